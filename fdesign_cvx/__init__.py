@@ -1,0 +1,8 @@
+"""Where should I measure? Optimal experimental designs for any class of models, with a proof.
+
+The public names are listed in ``__init__.pyi`` and imported on first use, so that a small job loads little.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,37 @@
+"""Array types, and small array routines that several layers need."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Seed = int | np.random.Generator | None
+#: A constant, or a function from a block of differences (rows) to one value each.
+Nu0 = float | Callable[[Floats], ArrayLike]
+
+CACHE_CELLS = 1 << 15
+
+
+def blocks(length: int, width: int = 1, cells: int = CACHE_CELLS) -> Iterator[slice]:
+    """Cut ``length`` rows of ``width`` cells into slices of about ``cells`` cells, by default a cache's worth."""
+    step = max(1, cells // max(1, width))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def smallest(values: Floats, count: int) -> Indices:
+    """Return the positions of the ``count`` smallest values, smallest first."""
+    if count == 1 and len(values):
+        return values.argmin(keepdims=True)
+    if count >= len(values):
+        return np.argsort(values, kind="stable")
+    chosen = np.sort(np.argpartition(values, count)[:count])
+    return chosen[np.argsort(values[chosen], kind="stable")]
+
+
+def reciprocal(value: float) -> float:
+    """Return ``1 / value`` for a non-negative value, with ``1 / 0 = inf``."""
+    return 1 / float(value) if value > 0 else np.inf

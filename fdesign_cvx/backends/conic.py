@@ -1,0 +1,26 @@
+"""Problems modelled in cvxpy, solved by ECOS or Clarabel."""
+
+import warnings
+from importlib.util import find_spec
+from typing import Any
+
+import cvxpy as cp
+
+
+def reference_solver() -> str:
+    """Return ECOS, or Clarabel where ECOS is not installed."""
+    return "ECOS" if find_spec("ecos") else "CLARABEL"
+
+
+def solved(problem: cp.Problem, solver: str, **options: Any) -> bool:
+    """Solve ``problem``, and say whether its variables now hold values from this solve.
+
+    The values may be inaccurate: callers recompute every bound from them.
+    """
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message="Solution may be inaccurate")
+            problem.solve(solver=solver, **options)
+    except cp.SolverError:  # the variables keep the values of the solve before
+        return False
+    return problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE, cp.USER_LIMIT)

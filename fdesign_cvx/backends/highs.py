@@ -1,0 +1,89 @@
+"""Linear and integer programs through HiGHS."""
+
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Mask
+from ..errors import DesignError
+
+LARGEST_ENTRY = 1e12  # HiGHS refuses a model with an entry of 1e15
+_STATUS = highspy.HighsModelStatus
+
+
+class Solution(NamedTuple):
+    """What HiGHS found for ``min cost @ x``."""
+
+    x: Floats | None  #: None if no feasible point was found.
+    duals: Floats  #: Positive where a row's lower limit binds, negative where its upper limit does.
+    bound: float  #: A lower bound on the minimum: infinite if the program is infeasible.
+    finished: bool  #: Whether ``x`` is optimal, or the program infeasible.
+
+
+def minimise(
+    cost: Floats,
+    matrix: Any,
+    row_limits: tuple[ArrayLike, ArrayLike],
+    bounds: tuple[ArrayLike, ArrayLike] = (0, np.inf),
+    *,
+    integer: Mask | None = None,
+    seconds: float = np.inf,
+    nodes: int | None = None,
+) -> Solution:
+    """Minimise ``cost @ x`` with ``matrix @ x`` within ``row_limits`` and ``x`` within ``bounds``.
+
+    ``matrix`` is an array or a SciPy sparse array, and should be scaled to entries of order one. The program must
+    be bounded. An LP's solution is a vertex.
+    """
+    solver = highspy.Highs()
+    options: dict[str, Any] = {
+        "output_flag": False,
+        "small_matrix_value": 1e-12,
+        "primal_feasibility_tolerance": 1e-9,
+        "dual_feasibility_tolerance": 1e-9,
+        "time_limit": max(float(seconds), 1e-3),
+    }
+    if integer is not None:
+        options |= {"mip_rel_gap": 1e-7, "mip_abs_gap": 0.0, "mip_feasibility_tolerance": 1e-8}
+        options |= {} if nodes is None else {"mip_max_nodes": nodes}
+    elif isinstance(matrix, np.ndarray):
+        options["presolve"] = "off"  # it finds nothing to remove from a dense matrix
+    for name, value in options.items():
+        _require(solver.setOptionValue(name, value), f"the option {name}")
+    _load(solver, cost, matrix, row_limits, bounds, integer)
+    solver.run()
+
+    status, info, solution = solver.getModelStatus(), solver.getInfo(), solver.getSolution()
+    if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):
+        return Solution(None, np.zeros(matrix.shape[0]), np.inf, True)
+    optimal = status == _STATUS.kOptimal
+    found = optimal or info.primal_solution_status == highspy.kSolutionStatusFeasible
+    bound = info.mip_dual_bound if integer is not None else info.objective_function_value if optimal else -np.inf
+    duals = np.array(solution.row_dual) if solution.dual_valid else np.zeros(matrix.shape[0])
+    return Solution(np.array(solution.col_value) if found else None, duals, bound, optimal)
+
+
+def _load(solver: Any, cost: Floats, matrix: Any, row_limits: Any, bounds: Any, integer: Mask | None) -> None:
+    height, width = matrix.shape
+    if isinstance(matrix, np.ndarray):
+        starts, columns, entries = np.arange(height) * width, np.tile(np.arange(width), height), matrix.ravel()
+    else:
+        matrix = matrix.tocsr()
+        starts, columns, entries = matrix.indptr[:-1], matrix.indices, matrix.data
+    everything = np.arange(width, dtype=np.int32)
+    _require(solver.addVars(width, *(np.full(width, limit, dtype=float) for limit in bounds)), "the bounds")
+    _require(solver.changeColsCost(width, everything, np.asarray(cost, dtype=float)), "the costs")
+    lower, upper = (np.full(height, limit, dtype=float) for limit in row_limits)
+    entries = np.clip(entries, -LARGEST_ENTRY, LARGEST_ENTRY)
+    indices = starts.astype(np.int32), columns.astype(np.int32)
+    _require(solver.addRows(height, lower, upper, len(entries), *indices, entries), "the rows")
+    if integer is not None:
+        _require(solver.changeColsIntegrality(width, everything, integer.astype(np.uint8)), "the integers")
+
+
+def _require(status: Any, what: str) -> None:
+    """HiGHS reports errors as return codes, and then solves what is left of the model."""
+    if status == highspy.HighsStatus.kError:
+        raise DesignError(f"HiGHS refused {what} of a linear program; rescale the problem's constraints.")

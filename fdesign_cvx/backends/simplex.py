@@ -1,0 +1,131 @@
+"""A dense, warm-started simplex method for matrix games.
+
+The games that column and row generation solve are small and dense, and each differs little from the last. A
+general LP solver spends most of its time on sparse bookkeeping there; on a dense tableau a pivot is one BLAS call.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import dger
+from scipy.linalg.lapack import dgetrf, dgetrs
+
+from ..arrays import Floats, Indices
+
+FEASIBLE = 1e-11
+SMALLEST_PIVOT = 1e-9
+PERTURBATIONS = (1e-7, 1e-7, 1e-9, 1e-9, 1e-11, 1e-11)
+GOLDEN = (5**0.5 - 1) / 2
+
+
+class Basis(NamedTuple):
+    """A vertex: the rows that bind, and as many columns, which carry the weight."""
+
+    rows: Indices
+    columns: Indices
+
+
+NO_BASIS = Basis(np.empty(0, np.intp), np.empty(0, np.intp))
+
+
+def solve_game(matrix: Floats, start: Basis = NO_BASIS) -> tuple[Floats, Floats, Basis] | None:
+    """Maximise ``min(matrix @ weights)`` over the simplex, for a non-negative matrix with entries of order one.
+
+    The game is solved as the covering LP ``min sum(w)`` subject to ``matrix @ w >= 1``, ``w >= 0``. ``start`` need
+    be neither primal nor dual feasible, so rows and columns may both have been added since it was optimal.
+
+    Returns
+    -------
+    The weights, the rows' multipliers (each sums to 1) and the basis, or None if rounding errors prevailed.
+    """
+    height, width = matrix.shape
+    tableau = _tableau(matrix, start)
+    if tableau is None:
+        return None
+    # Variables are numbered columns first, then the rows' slacks.
+    basic, free = np.arange(width, width + height), np.arange(width)
+    basic[start.rows], free[start.columns] = start.columns, width + start.rows
+    for perturbation in PERTURBATIONS:
+        if not _dual_simplex(tableau, basic, free, perturbation):
+            return None
+        if tableau[-2, :-2].min() >= -FEASIBLE:
+            break
+        # The primal simplex method is the dual one on the dual problem.
+        mirror = _dual_of(tableau)
+        if not _dual_simplex(mirror, free, basic, perturbation):
+            return None
+        tableau = _dual_of(mirror)
+        if tableau[:-2, -2].min() >= -FEASIBLE:
+            break
+    return _vertex(matrix, Basis(free[free >= width] - width, basic[basic < width]))
+
+
+def _tableau(matrix: Floats, basis: Basis) -> Floats | None:
+    """Express the basic variables and the cost in the free ones; the last row and column are scratch space."""
+    tableau = np.zeros((len(matrix) + 2, matrix.shape[1] + 2))
+    tableau[:-2, :-2], tableau[:-2, -2], tableau[-2, :-2] = matrix, -1, 1
+    rows, columns = basis
+    if len(rows):
+        try:
+            inverse = np.linalg.inv(matrix[rows][:, columns])
+        except np.linalg.LinAlgError:
+            return None
+        pivot_rows, pivot_columns = tableau[rows], tableau[:, columns] @ inverse
+        tableau -= pivot_columns @ pivot_rows
+        tableau[:, columns] = pivot_columns
+        pivot_rows = -inverse @ pivot_rows
+        pivot_rows[:, columns] = inverse
+        tableau[rows] = pivot_rows
+    return tableau
+
+
+def _dual_of(tableau: Floats) -> Floats:
+    dual = tableau.T.copy()
+    dual[:-2, :-2] *= -1
+    return dual
+
+
+def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: float) -> bool:
+    """Pivot in place until no basic variable is negative, by the steepest-edge rule. Return whether that worked."""
+    body, values, costs = tableau[:-2, :-2], tableau[:-2, -2], tableau[-1, :-2]
+    # The ratio test runs on positive, distinct stand-ins for the costs: no start is infeasible and no pivot stalls.
+    costs[:] = np.abs(tableau[-2, :-2]) + perturbation * (1 + np.arange(len(costs)) * GOLDEN % 1)
+    tableau[:, -1] = 0
+    floor = perturbation * 1e-3
+    for _ in range(20 * sum(tableau.shape)):
+        negative = (values < -FEASIBLE).nonzero()[0]
+        if not len(negative):
+            return True
+        edges = tableau.take(negative, axis=0)
+        i = negative[(edges[:, -2] / np.sqrt(np.vecdot(edges, edges) + 1)).argmin()]
+        j = ((body[i] - SMALLEST_PIVOT) / np.maximum(costs, floor)).argmax()
+        pivot = body[i, j]
+        if not pivot > SMALLEST_PIVOT:
+            return False
+        # With these two entries changed, the whole exchange of variables is one rank-one update.
+        row, column = tableau[i] / pivot, tableau[:, j].copy()
+        row[j], column[i] = 1 - 1 / pivot, pivot + 1
+        dger(-1.0, row, column, 1, 1, tableau.T, 1, 1, 1)
+        basic[i], free[j] = free[j], basic[i]
+    return False
+
+
+def _vertex(matrix: Floats, basis: Basis) -> tuple[Floats, Floats, Basis] | None:
+    """Recompute both solutions from the data, free of the tableau's accumulated error, and check them."""
+    if not len(basis.rows):
+        return None
+    factors, pivots, singular = dgetrf(matrix[basis.rows][:, basis.columns])
+    if singular:
+        return None
+    weights, multipliers, ones = np.zeros(matrix.shape[1]), np.zeros(len(matrix)), np.ones(len(basis.rows))
+    weights[basis.columns] = dgetrs(factors, pivots, ones)[0]
+    multipliers[basis.rows] = dgetrs(factors, pivots, ones, trans=1)[0]
+    # Degenerate basic variables come back as rounding noise.
+    for solution, effect in (weights, matrix.max(axis=0)), (multipliers, 1.0):
+        solution[solution * effect < 1e-13 * min(1.0, solution.sum())] = 0
+        if not 0 < (total := solution.sum()) < np.inf:
+            return None
+        solution /= total
+    if not (matrix @ weights).min() >= (multipliers @ matrix).max() * (1 - 1e-8):
+        return None
+    return weights, multipliers, basis

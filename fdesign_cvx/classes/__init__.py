@@ -1,0 +1,1 @@
+"""Function classes. Each is an oracle: under these weights, which differences are hardest?"""

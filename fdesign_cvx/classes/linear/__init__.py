@@ -1,0 +1,1 @@
+"""Linear classes, and the well-conditioned coordinates in which they are computed."""

@@ -1,0 +1,105 @@
+"""Three ways to get a matrix of features: a formula, a model's gradient, and sample curves."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arrays import Floats
+from ...errors import InputError
+from ...labels import is_frame, listing
+from ..points import call_model
+
+EPSILON = np.finfo(float).eps
+
+
+def formula_features(formula: str, candidates: Any, targets: Any) -> tuple[Any, Any]:
+    """Return the model matrices of the candidates and of the targets, if any, as DataFrames."""
+    import formulaic
+
+    if not isinstance(formula, str) or not all(map(is_frame, [candidates] + [targets] * (targets is not None))):
+        raise InputError("from_formula takes a formula as text, and DataFrames with a column for each factor.")
+    try:
+        terms = formulaic.Formula(formula)
+        terms = getattr(terms, "rhs", terms)  # a response, if one is named, plays no part in a design
+        for name, frame in ("candidates", candidates), ("targets", targets):
+            if frame is not None:
+                _check_columns(name, frame, terms.required_variables - {"np"})
+        with np.errstate(all="ignore"):
+            features = terms.get_model_matrix(candidates, context={"np": np}, na_action="raise")
+            if targets is None:
+                return features, None
+            for factor, (_, state) in features.model_spec.encoder_state.items():
+                if factor in targets and (new := set(targets[factor]) - set(state.get("categories", targets[factor]))):
+                    raise InputError(f"No candidate has {factor} = {listing(sorted(new))}, so it cannot be a target.")
+            return features, features.model_spec.get_model_matrix(targets, context={"np": np})
+    except InputError:
+        raise
+    except (formulaic.errors.FormulaicError, ValueError, TypeError, SyntaxError, AttributeError) as error:
+        raise InputError(f"The formula {formula!r} cannot be used: {str(error).splitlines()[0]}") from error
+
+
+def _check_columns(name: str, frame: Any, needed: set[str]) -> None:
+    if unknown := sorted(needed - set(frame.columns)):
+        raise InputError(
+            f"The formula uses {listing(unknown)}, but the columns of {name} are {listing(frame.columns, 20)}."
+        )
+    for column in sorted(needed):
+        if (missing := frame[column].isna()).any():
+            raise InputError(f"{name} has no {column} in row {missing.idxmax()!r}; fill it in or drop the row.")
+
+
+def gradient(model: Callable[..., ArrayLike], points: Any, parameters: Mapping[str, float]) -> Floats:
+    """Return the model's derivative in each parameter at each point."""
+    size = np.abs(call_model(model, points, parameters)).max()
+    return np.column_stack([_derivative(model, points, parameters, name, size) for name in parameters])
+
+
+def _derivative(
+    model: Callable[..., ArrayLike], points: Any, parameters: Mapping[str, float], name: str, size: float
+) -> Floats:
+    """A parameter's value need not tell its scale (it may be 0, or a date), so try steps of many sizes."""
+    value = parameters[name]
+
+    @cache
+    def central(exponent: int) -> Floats:
+        above, below = value + 2.0**exponent, value - 2.0**exponent
+        rise = call_model(model, points, {**parameters, name: above}) - call_model(
+            model, points, {**parameters, name: below}
+        )
+        return rise / (above - below)
+
+    def extrapolated(exponent: int) -> Floats:
+        return (4 * central(exponent - 1) - central(exponent)) / 3
+
+    natural, best, least_error, failure = int(np.frexp(value)[1]) - 10, np.zeros(len(points)), np.inf, None
+    for exponent in sorted(range(natural - (39 if value else 120), natural + 90, 3), key=lambda e: abs(e - natural)):
+        try:
+            with np.errstate(all="ignore"):
+                estimate = extrapolated(exponent - 1)
+                change = np.abs(estimate - extrapolated(exponent)).max() + 4 * EPSILON * size / 2.0**exponent
+                error = change / np.abs(estimate).max()
+        except InputError as outside_the_domain:
+            failure = failure or outside_the_domain
+            continue
+        if error < least_error:
+            best, least_error = estimate, error
+        if least_error < 1e-10:
+            break
+    if least_error > 1e-3 and failure is not None and not central.cache_info().currsize:
+        raise InputError(f"The model has no derivative in {name}. {failure}")
+    return best if least_error < 0.1 else np.zeros(len(points))
+
+
+def sample_features(values: Floats) -> tuple[Floats, Floats]:
+    """Return a square root of the rows' sample covariance, with a row for each point, and their mean."""
+    if len(values) < 2:
+        raise InputError("from_samples needs at least two sample curves (rows).")
+    shifted = values - values[0].astype(float)
+    centred = shifted - shifted.mean(axis=0)
+    _, spreads, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
+    kept = spreads > spreads[0] * max(values.shape) * EPSILON
+    kept[0] = True
+    return axes[kept].T * (spreads[kept] / np.sqrt(len(values) - 1)), values[0] + shifted.mean(axis=0)

@@ -1,0 +1,208 @@
+"""A linear class in coordinates where the uniform design's information matrix is about the identity."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Indices, Mask, blocks
+from ...backends.threads import cores
+
+WELL_CONDITIONED = 1e4  # up to this condition number, features are used as they are
+SINGULAR = 1e-12  # a direction that a design sees this much less than another is not seen
+IN_SPAN = 1e-9  # the share of a target that may lie outside a span by rounding
+THREADED_CELLS = 1_000_000
+
+
+class Information(NamedTuple):
+    """A design's information matrix M: its inverse on its range is ``factor @ factor.T``."""
+
+    factor: Floats
+    unseen: Floats  #: Orthonormal columns that span its null space.
+    log_det: float
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Coordinates ``y = points @ basis``, in which ``M = sum(weights * y y^T) + ridge^T ridge``.
+
+    Attributes
+    ----------
+    points, targets
+        The features themselves where that is accurate, to save a copy; else their coordinates.
+    to_features
+        Takes a direction in these coordinates to one in the features' own.
+    aliased
+        For each feature that depends on earlier ones, the combination of features that vanishes. Empty with a ridge.
+    blind
+        The targets that lie outside the span of the points.
+    """
+
+    points: Floats
+    targets: Floats
+    basis: Floats
+    ridge: Floats
+    to_features: Floats
+    log_det: float  #: What to add to ``log det M`` to have it in the features' own coordinates.
+    aliased: Floats
+    blind: Mask
+
+    @property
+    def rank(self) -> int:
+        return self.basis.shape[1]
+
+    def rows(self, chosen: Indices | slice) -> Floats:
+        """Return the coordinates of some points."""
+        return self.points[chosen] @ self.basis
+
+    def root(self, weights: Floats) -> Floats:
+        """Return a short matrix R with ``M = R^T R``. The weights need not sum to 1."""
+        support, root = weights.nonzero()[0], self.ridge
+        for block in blocks(len(support), self.rank, max(1 << 16, 8 * self.rank**2)):
+            root = np.linalg.qr(root, mode="r") if len(root) > self.rank else root
+            root = np.vstack([self.rows(support[block]) * np.sqrt(weights[support[block], None]), root])
+        return root
+
+    def information(self, weights: Floats) -> Information:
+        """Factor M without forming it, which would square its condition number."""
+        root = self.root(weights)
+        _, sizes, axes = np.linalg.svd(root, full_matrices=len(root) < self.rank)
+        seen = self.rank if len(self.ridge) else np.count_nonzero(sizes > SINGULAR * sizes.max(initial=0))
+        log_det = 2 * np.log(sizes).sum() + self.log_det if seen == self.rank else -np.inf
+        return Information(axes[:seen].T / sizes[:seen], axes[seen:].T, log_det)
+
+    def squared_norms(self, table: Floats, directions: Floats) -> Floats:
+        """Return ``|y @ directions|**2`` for each row of `points` or `targets`, in one pass."""
+        matrix, result = self.basis @ directions, np.empty(len(table))
+
+        def fill(share: slice) -> None:
+            rows, out = table[share], result[share]
+            with np.errstate(over="ignore"):
+                for block in blocks(*rows.shape, 1 << 16):
+                    image = matrix.T @ rows[block].T  # long rows, which NumPy sums far faster than short ones
+                    np.einsum("ij,ij->j", image, image, out=out[block])
+
+        if table.size < THREADED_CELLS or (workers := cores()) == 1:
+            fill(slice(None))
+        else:
+            with ThreadPoolExecutor(workers) as pool:
+                list(pool.map(fill, blocks(len(table), 1, -(-len(table) // workers))))
+        return result
+
+    def variances(self, information: Information) -> Floats:
+        """Return the variance of the prediction at each target: infinite where it cannot be estimated."""
+        variances = self.squared_norms(self.targets, information.factor)
+        if information.unseen.size:
+            outside = self.squared_norms(self.targets, information.unseen)
+            variances[outside > IN_SPAN**2 * self.squared_norms(self.targets, np.eye(self.rank))] = np.inf
+        if len(self.aliased):
+            variances[self.blind] = np.inf
+        return variances
+
+    def loss(self, criterion: str, information: Information) -> float:
+        """Return a design's loss under one of the five criteria."""
+        if criterion in "GI":
+            variances = self.variances(information)
+            return float(variances.max() if criterion == "G" else variances.mean())
+        if information.unseen.size:
+            return np.inf
+        with np.errstate(over="ignore"):
+            if criterion == "D":
+                return float(np.exp(-information.log_det / self.rank))
+            root = self.to_features @ information.factor
+            return float(np.square(root).sum() if criterion == "A" else np.square(np.linalg.norm(root, 2)))
+
+    @cached_property
+    def target_root(self) -> Floats:
+        """A matrix K such that ``K @ K.T`` is the mean of ``y y^T`` over the targets."""
+        return _triangle(self.targets, self.basis).T / np.sqrt(len(self.targets))
+
+
+def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) -> Frame:
+    """Choose coordinates. ``precision`` is the rounding error of the features as they were given."""
+    count, width = features.shape
+    ridge = np.sqrt(nu0) * np.eye(width)[: width if nu0 else 0]
+    sample = features[spread_sample(count, 100 + 4 * width)]
+    triangle = np.linalg.qr(np.vstack([sample / np.sqrt(len(sample)), ridge]), mode="r")
+    if not _is_well_conditioned(triangle):
+        triangle = _triangle(features, np.eye(width)) / np.sqrt(count)
+        triangle = np.linalg.qr(np.vstack([triangle, ridge]), mode="r")
+    scales, kept, aliased = _column_scales(triangle), np.arange(width), np.empty((0, width))
+    blind = np.zeros(len(targets), bool)
+    if not (as_they_are := _is_well_conditioned(triangle)) and not nu0:
+        kept, aliased = _independent_columns(triangle / scales, max(2e-14, 2 * precision))
+        triangle = np.linalg.qr(triangle[:, kept], mode="r")
+        if targets is not features:
+            leaks = np.linalg.norm((targets / scales) @ aliased.T / np.linalg.norm(aliased, axis=1), axis=1)
+            blind = leaks > max(IN_SPAN, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
+    basis = np.zeros((width, len(kept)))
+    basis[kept] = np.linalg.inv(triangle / scales[kept])
+    to_features, log_det = basis / scales[:, None], 2 * np.log(np.abs(np.diag(triangle))).sum()
+    if as_they_are:
+        return Frame(features, targets, to_features, ridge @ to_features, to_features, log_det, aliased, blind)
+    points = _accurate_product(features, scales, basis)
+    targets = points if targets is features else _accurate_product(targets, scales, basis)
+    return Frame(points, targets, np.eye(len(kept)), ridge @ to_features, to_features, log_det, aliased, blind)
+
+
+def spread_sample(count: int, size: int) -> Indices:
+    """Return about ``size`` of ``count`` positions. Even steps would fall in line with a grid; these do not."""
+    if count <= size:
+        return np.arange(count)
+    return np.unique((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
+
+
+def _triangle(table: Floats, basis: Floats) -> Floats:
+    """Return the R of a QR factorisation of ``table @ basis``, a block at a time."""
+    triangle = np.empty((0, basis.shape[1]))
+    for block in blocks(*table.shape, max(1 << 15, 8 * table.shape[1] ** 2)):
+        triangle = np.linalg.qr(np.vstack([triangle, table[block] @ basis]), mode="r")
+    return triangle
+
+
+def _column_scales(triangle: Floats) -> Floats:
+    """Powers of two, so that dividing by them is exact."""
+    return np.ldexp(1.0, np.frexp(np.abs(triangle).max(axis=0))[1])
+
+
+def _is_well_conditioned(triangle: Floats) -> bool:
+    sizes = np.linalg.svd(triangle / _column_scales(triangle), compute_uv=False)
+    return len(sizes) == triangle.shape[1] and bool(sizes[-1] * WELL_CONDITIONED > sizes[0])
+
+
+def _independent_columns(triangle: Floats, noise: float) -> tuple[Indices, Floats]:
+    """Keep each column that the earlier ones do not explain. Return them, and how the others are explained."""
+    height, width = triangle.shape
+    kept: list[int] = []
+    axes, recipes, aliased = np.empty((height, 0)), np.empty((width, 0)), []
+    for column in range(width):
+        rest, recipe = triangle[:, column], np.eye(1, width, column)[0]  # rest == triangle @ recipe throughout
+        for _ in range(2):
+            parts = rest @ axes
+            rest, recipe = rest - axes @ parts, recipe - recipes @ parts
+        if (length := np.linalg.norm(rest)) <= noise * np.linalg.norm(recipe):
+            aliased.append(recipe)
+        else:
+            kept.append(column)
+            axes, recipes = np.column_stack([axes, rest / length]), np.column_stack([recipes, recipe / length])
+    return np.array(kept, dtype=np.intp), np.reshape(aliased, (-1, width))
+
+
+def _accurate_product(table: Floats, scales: Floats, basis: Floats) -> Floats:
+    """Return ``table / scales @ basis`` with some 20 more bits, since its terms cancel.
+
+    Both factors are split so that the leading parts have few enough bits to multiply and add without rounding.
+    """
+
+    def leading(matrix: Floats, axis: int) -> Floats:
+        shift = np.ldexp(0.75, np.frexp(np.abs(matrix).max(axis=axis, keepdims=True))[1] + 53 - bits)
+        return (matrix + shift) - shift
+
+    bits = (52 - table.shape[1].bit_length()) // 2
+    result, basis_head = np.empty((len(table), basis.shape[1])), leading(basis, 0)
+    for block in blocks(*table.shape):
+        head = leading(rows := table[block] / scales, 1)
+        result[block] = head @ basis_head + (head @ (basis - basis_head) + (rows - head) @ basis)
+    return result

@@ -1,0 +1,1 @@
+"""Finding the hardest pairs of rows of a table."""

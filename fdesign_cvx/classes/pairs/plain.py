@@ -1,0 +1,94 @@
+"""Pairs of rows, computed exactly; and the scan of a table small enough to look at every pair."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats, Indices, Nu0, blocks, reciprocal, smallest
+from ..differences import EVERYWHERE, Differences, offsets_of, peaks_of, square_shapes
+from ..oracle import FunctionClass, Oracle
+
+STORED_CELLS = 1_000_000  # a game up to this size is quicker to keep than to work out again
+
+
+def subtract(table: Floats, pairs: Indices, columns: Indices | slice = EVERYWHERE) -> Floats:
+    """Return the differences of pairs of rows in double precision. A lone row number stands for that row."""
+    if isinstance(columns, slice):
+        parts = [table[rows, columns] for rows in pairs.T]
+    elif len(pairs) * 2 >= len(table):
+        narrow = table.take(columns, axis=1)
+        parts = [narrow.take(rows, axis=0) for rows in pairs.T]
+    else:
+        parts = [table.take(rows[:, None] * table.shape[1] + columns) for rows in pairs.T]
+    result = parts[0].astype(float, copy=False)
+    if len(parts) == 2:
+        result -= parts[1]
+    return result
+
+
+class Pairs(Differences):
+    """Differences that are worked out on demand from the table; `witnesses` are row numbers."""
+
+    _source_has_a_row_each = False
+
+    def squares(self, columns: Indices | slice = EVERYWHERE) -> Floats:
+        return square_shapes(subtract(self._source, self.witnesses, columns), self.peaks)
+
+    def payoffs(self, weights: Floats) -> Floats:
+        support, total = weights.nonzero()[0], self.offsets.copy()
+        if len(support) and len(self):
+            # The rows and columns in use are gathered once, since many pairs share them.
+            used = np.zeros(len(self._source), bool)
+            used[self.witnesses] = True
+            narrow, pairs = self._source[np.ix_(used, support)], (used.cumsum() - 1)[self.witnesses]
+            for block in blocks(len(self), len(support)):
+                total[block] += square_shapes(subtract(narrow, pairs[block]), self.peaks[block]) @ weights[support]
+        return total
+
+
+def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0, *, store: bool = False) -> Differences:
+    """Return the differences of the given pairs. Every V that a finite class reports comes from here."""
+    peaks, where, offsets = np.empty(len(pairs)), np.empty(len(pairs), np.intp), np.empty(len(pairs))
+    source = np.empty((len(pairs), values.shape[1])) if store else values
+    for block in blocks(len(pairs), max(values.shape[1], targets.shape[1])):
+        h = subtract(targets, pairs[block])
+        peaks[block], where[block] = peaks_of(h)
+        if targets is not values and (store or callable(nu0)):
+            h = subtract(values, pairs[block])
+        if callable(nu0):
+            offsets[block] = offsets_of(h, peaks[block], nu0)
+        if store:
+            source[block] = square_shapes(h, peaks[block])
+    offsets = offsets if callable(nu0) else offsets_of(None, peaks, nu0)
+    return (Differences if store else Pairs)(peaks, where, offsets, pairs, source).visible()
+
+
+def pointwise_of(pairs: Differences, targets: Floats, weights: Floats) -> Floats:
+    """Return the largest V of some pairs at each target, where 0 / 0 counts as 0."""
+    values, payoffs = np.zeros(targets.shape[1]), pairs.payoffs(weights)
+    for block in blocks(len(pairs), targets.shape[1]):
+        squares = square_shapes(subtract(targets, pairs.witnesses[block]), pairs.peaks[block])
+        with np.errstate(all="ignore"):
+            np.fmax(values, np.fmax.reduce(squares / payoffs[block, None], axis=0), out=values)
+    return values
+
+
+class PlainOracle(Oracle):
+    """Looks at every pair."""
+
+    def __init__(self, functions: FunctionClass, values: Floats, targets: Floats, nu0: Nu0, paired: bool) -> None:
+        super().__init__(functions, nu0)
+        rows = np.arange(len(values))
+        pairs = np.argwhere(rows[:, None] < rows) if paired else rows[:, None]
+        self.targets = targets
+        self.pairs = measure_pairs(values, targets, pairs, nu0, store=len(pairs) * values.shape[1] <= STORED_CELLS)
+
+    def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
+        if len(self.pairs) <= count:
+            return replace(self.pairs, others=0.0)
+        payoffs = self.pairs.payoffs(weights)
+        chosen = smallest(payoffs, count)
+        return replace(self.pairs[chosen], others=reciprocal(payoffs[chosen[-1]]))
+
+    def pointwise(self, weights: Floats) -> Floats:
+        return pointwise_of(self.pairs, self.targets, weights)

@@ -1,0 +1,110 @@
+"""The scan of a large table: tiles of pairs, screened by cheap bounds, on threads or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats, Indices, Nu0, blocks, smallest
+from ...backends.threads import cores, serial_blas
+from ..differences import Differences
+from ..oracle import FunctionClass, Oracle
+from . import tiles
+from .kernels import TILE, Bar, Codes, extreme_rows
+from .plain import measure_pairs, pointwise_of
+
+SPREAD = 1.5  # where variety is wanted, no strip supplies more than this times its even share
+SLACK = 1 - 1e-9  # the kernel and NumPy round a pair's V differently
+GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
+
+
+class ScreenedOracle(Oracle):
+    """Finds the hardest pairs in memory that is linear in the table, and looks closely at very few."""
+
+    def __init__(self, functions: FunctionClass, values: Floats, targets: Floats, nu0: Nu0, client: Any) -> None:
+        super().__init__(functions, nu0)
+        self.values, self.targets, self.client = values, targets, client
+        with serial_blas():
+            self.order, self.groups = tiles.arrange(values, targets)
+        self.table = tiles.encode(values, targets, self.order, self.groups, np.ones(targets.shape[1]))
+        self.tiles = range(len(self.table.tile_outlines))[::-1]  # short strips first, to raise the bar cheaply
+        self.position = np.zeros(len(values), np.intp)
+        self.position[self.order] = np.arange(len(self.order))
+        # A copy on every worker, so that losing one loses nothing. In a list, lest Dask take the tuple apart.
+        self.shipped = None if client is None else client.scatter([self.table], broadcast=True, hash=False)[0]
+
+    def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
+        pairs, others = self._scan(self.table, weights, self.tiles, floor * SLACK, count, varied, self.client)
+        return replace(self._pairs(pairs), others=others)
+
+    def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
+        """Scan a few rows against all: hard pairs tend to share rows."""
+        strips: Any = self.tiles
+        if near is None:
+            rows = np.arange(0, len(self.order), 1 + len(self.order) // (4 * TILE))
+        else:
+            rows = np.unique(self.position[near.witnesses])
+        if GUESS_SAVING * max(len(rows), 2 * TILE) < len(self.order):
+            strips = [rows[block] for block in blocks(len(rows), 1, min(TILE, 1 + len(rows) // 2))]
+        elif near is not None:
+            return None
+        return self._pairs(np.unique(self._scan(self.table, weights, strips, floor, count, True)[0], axis=0))
+
+    def pointwise(self, weights: Floats) -> Floats:
+        """Divide each target by the root of its largest V so far; a pair that would raise one then has V above 1."""
+        extremes = extreme_rows(self.targets)
+        values = pointwise_of(self._pairs(np.unique(extremes, axis=0)), self.targets, weights)
+        while (open_targets := (values > 0) & (values < np.inf)).any():
+            least, scale = values[open_targets].min(), np.zeros(len(values))
+            scale[open_targets] = np.sqrt(least / values[open_targets])
+            table = tiles.encode(self.values, self.targets, self.order, self.groups, scale)
+            pairs, others = self._scan(table, weights, self.tiles, least / SLACK, 20_000, True)
+            raised = np.maximum(values, pointwise_of(self._pairs(pairs), self.targets, weights))
+            if others * SLACK**3 <= least or (raised == values).all():
+                return raised
+            values = raised
+        return values
+
+    def _pairs(self, pairs: Indices) -> Differences:
+        return measure_pairs(self.values, self.targets, pairs, self.nu0)
+
+    def _scan(
+        self,
+        table: Codes,
+        weights: Floats,
+        strips: Sequence[Any],
+        floor: float,
+        count: int,
+        varied: bool,
+        client: Any = None,
+    ) -> tuple[Indices, float]:
+        """Return hard pairs, the hardest among them, and a bound on the V of the rest."""
+        support = weights.nonzero()[0]
+        question = support, weights[support], self.nu0
+        if client is None:
+            metric, workers = tiles.measure(table, *question), cores()
+        else:
+            table, workers = self.shipped, sum(client.nthreads().values())
+            metric = client.submit(tiles.measure, table, *question, pure=False)
+        room = min(count, max(8, int(SPREAD * count / len(strips)))) if varied else count
+        scores, pairs, bar = np.empty(0), np.empty((0, 2), np.intp), Bar(float(floor), float(floor), room)
+        waiting, running, others = deque(strips), deque[Any](), floor
+        with serial_blas(), ThreadPoolExecutor(workers) if client is None else nullcontext(client) as pool:
+            while waiting or running:
+                # Few jobs are queued at a time, so that each starts from a recent bar and Ctrl-C is prompt.
+                while waiting and len(running) < 2 * workers:
+                    running.append(pool.submit(tiles.scan, table, metric, self.nu0, waiting.popleft(), bar))
+                new_scores, new_pairs = running.popleft().result()  # in order, so that timing changes nothing
+                if len(new_scores) >= room and not callable(self.nu0):
+                    others = max(others, new_scores.min())
+                if len(new_scores):
+                    scores, pairs = np.concatenate([scores, new_scores]), np.concatenate([pairs, new_pairs])
+                    kept = smallest(-scores, count)
+                    scores, pairs = scores[kept], pairs[kept]
+                    floor = max(floor, scores[-1] * SLACK if len(scores) == count else 0)
+                    bar = Bar(float(floor), float(max(floor, scores[0] * SLACK)), room)
+        return pairs, max(others, floor) / SLACK**2

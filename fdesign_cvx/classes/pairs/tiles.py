@@ -1,0 +1,102 @@
+"""Preparing a table for the screened scan, and the jobs that threads or a cluster run on it."""
+
+import numpy as np
+import scipy.linalg  # noqa: F401  (the kernels call SciPy's BLAS, which must be loaded for serial_blas to see it)
+
+from ...arrays import Floats, Indices, Nu0, blocks
+from ...backends.threads import serial_blas
+from ..differences import peaks_of
+from . import kernels
+from .kernels import GROUPS, TILE, Bar, Codes, Metric
+from .plain import measure_pairs, subtract
+
+SKETCH = 24
+
+
+def arrange(values: Floats, targets: Floats) -> tuple[Indices, Indices]:
+    """Return the distinct rows, so ordered that a tile's are alike, and the targets in groups of like ones."""
+    rows, size = _distinct_rows(values, targets), -(-targets.shape[1] // GROUPS)
+    some_rows, some_columns = (np.linspace(0, length - 1, SKETCH).astype(int) for length in targets.shape)
+    by_row, by_column = targets[rows[:, None], some_columns], targets[some_rows].T.astype(float)
+    columns = _cluster(by_column - by_column.mean(axis=1, keepdims=True), size)
+    padded = np.pad(columns, (0, GROUPS * size - len(columns)), mode="edge")
+    return rows[_cluster(by_row.astype(float) - by_row[0], TILE)], padded.reshape(GROUPS, size)
+
+
+def _cluster(sketch: Floats, size: int) -> Indices:
+    """Order rows by halving them along their widest direction, down to runs of ``size``."""
+    sketch = sketch / (np.abs(sketch).max() or 1)
+    order, pending = np.arange(len(sketch)), [(0, len(sketch))]
+    while pending:
+        start, stop = pending.pop()
+        if stop - start > size:
+            part = sketch[order[start:stop]]
+            part -= part.sum(axis=0) / len(part)
+            axis = (part @ part[np.vecdot(part, part).argmax()]) @ part  # a step of power iteration
+            order[start:stop] = order[start:stop][np.argsort(part @ axis)]
+            middle = start + size * ((stop - start + size) // (2 * size))
+            pending += [(start, middle), (middle, stop)]
+    return order
+
+
+def _distinct_rows(values: Floats, targets: Floats) -> Indices:
+    """No screen can tell equal rows from nearly equal ones, so each would cost an exact pass."""
+    probe = np.random.default_rng(0).uniform(0.5, 1, values.shape[1]) / values.shape[1]
+    _, first, group = np.unique(values @ probe.astype(values.dtype), return_index=True, return_inverse=True)
+    twin = first[group]
+    keep = twin == np.arange(len(values))
+    suspects = np.flatnonzero(~keep)
+    for block in blocks(len(suspects), values.shape[1]):
+        rows = suspects[block]
+        keep[rows] = (values[rows] != values[twin[rows]]).any(axis=1) | (targets[rows] != targets[twin[rows]]).any(
+            axis=1
+        )
+    return np.flatnonzero(keep)
+
+
+def encode(values: Floats, targets: Floats, order: Indices, groups: Indices, scale: Floats) -> Codes:
+    """Round the targets, each column times its ``scale``, to bytes."""
+    low, high = kernels.column_ranges(targets)
+    step = max(float(((high - low) * scale).max()) / 255, 1e-300)
+    codes = np.zeros((len(order), -(-targets.shape[1] // 128) * 128), np.uint8)  # padded to whole vectors
+    kernels.encode(targets, order, low, scale, step, codes)
+    centre = codes[:: 1 + len(codes) // 256].mean(axis=0).astype(np.intp)
+    radii, outlines = kernels.outlines(codes, centre, groups)
+    return Codes(values, targets, scale, step, order, codes, radii, outlines, kernels.envelopes(outlines)[1])
+
+
+def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric:
+    """Place the rows so that their squared distances are the denominators of V."""
+    if not len(support):
+        support, weights = np.zeros(1, np.intp), np.zeros(1)
+    sample = table.order[:: 1 + len(table.order) // 32]
+    centre = table.values[sample[:, None], support].mean(axis=0, dtype=float)
+    coordinates, norms = kernels.coordinates(table, support, centre, np.sqrt(weights))
+    root_nu0 = 0.0 if callable(nu0) else nu0**0.5
+    return Metric(support, weights, root_nu0, coordinates, norms, *kernels.envelopes(coordinates))
+
+
+def scan(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
+    """Return the hardest pairs, with their scores, of a tile against the tiles after it, or of some rows against all."""
+    if whole_tile := isinstance(strip, int):
+        rows, first_tile = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))), strip
+    else:
+        rows, first_tile = strip, 0
+    if callable(nu0):
+        bar = bar._replace(room=2**62)
+    with serial_blas():
+        ratios, pairs = kernels.scan_strip(table, metric, rows, first_tile, whole_tile, bar)
+    if not callable(nu0):
+        return ratios, pairs
+    # The kernel took nu0 as 0, which only raises V: a screen for the functional.
+    found = measure_pairs(table.values, table.targets, pairs, nu0)
+    weights = np.zeros(table.values.shape[1])
+    weights[metric.support] = metric.weights
+    shares = np.ones(len(found))
+    if (table.scale != 1).any():
+        for block in blocks(len(found), len(table.scale)):
+            shares[block] = (
+                peaks_of(subtract(table.targets, found.witnesses[block]) * table.scale)[0] / found.peaks[block]
+            )
+    with np.errstate(divide="ignore", over="ignore"):
+        return shares**2 / found.payoffs(weights), found.witnesses

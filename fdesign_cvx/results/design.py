@@ -1,0 +1,140 @@
+"""Weights on the points, with their value and a bound on the optimum."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import checks
+from ..arrays import Floats, Indices, Nu0, Seed
+from ..labels import Labels
+from .certificate import Certificate, Limits
+from .record import Coordinates, Report, described_rows
+
+LOSS_NAMES = {
+    "G": "V",
+    "D": "det(M)^(-1/d)",
+    "A": "trace(M^-1)",
+    "E": "1/lambda_min(M)",
+    "I": "mean variance",
+}
+
+
+class Status(StrEnum):
+    """Why a search ended. Each member equals its text."""
+
+    OPTIMAL = "optimal"
+    TIME_LIMIT = "time_limit"
+    INACCURATE = "inaccurate"
+    HEURISTIC = "heuristic"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Step(NamedTuple):
+    """One entry of a history. ``t`` and ``verdict`` belong to the bisection."""
+
+    seconds: float
+    value: float
+    lower_bound: float
+    t: float | None = None
+    verdict: str | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Bounded(Report):
+    """A choice of where to measure, with ``lower_bound <= optimum <= value``.
+
+    Attributes
+    ----------
+    points
+        The labels of all the points.
+    weights
+        One for each point; they sum to 1, and are exactly zero off the support.
+    value
+        The loss of this very choice, recomputed from the data.
+    lower_bound
+        No feasible weights have a smaller loss; `certificate` proves it.
+    certified
+        False where `value` holds only for the members that a search found.
+    hardest
+        The difference, or the target, at which `value` is reached.
+    """
+
+    points: Labels
+    weights: Floats
+    value: float
+    lower_bound: float
+    status: Status
+    nu0: Nu0
+    criterion: str = "G"
+    tol: float = 1e-6
+    certified: bool = True
+    certificate: Certificate | None = None
+    limits: Limits | None = None
+    hardest: str = ""
+    coordinates: Coordinates = field(default_factory=dict)
+
+    @property
+    def efficiency(self) -> float:
+        """``lower_bound / value``: at least this share of the best possible precision, if `certified`."""
+        return self.lower_bound / self.value if self.value > 0 else 1.0
+
+    @property
+    def support(self) -> list[Any]:
+        """The labels of the points with positive weight."""
+        return [self.points[position] for position in np.flatnonzero(self.weights)]
+
+    def weights_on(self, points: Labels) -> Floats:
+        """Return the weights on another list of points, by label; or by position, if either has no labels."""
+        unlabelled = range(len(points)) in (points, self.points) and len(points) == len(self.points)
+        if unlabelled or tuple(points) == tuple(self.points):
+            return self.weights
+        return checks.per_point("design", dict(zip(self.support, self.weights[self.weights > 0])), points)
+
+    def _bound_lines(self) -> list[str]:
+        loss, nu0 = LOSS_NAMES[self.criterion], "a function" if callable(self.nu0) else f"{self.nu0:.6g}"
+        lines = [f"{loss} = {self.value:.7g} with nu0 = {nu0}"]
+        lines.append(f"Proved: no weights do better than {self.lower_bound:.7g}")
+        if self.certified:
+            lines[-1] += f" (efficiency {np.floor(self.efficiency * 1e6 + 1e-3) / 1e4:g}%)"
+        else:
+            lines.append(f"Not proved: {loss} is the worst that a search of the class found, and may be higher")
+        if self.value == np.inf:
+            lines.append("Singular: these points cannot tell all the members apart")
+        return lines + ([f"Hardest: {self.hardest}"] if self.hardest else [])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Design(Bounded):
+    """The share of the effort that each point gets.
+
+    Attributes
+    ----------
+    status
+        ``"optimal"`` only if ``value <= lower_bound * (1 + tol)``; else ``"time_limit"``, ``"inaccurate"`` or
+        ``"heuristic"``.
+    history
+        A `Step` for each round of the method.
+    """
+
+    method: str
+    solver: str = ""
+    history: tuple[Step, ...] = ()
+
+    def sample(self, n: int, *, seed: Seed = 0) -> Indices:
+        """Draw ``n`` points independently from the design, and return their positions in `points`."""
+        support = np.flatnonzero(self.weights)
+        size = checks.whole("n", n, least=0, most=10**9)
+        return np.random.default_rng(seed).choice(support, size, p=self.weights[support])
+
+    def _headlines(self) -> list[str]:
+        kind = "F-design" if self.criterion == "G" else f"{self.criterion}-design"
+        status = "converged" if self.status == Status.OPTIMAL and not self.certified else self.status
+        size = f"{np.count_nonzero(self.weights)} of {len(self.points)} points"
+        return [f"{kind} on {size}: {status} ({self.method})", *self._bound_lines()]
+
+    def _table(self) -> tuple[Labels, dict[str, Any]]:
+        return described_rows(self.points, self.coordinates, np.flatnonzero(self.weights), weight=self.weights)

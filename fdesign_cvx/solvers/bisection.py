@@ -1,0 +1,113 @@
+"""The reference method: bisection on t, with one linear program at each step.
+
+``V(weights) <= t`` says that ``h(x)**2 <= t * (nu0(h) + weights @ h**2)`` for every difference h and target x. For a
+fixed t that is linear in the weights: ``A @ weights >= 1 / t``, with a row ``(nu0(h) + h**2) / max h**2`` for each h.
+So the optimum is the smallest t at which a linear program is feasible.
+"""
+
+import cvxpy as cp
+import numpy as np
+
+from ..arrays import Floats, reciprocal, smallest
+from ..backends import conic
+from ..classes.differences import Differences
+from ..classes.oracle import Oracle
+from ..results import Limits
+from .game import solve_game
+from .limits import tidy
+from .search import Search
+
+NEW_ROWS = 50  # how many violated differences enter the LP at a time
+
+
+def solve_by_bisection(search: Search, oracle: Oracle) -> None:
+    """Halve an interval around the optimum. An end moves only when a bound recomputed from the data proves it."""
+    search.solver = conic.reference_solver()
+    weights = search.start()
+    rows = oracle.hardest(weights, NEW_ROWS)
+    while search.judge(weights, rows) == np.inf:
+        weights = search.covering(weights, rows)
+        rows = oracle.hardest(weights, NEW_ROWS)
+    if not len(rows):
+        return
+    rows = _violated(rows, weights, 0.0)
+    search.prove(rows[:1], np.ones(1), np.empty(0))  # no design does better on one row than its best point
+
+    low, high = search.lower_bound, search.value
+    program = FeasibilityProgram(rows, search.limits, search.solver)
+    while high > low * (1 + search.tol / 2) and search.seconds_left > 0:
+        t = low**0.5 * high**0.5
+        if (answer := program.solve(t)) is None:
+            break
+        weights, multipliers, prices = answer
+        found = oracle.hardest(weights, NEW_ROWS)
+        if search.prove(rows, multipliers, prices)[0] >= t:
+            low, verdict = t, "infeasible"
+        elif search.judge(weights, found) <= t:
+            high, verdict = t, "feasible"
+        elif len(missing := _violated(found, weights, max(t, _value(rows, weights) * (1 + 1e-9)))):
+            rows, verdict = rows + missing, "rows added"
+            program = FeasibilityProgram(rows, search.limits, search.solver)
+        else:
+            verdict = "too close to call"
+        search.record(t, verdict)
+        if verdict == "too close to call":
+            break
+    _finish_on_a_vertex(search, oracle, rows)
+
+
+class FeasibilityProgram:
+    """``A @ weights >= 1 / t`` for feasible weights, asked as: how large can the smallest slack be?
+
+    A plain feasibility problem makes solvers fail just where bisection takes them, at the boundary. This one always
+    has a solution, and comes with evidence either way: weights, and a multiplier for each row.
+    """
+
+    def __init__(self, rows: Differences, limits: Limits | None, solver: str) -> None:
+        matrix = rows.rows()
+        self.unit = matrix.max(axis=1).min()  # at least 1 / V*
+        self.useful = matrix.min(axis=1) <= self.unit  # any other row cannot bind, and may be huge
+        self.limits, self.solver = limits, solver
+        self.weights, self.level, slack = cp.Variable(matrix.shape[1], nonneg=True), cp.Parameter(), cp.Variable()
+        self.coverage = (matrix[self.useful] / self.unit) @ self.weights - slack >= self.level
+        constraints = [self.coverage, cp.sum(self.weights) == 1]
+        if limits is not None:
+            constraints += [self.weights >= limits.lower, self.weights <= limits.upper]
+            constraints += [limits.matrix @ self.weights <= limits.bound] if len(limits.bound) else []
+        self.problem = cp.Problem(cp.Maximize(slack), constraints)
+
+    def solve(self, t: float) -> tuple[Floats, Floats, Floats] | None:
+        """Return weights, the rows' multipliers and the constraints' prices, or None if the solver failed."""
+        self.level.value = 1 / (t * self.unit)
+        if not conic.solved(self.problem, self.solver):
+            return None
+        multipliers = np.zeros(len(self.useful))
+        multipliers[self.useful] = np.maximum(self.coverage.dual_value, 0)
+        priced = self.limits is not None and len(self.limits.bound)
+        prices = np.maximum(self.problem.constraints[-1].dual_value, 0) * self.unit if priced else np.empty(0)
+        return tidy(self.limits, self.weights.value), multipliers / multipliers.sum(), prices / multipliers.sum()
+
+
+def _value(rows: Differences, weights: Floats) -> float:
+    return reciprocal(rows.payoffs(weights).min())
+
+
+def _violated(found: Differences, weights: Floats, t: float) -> Differences:
+    """Return the hardest of the differences whose V exceeds t."""
+    payoffs = found.payoffs(weights)
+    worst = smallest(payoffs, NEW_ROWS)
+    return found[worst[payoffs[worst] * t < 1]]
+
+
+def _finish_on_a_vertex(search: Search, oracle: Oracle, rows: Differences) -> None:
+    """An interior-point solver leaves a little weight on every point; a vertex of the same LP has exact zeros."""
+    while search.seconds_left > 0 and (vertex := solve_game(rows.rows(), search.limits)) is not None:
+        binding = vertex.multipliers > 0
+        if not search.closed:
+            search.prove(rows[binding], vertex.multipliers[binding], vertex.prices)
+        found = oracle.hardest(vertex.weights, NEW_ROWS)
+        search.judge(vertex.weights, found, prefer=True)
+        missing = _violated(found, vertex.weights, _value(rows, vertex.weights) * (1 + 1e-9))
+        if (search.closed and search.weights is vertex.weights) or not len(missing):
+            return
+        rows += missing

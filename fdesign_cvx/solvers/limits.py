@@ -1,0 +1,140 @@
+"""The set of feasible weights: building it from the user's options, and linear questions about it."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..arrays import Floats, Indices
+from ..errors import InfeasibleError, InputError
+from ..labels import Labels, show
+from ..results import Limits
+
+FEASIBLE = 1e-9  # how far weights may overstep a bound, or a constraint scaled to entries of at most 1
+
+
+def make_limits(points: Labels, weight_bounds: Any, constraints: Any) -> Limits | None:
+    """Check the options, and return None if they allow all weights."""
+    matrix, bound = constraint_rows(constraints, len(points))
+    if weight_bounds is None and not len(bound):
+        return None
+    if weight_bounds is not None and not (isinstance(weight_bounds, tuple | list) and len(weight_bounds) == 2):
+        raise InputError("weight_bounds must be (lower, upper), each None, a number, or one number for each point.")
+    lower, upper = (
+        _bound(side, limit, points, default)
+        for side, limit, default in zip(("lower", "upper"), weight_bounds or (None, None), (0.0, 1.0))
+    )
+    if (crossed := lower > upper).any():
+        at = crossed.argmax()
+        raise InfeasibleError(
+            f"At {show(points[at])!r} the lower bound {lower[at]:g} exceeds the upper, {upper[at]:g}."
+        )
+    if lower.sum() > 1 + 1e-12:
+        raise InfeasibleError(f"The lower bounds sum to {lower.sum():g}, but weights sum to 1; lower them.")
+    if upper.sum() < 1 - 1e-12:
+        raise InfeasibleError(f"The upper bounds sum to {upper.sum():g}, but weights sum to 1; raise them.")
+    return Limits(lower, upper, matrix, bound) if len(bound) or lower.any() or (upper < 1).any() else None
+
+
+def _bound(side: str, limit: Any, points: Labels, default: float) -> Floats:
+    if limit is None or np.isscalar(limit):
+        unlimited = limit is None or limit == (np.inf if default else -np.inf)
+        return np.full(len(points), default if unlimited else checks.number(f"The {side} weight bound", limit))
+    return checks.per_point(f"The {side} weight bound", limit, points, default)
+
+
+def constraint_rows(constraints: Any, size: int) -> tuple[Floats, Floats]:
+    """Turn `LinearConstraint`s into ``matrix @ x <= bound``, each row scaled exactly to entries of at most 1."""
+    rows, bounds = [np.empty((0, size))], [np.empty(0)]
+    for index, constraint in enumerate(constraints if isinstance(constraints, tuple | list) else [constraints]):
+        name = f"Constraint {index}"
+        if not all(hasattr(constraint, part) for part in ("A", "lb", "ub")):
+            raise InputError(f"{name} is a {type(constraint).__name__}; use scipy.optimize.LinearConstraint.")
+        matrix = checks.matrix(name, constraint.A, "a column for each point").astype(float)
+        if matrix.shape[1] != size:
+            raise InputError(f"{name} has {matrix.shape[1]} columns; it needs one for each of the {size} points.")
+        for sign, limit in (1, constraint.ub), (-1, constraint.lb):
+            limit = sign * np.broadcast_to(np.asarray(limit, dtype=float), len(matrix))
+            if not (limit > -np.inf).all():
+                raise InputError(f"{name} has the limit {sign * limit.min()}; give a number, or leave that side open.")
+            rows.append(sign * matrix[limit < np.inf])
+            bounds.append(limit[limit < np.inf])
+    matrix, bound = np.concatenate(rows), np.concatenate(bounds)
+    exponents = -np.frexp(np.abs(matrix).max(axis=1))[1]
+    with np.errstate(over="ignore"):
+        return np.ldexp(matrix, exponents[:, None]), np.clip(np.ldexp(bound, exponents), -1e15, 1e15)
+
+
+def is_feasible(limits: Limits | None, weights: Floats) -> bool:
+    """Say whether weights that sum to 1 meet the limits."""
+    return limits is None or bool(
+        (weights >= limits.lower - FEASIBLE).all()
+        and (weights <= limits.upper + FEASIBLE).all()
+        and (limits.matrix @ weights <= limits.bound + FEASIBLE).all()
+    )
+
+
+def tidy(limits: Limits | None, weights: Floats) -> Floats:
+    """Remove a solver's rounding noise from weights."""
+    weights = np.maximum(weights, 0) if limits is None else np.clip(weights, limits.lower, limits.upper)
+    return weights / weights.sum()
+
+
+def restrict(limits: Limits, columns: Indices) -> Limits:
+    """Return the limits on some of the points, which must include all with a positive lower bound."""
+    return Limits(limits.lower[columns], limits.upper[columns], limits.matrix[:, columns], limits.bound)
+
+
+def _fill(limits: Limits, scores: Floats) -> Floats:
+    """Maximise ``scores @ weights`` within the bounds alone: start from the lower ones, and fill the best first."""
+    order = np.argsort(-scores)
+    room = (limits.upper - limits.lower)[order]
+    weights = limits.lower.copy()
+    weights[order] += np.clip(1 - limits.lower.sum() - (np.cumsum(room) - room), 0, room)
+    return weights
+
+
+def net_scores(limits: Limits | None, scores: Floats, prices: Floats) -> Floats:
+    """Return the scores less what each point uses of the priced constraints."""
+    return scores if limits is None or not len(prices) else scores - prices @ limits.matrix
+
+
+def score_bound(limits: Limits | None, scores: Floats, prices: Floats) -> float:
+    """Bound ``scores @ weights`` over the feasible weights from above, for any ``prices >= 0``."""
+    if limits is None:
+        return float(scores.max())
+    net = net_scores(limits, scores, prices)
+    best, prices = _fill(limits, net), prices if len(prices) else np.zeros(len(limits.bound))
+    # The priced terms cancel, so their rounding error counts against the bound.
+    return float(net @ best + prices @ limits.bound + 1e-15 * prices @ (1 + np.abs(limits.bound)))
+
+
+def best_response(limits: Limits, scores: Floats) -> tuple[Floats, Floats]:
+    """Return feasible weights that maximise ``scores @ weights``, and the constraints' prices."""
+    weights = _fill(limits, scores)
+    if is_feasible(limits, weights):
+        return weights, np.zeros(len(limits.bound))
+    from ..backends import highs
+
+    unit = np.abs(scores).max() or 1.0
+    rows = np.vstack([np.ones(len(scores)), limits.matrix])
+    row_limits = np.r_[1, np.full(len(limits.bound), -np.inf)], np.r_[1, limits.bound]
+    solution = highs.minimise(-scores / unit, rows, row_limits, (limits.lower, limits.upper))
+    if solution.x is None:
+        raise InfeasibleError("No weights that sum to 1 meet the bounds and constraints together; relax one of them.")
+    return tidy(limits, solution.x), np.maximum(-solution.duals[1:], 0) * unit
+
+
+def central_weights(limits: Limits | None, size: int) -> Floats:
+    """Return feasible weights that are spread as widely as is easy: the uniform ones, if they are allowed."""
+    if limits is None:
+        return np.full(size, 1 / size)
+    room = limits.upper - limits.lower
+    spread = limits.lower + room * max(0.0, 1 - limits.lower.sum()) / (room.sum() or 1.0)
+    excess = limits.matrix @ spread - limits.bound
+    if (excess <= 0).all():
+        return spread
+    corner = best_response(limits, -(excess > 0).astype(float) @ limits.matrix)[0]
+    slack = np.maximum(limits.bound - limits.matrix @ corner, 0)[excess > 0]
+    share = (slack / (slack + excess[excess > 0])).min()
+    return corner + share * (spread - corner) if share > 1e-6 else corner

@@ -1,0 +1,137 @@
+"""The state that every method shares: the best weights, the best proof, the clock and the history."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Floats, Nu0, reciprocal
+from ..classes.differences import Differences
+from ..classes.oracle import FunctionClass, Oracle
+from ..errors import InfeasibleError
+from ..results import Certificate, Design, Limits, Status, Step
+from .limits import best_response, central_weights, is_feasible, score_bound
+
+Progress = Callable[[Step], None]
+
+
+@dataclass
+class Search:
+    """A bracket ``lower_bound <= optimum <= value`` that only recomputed bounds can tighten."""
+
+    functions: FunctionClass
+    nu0: Nu0
+    method: str
+    criterion: str = "G"
+    limits: Limits | None = None
+    tol: float = 1e-6
+    time_limit: float = np.inf
+    progress: Progress | None = None
+
+    solver: str = ""
+    weights: Floats | None = None
+    value: float = np.inf
+    hardest: str = ""
+    lower_bound: float = 0.0
+    certificate: Certificate | None = None
+    history: list[Step] = field(default_factory=list)
+    started: float = field(default_factory=time.perf_counter)
+
+    @property
+    def closed(self) -> bool:
+        return self.value <= self.lower_bound * (1 + self.tol)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.time_limit - (time.perf_counter() - self.started)
+
+    def offer_weights(self, weights: Floats, value: float, hardest: str = "", *, prefer: bool = False) -> None:
+        """Keep feasible weights if they are better; or, if they are ``prefer``red, as long as they are optimal."""
+        good = value <= self.value or (prefer and value <= self.lower_bound * (1 + self.tol))
+        if good and is_feasible(self.limits, weights):
+            self.weights, self.value, self.hardest = weights, float(value), hardest
+
+    def offer_bound(self, bound: float, certificate: Certificate) -> None:
+        """Keep a proof if it is stronger."""
+        if self.lower_bound < bound < np.inf:
+            self.lower_bound, self.certificate = float(bound), certificate
+
+    def judge(self, weights: Floats, found: Differences, *, prefer: bool = False) -> float:
+        """Offer weights, given the oracle's hardest differences for them, and return their value."""
+        if not len(found):
+            self.offer_weights(weights, 0.0)
+            return 0.0
+        payoffs = found.payoffs(weights)
+        row = int(payoffs.argmin())
+        value = reciprocal(payoffs[row])
+        self.offer_weights(weights, value, str(self.functions.name_hardest(found, row)), prefer=prefer)
+        return value
+
+    def prove(self, mixture: Differences, multipliers: Floats, prices: Floats) -> tuple[float, Floats]:
+        """Offer the bound that a mixture of rows proves. Return it, and what the mixture pays at each point."""
+        scores = mixture.scores(multipliers)
+        bound = reciprocal(score_bound(self.limits, scores, prices))
+        self.offer_bound(bound, Certificate(mixture.witnesses, multipliers, prices))
+        return bound, scores
+
+    def start(self) -> Floats:
+        """Return feasible weights to start from."""
+        return central_weights(self.limits, len(self.functions.points))
+
+    def covering(self, weights: Floats, found: Differences) -> Floats:
+        """Mix feasible weights with others until every one of the differences has a finite V."""
+        while len(found) and (payoffs := found.payoffs(weights)).min() == 0:
+            row = int(payoffs.argmin())
+            scores = found[[row]].rows()[0]
+            remedy = weights if self.limits is None else best_response(self.limits, 1.0 * (scores > 0))[0]
+            if not scores @ remedy > 0:
+                raise InfeasibleError(
+                    f"Every design has an infinite value: no point that may be measured shows the difference "
+                    f"{self.functions.name_hardest(found, row)}. Allow such a point, or set nu0 > 0."
+                )
+            weights = 0.9 * weights + 0.1 * remedy
+        return weights
+
+    def settle(self, oracle: Oracle, candidates: list[Floats], known: Differences) -> None:
+        """Before giving up, try those candidates that the known differences do not already rule out."""
+        for weights in candidates:
+            least = reciprocal(known.payoffs(weights).min(initial=np.inf))
+            if not self.closed and least < self.value:
+                self.judge(weights, oracle.hardest(weights, 1, least) + known)
+
+    def record(self, t: float | None = None, verdict: str | None = None, value: float | None = None) -> None:
+        """Add a step to the history: by default, the bracket as it stands."""
+        value = self.value if value is None else value
+        self.history.append(Step(time.perf_counter() - self.started, value, min(self.lower_bound, value), t, verdict))
+        if self.progress is not None:
+            self.progress(self.history[-1])
+
+    def design(self, status: Status | None = None) -> Design:
+        """Return the best weights so far, with the status that the bracket earns unless one is given."""
+        assert self.weights is not None
+        unfinished = Status.TIME_LIMIT if self.seconds_left <= 0 else Status.INACCURATE
+        return Design(
+            points=self.functions.points,
+            coordinates=self.functions.coordinates,
+            weights=self.weights,
+            value=self.value,
+            lower_bound=min(self.lower_bound, self.value),
+            status=status or (Status.OPTIMAL if self.closed else unfinished),
+            certified=self.functions.certified,
+            nu0=self.nu0,
+            criterion=self.criterion,
+            limits=self.limits,
+            tol=self.tol,
+            method=self.method,
+            solver=self.solver,
+            certificate=self.certificate,
+            hardest=self.hardest,
+            history=tuple(self.history),
+        )
+
+
+def print_progress(step: Step) -> None:
+    """Write a step to standard error."""
+    print(f"{step.seconds:7.1f} s  {step.lower_bound:.7g} <= optimum <= {step.value:.7g}", file=sys.stderr)

@@ -1,0 +1,186 @@
+"""The fast exact method: solve the game on a few rows and columns, and ask for what is missing."""
+
+import numpy as np
+
+from ..arrays import Floats, Indices, blocks, reciprocal, smallest
+from ..backends.simplex import NO_BASIS, Basis
+from ..classes.differences import Differences
+from ..classes.oracle import Oracle
+from ..errors import InputError
+from .game import solve_game
+from .limits import best_response, net_scores, restrict
+from .search import Search
+
+BATCH = 100  # the fewest rows or columns worth a round
+FEW_POINTS = 128  # up to here, all the columns are in from the start
+MOST_CELLS = 60_000_000  # of the restricted game
+NEARLY = 0.8  # a difference with this share of the largest V is worth keeping in the pool
+
+
+def solve_by_generation(search: Search, oracle: Oracle) -> None:
+    """Close the search's bracket, or run out of time."""
+    start = search.start()
+    sketch = _thinned(start)
+    count = pool_size(len(start))
+    found = oracle.guess(sketch, None, count)
+    if found is None or not len(found):
+        found = oracle.hardest(start, count)
+    if not len(found):
+        search.judge(start, found)
+        return
+    working = WorkingSet(search, found, start, sketch)
+    while (optimum := working.optimise()) is not None:
+        weights, claim = optimum, working.claim
+        found = oracle.guess(weights, working.binding, count, NEARLY * claim)
+        if found is None or not working.is_violated_by(found, weights, max(search.tol, 0.01)):
+            found = oracle.hardest(weights, count, NEARLY * claim, varied=True)
+            violated = working.is_violated_by(found, weights, 0.0)
+            search.judge(weights, found if violated else working.hardest)
+            search.record()
+            if search.closed or not working.is_violated_by(found, weights, search.tol / 2):
+                break
+        working.extend(found)
+    search.settle(oracle, [working.weights, working.start] if working.rounds else [working.start], working.pool)
+
+
+def _thinned(weights: Floats) -> Floats:
+    """Return weights on few points that rank the differences much as the given ones do."""
+    support, thinned = weights.nonzero()[0], np.zeros_like(weights)
+    support = support[:: -(-len(support) // FEW_POINTS)]
+    thinned[support] = weights[support] / weights[support].sum()
+    return thinned
+
+
+def pool_size(points: int) -> int:
+    """Return how many differences to ask for: each costs a pass over the points, and saves a scan if it binds."""
+    return int(np.clip(4_000_000 // points, 500, 2200))
+
+
+class WorkingSet:
+    """A pool of hard differences, and the rows and columns of their game that the LP sees."""
+
+    def __init__(self, search: Search, pool: Differences, start: Floats, sketch: Floats) -> None:
+        self.search, self.pool = search, pool
+        self.binding = self.hardest = pool[:0]
+        self.weights, self.start = sketch, search.covering(start, pool[pool.payoffs(sketch) == 0])
+        self.claim = 0.0  # the pool's V at `weights`
+        self.rows, self.columns = np.empty(0, np.intp), np.arange(len(start) if len(start) <= FEW_POINTS else 0)
+        self.basis = NO_BASIS  # as positions in the pool, and among all the points
+        self.rounds = 0
+        if search.limits is not None:
+            corner = best_response(search.limits, pool[:BATCH].scores(np.ones(len(pool[:BATCH]))))[0]
+            self.columns = np.union1d(self.columns, corner.nonzero()[0])
+
+    def is_violated_by(self, found: Differences, weights: Floats, margin: float) -> bool:
+        return bool(found.payoffs(weights).min(initial=np.inf) * self.claim * (1 + margin) < 1)
+
+    def extend(self, found: Differences) -> None:
+        """Add differences to the pool, and forget the easiest of those that the LP does not hold."""
+        self.start = self.search.covering(self.start, found[found.payoffs(self.weights) == 0])
+        kept = np.union1d(self.rows, smallest(self.pool.payoffs(self.weights), max(1500, len(found))))
+        self.basis = Basis(np.searchsorted(kept, self.basis.rows), self.basis.columns)
+        self.rows, self.tight = np.searchsorted(kept, self.rows), np.searchsorted(kept, self.tight)
+        self.pool = self.pool[kept] + found
+
+    def optimise(self) -> Floats | None:
+        """Return weights that are optimal for the pool, or None if time or accuracy ran out."""
+        margin = 1 + min(self.search.tol, 1e-3) / 4
+        payoffs = self.pool.payoffs(self.weights)
+        value = reciprocal(self.claim)
+        self._add_rows(payoffs, value / margin)
+        while self.search.seconds_left > 0:
+            if not self._solve():
+                return None
+            payoffs = self.pool.payoffs(self.weights)
+            value = payoffs[self.rows].min()
+            scores = self.search.prove(self.binding, self.multipliers, self.prices)[1]
+            new_columns = self._add_columns(net_scores(self.search.limits, scores, self.prices), value * (margin - 1))
+            if not self._add_rows(payoffs, value / margin) and not new_columns:
+                self.claim, self.hardest = reciprocal(payoffs.min()), self.pool[smallest(payoffs, 1)]
+                return self.weights
+        return None
+
+    def _solve(self) -> bool:
+        if len(self.rows) * len(self.columns) > MOST_CELLS:
+            raise InputError(
+                f"The design needs a game of {len(self.rows):,} differences on {len(self.columns):,} points; the "
+                f"limit is {MOST_CELLS:,} cells. Raise nu0 or tol, or use fewer points."
+            )
+        rows, limits = self.pool[self.rows], self.search.limits
+        start = Basis(np.searchsorted(self.rows, self.basis.rows), np.searchsorted(self.columns, self.basis.columns))
+        game = solve_game(
+            rows.rows(self.columns), limits and restrict(limits, self.columns), start, self.search.seconds_left
+        )
+        if game is None:
+            return False
+        self.search.solver, self.rounds = game.solver, self.rounds + 1
+        self.weights = np.zeros(len(self.weights))
+        self.weights[self.columns] = game.weights
+        self.basis = Basis(self.rows[game.basis.rows], self.columns[game.basis.columns])
+        self.tight = self.rows[game.multipliers > 0]
+        self.binding, self.prices = rows[game.multipliers > 0], game.prices
+        self.multipliers = game.multipliers[game.multipliers > 0]
+        return True
+
+    def _batch(self) -> int:
+        return max(BATCH if len(self.weights) > FEW_POINTS else BATCH // 2, len(self.binding) * 3 // 4)
+
+    def _room(self, needed: int) -> int:
+        """Return how many idle rows or columns may stay. It grows with the rounds, so the method cannot cycle."""
+        return max(BATCH, needed // 2) + 2 * self.rounds
+
+    def _add_rows(self, payoffs: Floats, level: float) -> bool:
+        """Bring in rows that pay less than ``level``, the worst for each target first. Return whether there were any."""
+        outside = payoffs < level
+        outside[self.rows] = False
+        new = outside.nonzero()[0]
+        if not len(new):
+            return False
+        new = _varied(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
+        if len(self.rows):
+            needed = np.union1d(self.basis.rows, self.tight)
+            self.rows = np.union1d(
+                needed, self.rows[smallest(payoffs[self.rows], len(needed) + self._room(len(needed)))]
+            )
+        self.rows = np.union1d(self.rows, new)
+        if len(self.columns) < len(self.weights):
+            # A row that no column at hand can satisfy needs its own best one.
+            rows = self.pool[new]
+            starved = rows[rows.rows(self.columns).max(axis=1, initial=0) <= 2 * level]
+            best = [starved[block].rows().argmax(axis=1) for block in blocks(len(starved), len(self.weights), 1 << 17)]
+            self.columns = np.unique(np.concatenate([self.columns, *best]))
+        return True
+
+    def _add_columns(self, scores: Floats, margin: float) -> bool:
+        """Bring in points that score more than some point in use, the best for each binding row first."""
+        if len(scores) <= FEW_POINTS:
+            return False
+        limits = self.search.limits
+        movable = self.weights > (0 if limits is None else limits.lower)
+        outside = scores > scores[movable].min(initial=np.inf) + margin
+        outside[self.columns] = False
+        if limits is not None:
+            outside &= limits.upper > 0
+        new = outside.nonzero()[0]
+        if not len(new):
+            return False
+        needed = np.union1d(self.basis.columns, self.weights.nonzero()[0])
+        batch = max(self._batch(), len(needed) // 2)
+        new = new[smallest(-scores[new], 50 * batch)]
+        if len(new) > batch:
+            owners = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
+            new = new[_varied(np.arange(len(new)), owners, batch)]
+        kept = self.columns[smallest(-scores[self.columns], len(needed) + self._room(len(needed)))]
+        self.columns = np.unique(np.concatenate([needed, kept, new]))
+        return True
+
+
+def _varied(ranked: Indices, groups: Indices, count: int) -> Indices:
+    """Take ``count`` of the ranked items: every group's first before any group's second, and so on."""
+    if len(ranked) <= count:
+        return ranked
+    keys = groups[ranked]
+    order = np.argsort(keys, kind="stable")
+    place = np.empty(len(ranked), np.intp)
+    place[order] = np.arange(len(ranked)) - np.searchsorted(keys[order], keys[order])
+    return ranked[np.argsort(place, kind="stable")[:count]]

@@ -1,0 +1,5 @@
+"""The independent checker. It reads the user's data and a certificate, and shares no numerical code with the solvers."""
+
+from .verify import verify
+
+__all__ = ["verify"]

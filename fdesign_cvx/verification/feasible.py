@@ -1,0 +1,54 @@
+"""The feasible weights. Everything here works on floats and, in object arrays, on fractions."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ..labels import Labels, show
+from ..results import Limits
+
+OVERSTEP = 2e-9
+Convert = Callable[[Any], np.ndarray]
+
+
+def floats(values: Any) -> np.ndarray:
+    return np.asarray(values, dtype=float)
+
+
+def fractions(values: Any) -> np.ndarray:
+    """Return the exact values of floating-point numbers."""
+    return np.frompyfunc(Fraction, 1, 1)(floats(values))
+
+
+def oversteps(limits: Limits | None, weights: np.ndarray, points: Labels) -> list[str]:
+    """Describe each way in which the weights are not feasible."""
+    problems = []
+    if not abs(weights.sum() - 1) <= 1e-11:
+        problems.append(f"The weights sum to {weights.sum():.12g}, not 1.")
+    if limits is not None:
+        for side, excess in ("lower", limits.lower - weights), ("upper", weights - limits.upper):
+            if excess.max() > OVERSTEP:
+                problems.append(f"The weight at {show(points[excess.argmax()])!r} oversteps its {side} bound.")
+        if (limits.matrix @ weights - limits.bound > OVERSTEP).any():
+            problems.append("The weights break a linear constraint.")
+    return problems
+
+
+def best_score(scores: np.ndarray, limits: Limits | None, prices: np.ndarray, convert: Convert = floats) -> Any:
+    """Bound ``scores @ weights`` over the feasible weights, by weak duality with any non-negative prices."""
+    if limits is None:
+        return scores.max()
+    total = 0
+    if len(prices) == len(limits.bound) > 0:
+        prices = convert(np.maximum(prices, 0))
+        scores, total = scores - prices @ convert(limits.matrix), prices @ convert(limits.bound)
+    lower, upper = convert(limits.lower), convert(limits.upper)
+    total, left = total + scores @ lower, 1 - lower.sum()
+    for point in np.argsort(-scores):
+        if left <= 0:
+            break
+        share = min(left, upper[point] - lower[point])
+        total, left = total + share * scores[point], left - share
+    return total

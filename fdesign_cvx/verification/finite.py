@@ -1,0 +1,113 @@
+"""Checking a design on a table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Nu0
+from ..errors import InputError
+from ..results import Certificate, Limits
+from .feasible import Convert, best_score, floats, fractions
+
+CELLS = 1 << 16
+MOST_EXACT_CELLS = 20_000_000
+CLOSE = 1e-7  # far above the relative error of a pair's V, which is a ratio of sums of non-negative terms
+
+
+class Table:
+    """A finite class's data. ``paired`` is False if the rows are the differences themselves."""
+
+    def __init__(self, values: np.ndarray, targets: np.ndarray, paired: bool, nu0: Nu0) -> None:
+        self.values, self.targets, self.paired, self.nu0 = values, targets, paired, nu0
+
+    def value(self, weights: np.ndarray, exact: bool) -> Any:
+        """Return V of the weights. In fractions, only the pairs that are close to the hardest are recomputed."""
+        support = np.flatnonzero(weights)
+        shares, weights = fractions(weights[support] if exact else []), weights / weights.sum()
+        worst, close = 0.0, []
+        for pairs in self._candidates(weights, lambda: min(worst, 1e290) * (1 - CLOSE)):
+            ratios = self._ratios(pairs, support, weights[support], floats)
+            worst = max(worst, ratios.max(initial=0))
+            if exact:
+                near = ratios >= min(worst, 1e290) * (1 - CLOSE) - 1e-290
+                close.append((pairs[near], ratios[near]))
+                if sum(len(kept) for kept, _ in close) * len(support) > MOST_EXACT_CELLS:
+                    raise InputError("Too many pairs tie for an exact check of this table; check it in floating point.")
+        if not exact:
+            return float(worst)
+        finalists = (pairs[ratios >= min(worst, 1e290) * (1 - CLOSE) - 1e-290] for pairs, ratios in close)
+        exact_ratios = (self._ratios(pairs, support, shares / shares.sum(), fractions) for pairs in finalists)
+        return max((ratio for ratios in exact_ratios for ratio in ratios), default=fractions([0])[0])
+
+    def bound(self, certificate: Certificate, limits: Limits | None, exact: bool) -> Any:
+        """Return the lower bound on the optimum that a certificate proves for this table."""
+        convert, pairs = fractions if exact else floats, certificate.witnesses
+        fits = pairs.dtype.kind in "iu" and pairs.shape[1] == 1 + self.paired
+        if not (fits and pairs.min() >= 0 and pairs.max() < len(self.values)):
+            return convert([0])[0]
+        peaks = self._peaks(pairs, convert)
+        used = (peaks > 0) & (certificate.multipliers > 0)
+        scores, shares = convert(np.zeros(self.values.shape[1])), convert(certificate.multipliers[used])
+        for pair, peak, share in zip(pairs[used, None], peaks[used], shares):
+            with np.errstate(over="ignore"):
+                squares = (_difference(self.values, pair, slice(None), convert)[0] / peak) ** 2
+                scores = scores + share * (squares + self._base(pair, convert)[0] / peak / peak)
+        best = best_score(scores, limits, certificate.prices, convert)
+        return shares.sum() / best if best > 0 else convert([0])[0]
+
+    def _candidates(self, weights: np.ndarray, level: Any) -> Iterator[np.ndarray]:
+        """Yield, in blocks, all the pairs except some whose V is certainly below ``level()``."""
+        count, step = len(self.values), max(1, CELLS // max(self.values.shape[1], self.targets.shape[1]))
+        if not self.paired:
+            yield from np.array_split(np.arange(count)[:, None], -(-count // step))
+            return
+        # By the triangle inequality a peak is at most the sum of two radii; one product gives all the distances.
+        support, sample = np.flatnonzero(weights), slice(None, None, 1 + count // 100)
+        centre = self.targets[sample].mean(axis=0, dtype=float)
+        radii = np.array([np.abs(row - centre).max() for row in self.targets])
+        unit = radii.max() or 1.0
+        with np.errstate(all="ignore"):
+            places = self.values[:, support] - self.values[sample, support].mean(axis=0, dtype=float)
+            places = np.clip(places / unit, -1e100, 1e100) * np.sqrt(weights[support])
+            base = 0.0 if callable(self.nu0) else min(self.nu0 / unit / unit, 1e300)
+        norms, radii = np.vecdot(places, places) * (1 - (len(support) + 20) * 1e-15) - 1e-290, radii / unit + 1e-140
+        for start in range(0, count, 32):
+            for row, products in enumerate(places[start : start + 32] @ places[start:].T, start):
+                later = slice(row + 1, None)
+                distances = np.maximum(norms[row] + norms[later] - 2 * products[row + 1 - start :], 0) + base
+                with np.errstate(over="ignore"):
+                    others = row + 1 + np.flatnonzero((radii[row] + radii[later]) ** 2 >= level() * distances)
+                for first in range(0, len(others), step):
+                    some = others[first : first + step]
+                    yield np.column_stack([np.full(len(some), row), some])
+
+    def _ratios(self, pairs: np.ndarray, support: np.ndarray, shares: np.ndarray, convert: Convert) -> np.ndarray:
+        peaks = self._peaks(pairs, convert)
+        ratios, seen = convert(np.zeros(len(pairs))), peaks > 0
+        pairs, peaks = pairs[seen], peaks[seen]
+        with np.errstate(all="ignore"):
+            shapes = _difference(self.values, pairs, support, convert) / peaks[:, None]
+            coverage = shapes**2 @ shares + self._base(pairs, convert) / peaks / peaks
+            ratios[seen] = np.where(coverage > 0, 1 / np.where(coverage > 0, coverage, 1), np.inf)
+        return ratios
+
+    def _peaks(self, pairs: np.ndarray, convert: Convert) -> np.ndarray:
+        sizes = np.abs(_difference(self.targets, pairs, slice(None), floats))
+        if convert is floats:
+            return sizes.max(axis=1)
+        # Rounding keeps order, so the exact peak is among the targets whose rounded difference is largest.
+        tops = (np.flatnonzero(row == row.max()) for row in sizes)
+        peaks = [np.abs(_difference(self.targets, pair[None], top, convert)).max() for pair, top in zip(pairs, tops)]
+        return np.array(peaks, dtype=object)
+
+    def _base(self, pairs: np.ndarray, convert: Convert) -> np.ndarray:
+        if not callable(self.nu0):
+            return convert(np.full(len(pairs), self.nu0))
+        h = _difference(self.values, pairs, slice(None), floats)
+        return convert(np.minimum(self.nu0(h), self.nu0(-h)) if len(h) else [])
+
+
+def _difference(table: np.ndarray, pairs: np.ndarray, columns: Any, convert: Convert) -> np.ndarray:
+    first, *second = (table[rows][:, columns] for rows in pairs.T)
+    return convert(first) - convert(second[0]) if second else convert(first)

@@ -1,0 +1,82 @@
+"""Checking a design on a linear class."""
+
+import numpy as np
+
+from ..results import Certificate, Limits
+from .feasible import best_score
+
+EPSILON = np.finfo(float).eps
+
+
+class Model:
+    """A linear class's data, in coordinates of the checker's own.
+
+    Attributes
+    ----------
+    rounding
+        How far the rounding of a certificate's directions to double precision can move its bound.
+    """
+
+    def __init__(self, features: np.ndarray, targets: np.ndarray, nu0: float, precision: float) -> None:
+        self.features, self.targets, self.width = features, targets, features.shape[1]
+        self.ridge = np.sqrt(nu0) * np.eye(self.width)
+        scales = 2.0 ** np.frexp(np.maximum(np.abs(features).max(axis=0), np.sqrt(nu0)))[1]
+        stack = np.vstack([features / scales / np.sqrt(len(features)), self.ridge / scales])
+        _, sizes, axes = np.linalg.svd(np.linalg.qr(stack, mode="r"))
+        kept = sizes > (0 if nu0 else max(1e-14, precision)) * sizes[0]
+        self.rounding = 50 * EPSILON * sizes[0] / sizes[kept][-1] if kept.any() else 0.0
+        self.basis = axes[kept].T / sizes[kept] / scales[:, None]
+        leaks = np.linalg.norm(targets / scales @ axes[~kept].T, axis=1)
+        self.blind = leaks > max(1e-8, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
+        self.log_volume = -np.log(sizes[kept]).sum() - np.log(scales).sum()  # log |det basis|
+
+    def _times(self, table: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        """Multiply, in extended precision where the terms cancel."""
+        return (table.astype(np.longdouble) @ matrix).astype(float) if self.rounding > 1e-10 else table @ matrix
+
+    def value(self, weights: np.ndarray, criterion: str) -> float:
+        """Return the loss of the weights."""
+        support = np.flatnonzero(weights)
+        points = self._times(self.features[support], self.basis) * np.sqrt(weights[support, None])
+        _, sizes, axes = np.linalg.svd(np.vstack([points, self.ridge @ self.basis]), full_matrices=False)
+        seen = sizes > (0 if self.ridge.any() else 1e-12) * sizes.max(initial=0)
+        root = axes[seen].T / sizes[seen]  # of the inverse of the information matrix
+        if criterion in "GI":
+            targets = self._times(self.targets, self.basis)
+            unseen = np.linalg.norm(targets @ axes[~seen].T, axis=1) > 1e-8 * np.linalg.norm(targets, axis=1)
+            variances = np.where(unseen | self.blind, np.inf, np.square(targets @ root).sum(axis=1))
+            return float(variances.max() if criterion == "G" else variances.mean())
+        if seen.sum() < self.width:
+            return np.inf
+        if criterion == "D":
+            return float(np.exp(2 * (self.log_volume - np.log(sizes).sum()) / self.width))
+        return float(np.linalg.norm(self.basis @ root, "fro" if criterion == "A" else 2) ** 2)
+
+    def bound(self, certificate: Certificate, limits: Limits | None, criterion: str) -> float:
+        """Return the lower bound that ``W = sum(multiplier * u u^T)`` proves, since ``trace(M W) <= best score``."""
+        if certificate.witnesses.shape[1] != self.width:
+            return 0.0
+        directions, shares = certificate.witnesses.T.astype(float), np.maximum(certificate.multipliers, 0)
+        if criterion == "G":
+            peaks = np.abs(self._times(self.targets, directions)).max(axis=0)
+            directions, shares = directions[:, peaks > 0], shares[peaks > 0]
+            lengths = np.sqrt(shares) / peaks[peaks > 0]
+        else:
+            lengths = np.sqrt(shares)
+        at_points, at_ridge = self._times(self.features, directions) * lengths, self.ridge @ directions * lengths
+        best = best_score(np.square(at_points).sum(axis=1) + np.square(at_ridge).sum(), limits, certificate.prices)
+        if criterion == "G":
+            worth = shares.sum()
+        elif criterion == "E":
+            worth = np.linalg.norm(directions * lengths) ** 2
+        elif criterion == "A":
+            worth = np.linalg.norm(directions * lengths, "nuc") ** 2
+        elif criterion == "I":
+            worth = np.linalg.norm(self._times(self.targets, directions) * lengths, "nuc") ** 2 / len(self.targets)
+        elif directions.shape == self.basis.shape == (self.width, self.width):
+            frame = np.vstack([self._times(self.features, self.basis), self.ridge @ self.basis])
+            inner = np.linalg.lstsq(frame, np.vstack([at_points, at_ridge]))[0]  # the directions in our coordinates
+            worth = self.width * np.exp(2 * (np.linalg.slogdet(inner)[1] + self.log_volume) / self.width)
+        else:
+            worth = 0.0
+        return float(worth / best) if best > 0 else 0.0
