@@ -113,4 +113,5 @@ class FiniteClass(FunctionClass):
         return float((high - low if self.paired else np.maximum(high, -low)).max())
 
     def __repr__(self) -> str:
-        return f"FiniteClass({len(self.values)} {'functions' if self.paired else 'differences'}, {len(self.points)} points)"
+        rows = "functions" if self.paired else "differences"
+        return f"FiniteClass({len(self.values)} {rows}, {len(self.points)} points)"

@@ -130,7 +130,7 @@ class WorkingSet:
         return max(BATCH, needed // 2) + 2 * self.rounds
 
     def _add_rows(self, payoffs: Floats, level: float) -> bool:
-        """Bring in rows that pay less than ``level``, the worst for each target first. Return whether there were any."""
+        """Bring in rows that pay less than ``level``, the worst for each target first. Say if there were any."""
         outside = payoffs < level
         outside[self.rows] = False
         new = outside.nonzero()[0]

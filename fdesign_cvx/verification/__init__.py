@@ -1,4 +1,4 @@
-"""The independent checker. It reads the user's data and a certificate, and shares no numerical code with the solvers."""
+"""The independent checker. It reads the data and a certificate, and shares no numerical code with the solvers."""
 
 from .verify import verify
 

@@ -1,6 +1,6 @@
 """Checking a design on a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -26,17 +26,21 @@ class Table:
         support = np.flatnonzero(weights)
         shares, weights = fractions(weights[support] if exact else []), weights / weights.sum()
         worst, close = 0.0, []
-        for pairs in self._candidates(weights, lambda: min(worst, 1e290) * (1 - CLOSE)):
+
+        def level() -> float:
+            return min(worst, 1e290) * (1 - CLOSE) - 1e-290
+
+        for pairs in self._candidates(weights, level):
             ratios = self._ratios(pairs, support, weights[support], floats)
             worst = max(worst, ratios.max(initial=0))
             if exact:
-                near = ratios >= min(worst, 1e290) * (1 - CLOSE) - 1e-290
+                near = ratios >= level()
                 close.append((pairs[near], ratios[near]))
                 if sum(len(kept) for kept, _ in close) * len(support) > MOST_EXACT_CELLS:
                     raise InputError("Too many pairs tie for an exact check of this table; check it in floating point.")
         if not exact:
             return float(worst)
-        finalists = (pairs[ratios >= min(worst, 1e290) * (1 - CLOSE) - 1e-290] for pairs, ratios in close)
+        finalists = (pairs[ratios >= level()] for pairs, ratios in close)
         exact_ratios = (self._ratios(pairs, support, shares / shares.sum(), fractions) for pairs in finalists)
         return max((ratio for ratios in exact_ratios for ratio in ratios), default=fractions([0])[0])
 
@@ -56,7 +60,7 @@ class Table:
         best = best_score(scores, limits, certificate.prices, convert)
         return shares.sum() / best if best > 0 else convert([0])[0]
 
-    def _candidates(self, weights: np.ndarray, level: Any) -> Iterator[np.ndarray]:
+    def _candidates(self, weights: np.ndarray, level: Callable[[], float]) -> Iterator[np.ndarray]:
         """Yield, in blocks, all the pairs except some whose V is certainly below ``level()``."""
         count, step = len(self.values), max(1, CELLS // max(self.values.shape[1], self.targets.shape[1]))
         if not self.paired:

@@ -48,9 +48,8 @@ def _distinct_rows(values: Floats, targets: Floats) -> Indices:
     suspects = np.flatnonzero(~keep)
     for block in blocks(len(suspects), values.shape[1]):
         rows = suspects[block]
-        keep[rows] = (values[rows] != values[twin[rows]]).any(axis=1) | (targets[rows] != targets[twin[rows]]).any(
-            axis=1
-        )
+        for table in values, targets:
+            keep[rows] |= (table[rows] != table[twin[rows]]).any(axis=1)
     return np.flatnonzero(keep)
 
 
@@ -77,7 +76,7 @@ def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric
 
 
 def scan(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
-    """Return the hardest pairs, with their scores, of a tile against the tiles after it, or of some rows against all."""
+    """Return the scores and the hardest pairs of a tile against the tiles after it, or of some rows against all."""
     if whole_tile := isinstance(strip, int):
         rows, first_tile = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))), strip
     else:

@@ -1,0 +1,1 @@
+"""Common dose-response and kinetic models."""
