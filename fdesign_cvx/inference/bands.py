@@ -1,0 +1,110 @@
+"""The front doors of inference: a band for the truth, and the class that is left."""
+
+from importlib import import_module
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..arrays import Seed
+from ..backends.threads import serial_blas
+from ..classes.finite import FiniteClass
+from ..classes.linear.linear_class import LinearClass
+from ..classes.oracle import FunctionClass
+from ..errors import InputError
+from ..results.band import Band
+from . import finite, linear
+from .observations import observe
+
+
+def confidence_band(
+    functions: FunctionClass,
+    points: Any,
+    observations: ArrayLike,
+    *,
+    noise: float,
+    delta: float = 0.05,
+    method: str = "auto",
+    seed: Seed = 0,
+) -> Band:
+    """Fit the class to observations, and bound the truth at every target at once.
+
+    With ``l = ln(N / delta)`` for N functions, the band of a `FiniteClass` is the envelope of each member f whose
+    residual has a component of at most ``noise * sqrt(2 l)`` towards every other member. That of a `LinearClass` is
+    the least-squares fit, plus or minus its standard error times ``sqrt(2 ln(2 targets / delta))``, or times the
+    radius of the confidence ellipsoid if that is less. `LinearClass.from_samples` regresses on the sample covariance,
+    and takes its width from the errors on rows that are left out in turn.
+
+    Parameters
+    ----------
+    points
+        The label of each observation's point.
+    observations
+        One number for each run.
+    noise
+        The standard deviation of one observation's error, if it is Gaussian. For errors within ``±b``, use ``b``.
+    delta
+        The band may miss the truth with this probability.
+    method
+        A finite class has two wider bands. ``"sequential"`` is the envelope of the members whose residual sum of
+        squares is within ``2 l noise**2`` of the least; it holds even if points were chosen from earlier
+        observations. ``"theorem"`` is Theorem 5.1, the fit ``± sqrt(V(x) (nu0 + 8 l noise**2 / runs))`` with
+        ``nu0 = noise**2 / runs``.
+    seed
+        For the classes whose band simulates or searches.
+
+    Raises
+    ------
+    InputError
+        If no member explains the observations with this much noise.
+
+    Examples
+    --------
+    >>> import fdesign_cvx as fd
+    >>> functions = fd.FiniteClass([[0, 0, 0], [1, 1, 2], [1, 1, 3]])
+    >>> band = fd.confidence_band(functions, [0, 0, 1], [0.9, 1.1, 1.0], noise=0.1)
+    >>> band.lower, band.upper
+    (array([1., 1., 2.]), array([1., 1., 3.]))
+    """
+    data = observe(functions, points, observations, noise, delta, seed)
+    with serial_blas():
+        if isinstance(functions, FiniteClass):
+            return finite.band(functions, data, checks.choice("method", method, ("auto", "sequential", "theorem")))
+        checks.choice(f"The method for a {type(functions).__name__}", method, ("auto",))
+        return _module_for(functions).band(functions, data)
+
+
+def narrow(
+    functions: FunctionClass, points: Any, observations: ArrayLike, *, noise: float, delta: float = 0.05, seed: Seed = 0
+) -> FunctionClass:
+    """Return the class that the observations still allow, on which to plan a second stage.
+
+    It holds the truth with probability ``1 - delta``. The arguments are those of `confidence_band`. A linear class of
+    features cannot be narrowed, since its best design does not depend on what was observed.
+
+    Examples
+    --------
+    >>> import fdesign_cvx as fd
+    >>> functions = fd.FiniteClass([[0, 0, 0], [1, 1, 2], [1, 1, 3]])
+    >>> left = fd.narrow(functions, [0, 0, 1], [0.9, 1.1, 1.0], noise=0.1)
+    >>> left.names, fd.solve(left).support
+    ((1, 2), [2])
+    """
+    data = observe(functions, points, observations, noise, delta, seed)
+    with serial_blas():
+        return _module_for(functions).narrow(functions, data)
+
+
+def _module_for(functions: FunctionClass) -> Any:
+    """Return the module that has this kind of class's ``band`` and ``narrow``."""
+    if isinstance(functions, FiniteClass):
+        return finite
+    if isinstance(functions, LinearClass):
+        return linear
+    for kind in type(functions).__mro__:
+        if name := {"ParametricClass": "parametric", "HolderClass": "holder"}.get(kind.__name__):
+            return import_module(f".{name}", __package__)
+    raise InputError(
+        f"A {type(functions).__name__} gives only its hardest differences, and a fit needs the members themselves. "
+        "Put some in a FiniteClass, or their model in a ParametricClass."
+    )

@@ -1,0 +1,108 @@
+"""Least squares and bands over a table of functions."""
+
+import numpy as np
+
+from ..arrays import Floats, Indices, blocks, smallest
+from ..classes.finite import FiniteClass
+from ..errors import InputError
+from ..results.band import Band
+from .observations import Observations
+from .widths import union_radius
+
+ADVICE = (
+    "If the truth is like the rows but not one of them, use LinearClass.from_samples; if it follows a model, "
+    "ParametricClass."
+)
+ASSUMES = "the truth is one of the {} functions, and the noise is independent and sub-Gaussian"
+FIXED = ", at points chosen before any observation was seen"
+
+
+def misfits(values: Floats, data: Observations) -> Floats:
+    """Return each row's residual sum of squares over ``noise**2``, less a constant. The least is the best fit."""
+    result = np.empty(len(values))
+    with np.errstate(over="ignore"):
+        for block in blocks(len(values), len(data.positions)):
+            residuals = data.residuals(values[block, data.positions])
+            result[block] = np.vecdot(residuals, residuals)
+    return result
+
+
+def plausible_rows(misfit: Floats, delta: float) -> Indices:
+    """Return the rows within ``2 ln(N / delta)`` of the best fit. They hold the truth however points were chosen."""
+    return np.flatnonzero(misfit <= misfit.min() + union_radius(len(misfit), delta) ** 2)
+
+
+def band(functions: FiniteClass, data: Observations, method: str = "auto") -> Band:
+    values, targets = functions.members()
+    misfit = _explained_misfits(values, data)
+    estimate, assumes = targets[misfit.argmin()].astype(float), ASSUMES.format(len(values))
+    if method == "theorem":
+        nu0, counts = functions.default_nu0(data.noise, data.runs), data.counts_on(values.shape[1])
+        pointwise = functions.oracle(nu0).pointwise(counts / data.runs)
+        reach = np.sqrt(pointwise * nu0 * (1 + 4 * union_radius(len(values), data.delta) ** 2))
+        lower, upper = estimate - reach, estimate + reach
+    else:
+        rows = plausible_rows(misfit, data.delta) if method == "sequential" else _unrefuted(functions, data, misfit)
+        # The fit need not pass the test against every rival, but a band must hold its own estimate.
+        kept = targets[np.append(rows, misfit.argmin())]
+        lower, upper = kept.min(axis=0).astype(float), kept.max(axis=0).astype(float)
+    name = {"auto": "envelope", "sequential": "sequential envelope", "theorem": "Theorem 5.1"}[method]
+    assumes += FIXED * (method == "auto")
+    fit = {"member": functions.names[misfit.argmin()]}
+    return data.band(functions, estimate, lower, upper, method=name, assumes=assumes, fit=fit)
+
+
+def narrow(functions: FiniteClass, data: Observations) -> FiniteClass:
+    """Keep the rows of the sequential band, since a second stage chooses its points from observations."""
+    return subclass(functions, plausible_rows(_explained_misfits(functions.members()[0], data), data.delta))
+
+
+def subclass(functions: FiniteClass, rows: Indices) -> FiniteClass:
+    """Return the class of some rows, with their labels."""
+    values, targets = functions.members()
+    part = FiniteClass(values[rows], targets=None if targets is values else targets[rows])
+    part.names = tuple(functions.names[row] for row in rows.tolist())
+    part.points, part.target_points, part.coordinates = functions.points, functions.target_points, functions.coordinates
+    return part
+
+
+def _explained_misfits(values: Floats, data: Observations) -> Floats:
+    misfit = misfits(values, data)
+    data.require_explained(misfit.min(), advice=ADVICE)
+    return misfit
+
+
+def _unrefuted(functions: FiniteClass, data: Observations, misfit: Floats) -> Indices:
+    """Return rows with the same envelope as those that no other row refutes.
+
+    Only rows on the envelope are tested against all. A row that refutes one of them is then tried on the rest.
+    """
+    values, targets = functions.members()
+    radius, rows = union_radius(len(values), data.delta), plausible_rows(misfit, data.delta)
+    residuals = data.residuals(values[:, data.positions])
+    passed, rivals = misfit <= radius**2, smallest(misfit, 16)  # no component of a residual exceeds its length
+    while len(rivals):
+        doubtful = rows[~passed[rows]]
+        refuted = doubtful[_refuters(residuals[doubtful], residuals[rivals], radius) >= 0]
+        if not len(rows := np.setdiff1d(rows, refuted, assume_unique=True)):
+            raise InputError(f"No member of the class explains the observations: they lie between its rows. {ADVICE}")
+        kept = targets[rows]
+        edge = rows[np.union1d(kept.argmin(axis=0), kept.argmax(axis=0))]
+        edge = edge[~passed[edge]]
+        found = _refuters(residuals[edge], residuals, radius)
+        passed[edge[found < 0]] = True
+        rows, rivals = np.setdiff1d(rows, edge[found >= 0], assume_unique=True), np.unique(found[found >= 0])
+    return rows
+
+
+def _refuters(suspects: Floats, rivals: Floats, radius: float) -> Indices:
+    """Return for each suspect the rival towards which its residual points furthest; -1 if that is within ``radius``."""
+    found, lengths = np.empty(len(suspects), np.intp), np.vecdot(rivals, rivals)
+    for block in blocks(len(suspects), len(rivals), 1 << 21):
+        own = np.vecdot(suspects[block], suspects[block])[:, None]
+        along = own - suspects[block] @ rivals.T
+        # Rounding can only lengthen a distance, so that a row is never refuted by its own copy.
+        distances = 2 * along + (lengths * (1 + 1e-12) - own * (1 - 1e-12))
+        scores = along / np.sqrt(distances)
+        found[block] = np.where(scores.max(axis=1) > radius, scores.argmax(axis=1), -1)
+    return found
