@@ -32,6 +32,17 @@ def smallest(values: Floats, count: int) -> Indices:
     return chosen[np.argsort(values[chosen], kind="stable")]
 
 
+def varied(ranked: Indices, groups: Indices, count: int) -> Indices:
+    """Take ``count`` of the ranked items: every group's first before any group's second, and so on."""
+    if len(ranked) <= count:
+        return ranked
+    keys = groups[ranked]
+    order = np.argsort(keys, kind="stable")
+    place = np.empty(len(ranked), np.intp)
+    place[order] = np.arange(len(ranked)) - np.searchsorted(keys[order], keys[order])
+    return ranked[np.argsort(place, kind="stable")[:count]]
+
+
 def reciprocal(value: float) -> float:
     """Return ``1 / value`` for a non-negative value, with ``1 / 0 = inf``."""
     return 1 / float(value) if value > 0 else np.inf

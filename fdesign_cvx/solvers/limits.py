@@ -109,8 +109,10 @@ def score_bound(limits: Limits | None, scores: Floats, prices: Floats) -> float:
     return float(net @ best + prices @ limits.bound + 1e-15 * prices @ (1 + np.abs(limits.bound)))
 
 
-def best_response(limits: Limits, scores: Floats) -> tuple[Floats, Floats]:
+def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats]:
     """Return feasible weights that maximise ``scores @ weights``, and the constraints' prices."""
+    if limits is None:
+        return 1.0 * (np.arange(len(scores)) == scores.argmax()), np.empty(0)
     weights = _fill(limits, scores)
     if is_feasible(limits, weights):
         return weights, np.zeros(len(limits.bound))

@@ -8,10 +8,12 @@ import numpy as np
 from .. import checks
 from ..arrays import Nu0
 from ..backends.threads import serial_blas
+from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass, checked_problem
 from ..errors import InputError, Interrupted
 from ..results import Design, Status
 from .limits import make_limits
+from .linear import solve_linear
 from .search import Progress, Search, print_progress
 from .working_set import solve_by_generation
 
@@ -107,5 +109,7 @@ def run(search: Search, client: Any = None) -> None:
             from .bisection import solve_by_bisection
 
             solve_by_bisection(search, search.functions.oracle(search.nu0, client))
+        elif isinstance(search.functions, LinearClass):
+            solve_linear(search)
         else:
             solve_by_generation(search, search.functions.oracle(search.nu0, client))

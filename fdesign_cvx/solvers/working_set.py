@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Indices, blocks, reciprocal, smallest
+from ..arrays import Floats, blocks, reciprocal, smallest, varied
 from ..backends.simplex import NO_BASIS, Basis
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
@@ -136,7 +136,7 @@ class WorkingSet:
         new = outside.nonzero()[0]
         if not len(new):
             return False
-        new = _varied(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
+        new = varied(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
         if len(self.rows):
             needed = np.union1d(self.basis.rows, self.tight)
             self.rows = np.union1d(
@@ -169,18 +169,7 @@ class WorkingSet:
         new = new[smallest(-scores[new], 50 * batch)]
         if len(new) > batch:
             owners = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
-            new = new[_varied(np.arange(len(new)), owners, batch)]
+            new = new[varied(np.arange(len(new)), owners, batch)]
         kept = self.columns[smallest(-scores[self.columns], len(needed) + self._room(len(needed)))]
         self.columns = np.unique(np.concatenate([needed, kept, new]))
         return True
-
-
-def _varied(ranked: Indices, groups: Indices, count: int) -> Indices:
-    """Take ``count`` of the ranked items: every group's first before any group's second, and so on."""
-    if len(ranked) <= count:
-        return ranked
-    keys = groups[ranked]
-    order = np.argsort(keys, kind="stable")
-    place = np.empty(len(ranked), np.intp)
-    place[order] = np.arange(len(ranked)) - np.searchsorted(keys[order], keys[order])
-    return ranked[np.argsort(place, kind="stable")[:count]]

@@ -1,7 +1,7 @@
 """A linear class in coordinates where the uniform design's information matrix is about the identity."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,6 +56,10 @@ class Frame:
     def rows(self, chosen: Indices | slice) -> Floats:
         """Return the coordinates of some points."""
         return self.points[chosen] @ self.basis
+
+    def target_rows(self, chosen: Indices | slice) -> Floats:
+        """Return the coordinates of some targets."""
+        return self.targets[chosen] @ self.basis
 
     def root(self, weights: Floats) -> Floats:
         """Return a short matrix R with ``M = R^T R``. The weights need not sum to 1."""
@@ -117,7 +121,26 @@ class Frame:
     @cached_property
     def target_root(self) -> Floats:
         """A matrix K such that ``K @ K.T`` is the mean of ``y y^T`` over the targets."""
-        return _triangle(self.targets, self.basis).T / np.sqrt(len(self.targets))
+        few = self.with_few_targets().target_rows(slice(None))
+        return few.T / np.sqrt(len(few))
+
+    def with_few_targets(self) -> "Frame":
+        """Return the frame with at most `rank` targets, whose mean variance is the same under every design."""
+        if len(self.targets) <= self.rank:
+            return self
+        with np.errstate(all="ignore"):
+            moments = self.targets.T @ self.targets
+            scales = np.sqrt(moments.diagonal())
+            safe = 1e-140 < scales.min() <= scales.max() < 1e140
+        if safe and np.linalg.eigvalsh(moments / scales / scales[:, None])[0] > 1e-4:
+            triangle = np.linalg.cholesky(moments).T
+        else:
+            triangle = _triangle(self.targets)
+        axes, sizes, _ = np.linalg.svd(triangle @ self.basis, full_matrices=False)
+        few = axes[:, sizes >= SINGULAR * sizes.max(initial=0)].T @ triangle
+        return replace(
+            self, targets=few * np.sqrt(len(few) / len(self.targets)), blind=np.full(len(few), self.blind.any())
+        )
 
 
 def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) -> Frame:
@@ -127,7 +150,7 @@ def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) 
     sample = features[spread_sample(count, 100 + 4 * width)]
     triangle = np.linalg.qr(np.vstack([sample / np.sqrt(len(sample)), ridge]), mode="r")
     if not _is_well_conditioned(triangle):
-        triangle = _triangle(features, np.eye(width)) / np.sqrt(count)
+        triangle = _triangle(features) / np.sqrt(count)
         triangle = np.linalg.qr(np.vstack([triangle, ridge]), mode="r")
     scales, kept, aliased = _column_scales(triangle), np.arange(width), np.empty((0, width))
     blind = np.zeros(len(targets), bool)
@@ -154,11 +177,11 @@ def spread_sample(count: int, size: int) -> Indices:
     return np.unique((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
 
 
-def _triangle(table: Floats, basis: Floats) -> Floats:
-    """Return the R of a QR factorisation of ``table @ basis``, a block at a time."""
-    triangle = np.empty((0, basis.shape[1]))
+def _triangle(table: Floats) -> Floats:
+    """Return the R of a QR factorisation, a block at a time."""
+    triangle = np.empty((0, table.shape[1]))
     for block in blocks(*table.shape, max(1 << 15, 8 * table.shape[1] ** 2)):
-        triangle = np.linalg.qr(np.vstack([triangle, table[block] @ basis]), mode="r")
+        triangle = np.linalg.qr(np.vstack([triangle, table[block]]), mode="r")
     return triangle
 
 

@@ -127,7 +127,7 @@ class LinearClass(FunctionClass):
         if criterion in "DAE" and len(unridged.aliased):
             way_out = "use criterion 'G' or 'I'" + ("" if criterion == "E" else ", or set nu0 > 0")
             raise NotEstimableError(
-                f"Criterion {criterion} needs independent features, but on these points {self._aliases(unridged)}. "
+                f"Criterion {criterion} needs independent features, but on these points {self.describe_aliases(unridged)}. "
                 f"Drop those features, add points, or {way_out}."
             )
         return frame
@@ -137,16 +137,17 @@ class LinearClass(FunctionClass):
         if len(frame.aliased) and frame.blind.any():
             names = listing(self.target_points[target] for target in frame.blind.nonzero()[0])
             raise NotEstimableError(
-                f"No design can estimate target {names}: on the points, but not there, {self._aliases(frame)}. "
+                f"No design can estimate target {names}: on the points, but not there, {self.describe_aliases(frame)}. "
                 "Add points, drop the target, or set nu0 > 0."
             )
 
-    def _aliases(self, frame: Frame) -> str:
+    def describe_aliases(self, frame: Frame, kind: str = "feature") -> str:
+        """Say which features depend on which."""
         sentences = []
         for recipe in np.abs(frame.aliased[:6]):
             *causes, aliased = (self.feature_names[column] for column in (recipe > 1e-8 * recipe.max()).nonzero()[0])
             cause = f"a combination of {listing(causes)}" if causes else "zero"
-            sentences.append(f"feature {show(aliased)} is {cause}")
+            sentences.append(f"{kind} {show(aliased)} is {cause}")
         return "; ".join(sentences) + ("; ..." if len(frame.aliased) > 6 else "")
 
     def oracle(self, nu0: Nu0, client: Any = None) -> Oracle:

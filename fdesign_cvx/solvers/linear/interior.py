@@ -1,0 +1,146 @@
+"""A primal-dual interior-point method, with Mehrotra's corrector, for a criterion on a few points."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dgesv, dpotrf, dpotrs
+
+from ...arrays import Floats
+from ...results import Limits
+from ..limits import score_bound
+from .objectives import Objective
+
+MOST_STEPS = 100
+PATIENCE = 12  # steps without a smaller gap, after which rounding errors are taken to have won
+
+
+class Iterate(NamedTuple):
+    """Weights inside the limits, and the evidence that they are within ``gap`` of the optimum."""
+
+    gap: float
+    weights: Floats
+    proof: Floats
+    prices: Floats
+    #: The share of its way to the lower (negative) or upper (positive) bound that a Newton step takes each weight.
+    #: Whatever the scales, this tends to 0 for a weight that stays off its bounds, and to at least 1/2 for the rest.
+    drift: Floats
+
+
+def interior_point(
+    objective: Objective,
+    start: Floats,
+    limits: Limits | None,
+    looseness: float,
+    tol: float,
+    has_time: Callable[[], bool],
+) -> Iterate:
+    """Minimise the objective over weights that sum to 1, and return the best iterate.
+
+    ``start`` must lie strictly within the bounds, but need not meet the constraints. ``looseness`` is a guess at its
+    relative gap.
+    """
+    objective.move_to(start)
+    path = _Path(objective, start, limits, looseness)
+    best, waited = path.iterate(), 0
+    with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        while best.gap > tol and waited < PATIENCE and path.steps < MOST_STEPS and has_time():
+            path.step()
+            best, waited = (path.iterate(), 0) if path.gap < best.gap else (best, waited + 1)
+    return best
+
+
+class _Path:
+    """The weights, with a slack and a dual for each lower bound, each real upper bound and each constraint."""
+
+    def __init__(self, objective: Objective, weights: Floats, limits: Limits | None, looseness: float) -> None:
+        self.objective, self.weights, self.limits, self.steps = objective, weights, limits, 0
+        size = len(weights)
+        self.capped, self.rows, self.bound = np.empty(0, np.intp), np.ones((1, size)), np.ones(1)
+        self.slacks = weights
+        if limits is not None:
+            self.capped = np.flatnonzero(limits.upper < 1)
+            self.rows, self.bound = np.vstack([self.rows, limits.matrix]), np.r_[1, limits.bound]
+            spare = np.maximum(limits.bound - limits.matrix @ weights, looseness * np.abs(limits.matrix) @ weights)
+            room = np.r_[weights - limits.lower, (limits.upper - weights)[self.capped], spare]
+            self.slacks = np.maximum(room, 1e-14)
+        self.upper, self.general = slice(size, size + len(self.capped)), slice(size + len(self.capped), None)
+        self.level = objective.scores @ weights  # the dual of the sum
+        self.pairs = len(self.slacks) + objective.pairs
+        self.duals = looseness * (self.level or objective.unit) / len(self.slacks) / self.slacks
+        self.drift = np.zeros(len(self.slacks))
+        self._measure()
+
+    def _measure(self) -> None:
+        scores = self.objective.scores
+        gain = score_bound(self.limits, scores, self.duals[self.general]) - scores @ self.weights
+        self.shortfall = self.bound - self.rows @ self.weights
+        overstep = max(abs(self.shortfall[0]), -self.shortfall.min())
+        self.shortfall[1:] -= self.slacks[self.general]
+        self.gap = (abs(gain) + self.objective.excess) / self.objective.unit + 100 * overstep
+
+    def iterate(self) -> Iterate:
+        drift = np.minimum(self.drift[: len(self.weights)], 0)
+        if len(self.capped):
+            drift[self.capped] -= np.minimum(self.drift[self.upper], 0)
+        return Iterate(self.gap, self.weights, self.objective.proof(), self.duals[self.general], drift)
+
+    def step(self) -> None:
+        objective = self.objective
+        self._factor()
+        slackness = self.slacks @ self.duals + objective.slackness(0)
+        _, slack_change, dual_change, length = self._direction(0.0, 0.0)
+        self.drift = slack_change / self.slacks
+        hoped = (self.slacks + length * slack_change) @ (self.duals + length * dual_change)
+        hoped += objective.slackness(length)
+        # The barrier must not run far ahead of the true gap, which the criterion's curvature holds back.
+        lag = min(1.0, 0.003 * self.gap * objective.unit / slackness)
+        barrier = max((hoped / slackness) ** 3, lag) * slackness / self.pairs
+        change, slack_change, dual_change, length = self._direction(barrier, length * slack_change * dual_change)
+        objective.advance(length)
+        self.weights = self.weights + length * change
+        self.slacks, self.duals = self.slacks + length * slack_change, self.duals + length * dual_change
+        self.level += length * self.level_change
+        self.steps += 1
+        objective.move_to(self.weights)
+        self._measure()
+
+    def _factor(self) -> None:
+        """Factor the Hessian with the bounds folded in; the sum and the constraints go in its Schur complement."""
+        size, self.stiffness = len(self.weights), self.duals / self.slacks
+        for jitter in 1e-14, 1e-11, 1e-8:
+            matrix = self.objective.hessian()
+            diagonal = matrix.reshape(-1)[:: size + 1]
+            diagonal += self.stiffness[:size] + jitter * diagonal
+            if len(self.capped):
+                diagonal[self.capped] += self.stiffness[self.upper]
+            self.triangle, failed = dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
+            if not failed:
+                break
+        else:
+            raise np.linalg.LinAlgError
+        self.responses = dpotrs(self.triangle, self.rows.T, lower=1)[0]
+        self.schur = self.rows @ self.responses
+        if len(self.rows) > 1:
+            self.schur[1:, 1:] += np.diag(1 / self.stiffness[self.general] + 1e-15 * self.schur.diagonal()[1:])
+
+    def _direction(self, barrier: float, correction: Floats | float) -> tuple[Floats, Floats, Floats, float]:
+        """Return Newton's changes to the weights, slacks and duals, and how far they can be followed."""
+        wanted = (barrier - correction) / self.slacks
+        force, shortfall = self.objective.aim(barrier) + wanted[: len(self.weights)] - self.level, self.shortfall
+        if self.limits is not None:
+            force[self.capped] -= wanted[self.upper]
+            force -= self.duals[self.general] @ self.rows[1:]
+            shortfall = shortfall - np.r_[0, (wanted - self.duals)[self.general] / self.stiffness[self.general]]
+        free = dpotrs(self.triangle, force, lower=1)[0]
+        price_change = dgesv(self.schur, self.rows @ free - shortfall)[2]
+        change = slack_change = free - self.responses @ price_change
+        if self.limits is not None:
+            general = ((wanted - self.duals)[self.general] - price_change[1:]) / self.stiffness[self.general]
+            slack_change = np.concatenate([change, -change[self.capped], general])
+        dual_change, self.level_change = wanted - self.duals - self.stiffness * slack_change, price_change[0]
+        shrinking = -min((slack_change / self.slacks).min(), (dual_change / self.duals).min())
+        if not np.isfinite(shrinking):
+            raise np.linalg.LinAlgError
+        return change, slack_change, dual_change, 1 / max(1.0, 1.005 * max(shrinking, self.objective.follow(change)))
