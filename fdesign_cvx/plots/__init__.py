@@ -1,1 +1,11 @@
-"""Arrays in, pictures out."""
+"""Arrays in, pictures out. Each function draws on ``ax``, or on a new figure, and returns the Axes.
+
+``points`` are labels, by default 0, 1, 2, ... Numbers and dates are placed by value, and text in the order given.
+``coordinates`` map the name of each factor to its setting at each point; one that varies replaces the labels.
+"""
+
+from .designs import curves, plane, weights
+from .profiles import band, pointwise
+from .trends import convergence, error_against_runs
+
+__all__ = ["band", "convergence", "curves", "error_against_runs", "plane", "pointwise", "weights"]

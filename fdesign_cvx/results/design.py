@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .. import checks
+from .. import checks, plots
 from ..arrays import Floats, Indices, Nu0, Seed
+from ..errors import InputError
 from ..labels import Labels
 from .certificate import Certificate, Limits
 from .record import Coordinates, Report, described_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 LOSS_NAMES = {
     "G": "V",
@@ -93,6 +97,30 @@ class Bounded(Report):
         if unlabelled or tuple(points) == tuple(self.points):
             return self.weights
         return checks.per_point("design", dict(zip(self.support, self.weights[self.weights > 0])), points)
+
+    def plot(self, functions: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the chosen points, and return the Axes.
+
+        Given the class of ``functions``, draw them beneath its curves or, if it lists no members, beneath V at each
+        point. Points with two coordinates are drawn in the plane.
+        """
+        amounts = self._amounts()
+        where: dict[str, Any] = {"coordinates": self.coordinates, "ax": ax}
+        if functions is not None and tuple(getattr(functions, "points", ())) != tuple(self.points):
+            raise InputError("plot takes the function class that the design was made for, with the same points.")
+        dimension = len(plots.scale.factors(self.coordinates, len(amounts)))
+        if hasattr(functions, "members") and getattr(functions, "paired", True):
+            if dimension < 2:
+                return plots.curves(functions.members()[0], amounts, self.points, **where)
+        elif functions is not None and dimension < 3 and functions.target_points is functions.points:
+            values = functions.oracle(self.nu0).pointwise(self.weights)
+            optimum = self.lower_bound if self.criterion == "G" and self.status == Status.OPTIMAL else None
+            return plots.pointwise(values, self.points, optimum=optimum, amounts=amounts, **where)
+        return plots.weights(amounts, self.points, **where)
+
+    def _amounts(self) -> np.ndarray:
+        """Return what `plot` shows at each point: weights, or whole runs."""
+        return self.weights
 
     def _bound_lines(self) -> list[str]:
         loss, nu0 = LOSS_NAMES[self.criterion], "a function" if callable(self.nu0) else f"{self.nu0:.6g}"

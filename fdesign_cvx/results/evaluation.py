@@ -1,12 +1,16 @@
 """The score of a given design."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .. import plots
 from ..arrays import Floats, Nu0
 from ..labels import Labels, show
 from .design import LOSS_NAMES
 from .record import Coordinates, Report, described_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Hardest(NamedTuple):
@@ -42,6 +46,10 @@ class Evaluation(Report):
     criterion: str = "G"
     certified: bool = True
     coordinates: Coordinates = field(default_factory=dict)
+
+    def plot(self, *, optimum: float | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw V at each target, against the ``optimum`` V* if it is given, and return the Axes."""
+        return plots.pointwise(self.pointwise, self.targets, optimum=optimum, coordinates=self.coordinates, ax=ax)
 
     def _headlines(self) -> list[str]:
         nu0 = "a function" if callable(self.nu0) else f"{self.nu0:.6g}"
