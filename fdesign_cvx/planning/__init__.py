@@ -1,5 +1,6 @@
 """Whole numbers of runs: rounding, exchanges, and an integer program."""
 
+from .plan import plan
 from .rounding import round_design
 
-__all__ = ["round_design"]
+__all__ = ["plan", "round_design"]
