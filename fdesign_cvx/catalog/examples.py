@@ -1,1 +1,151 @@
 """The paper's example classes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..arrays import Floats
+from ..classes.finite import FiniteClass
+from ..classes.linear.linear_class import LinearClass
+from ..classes.points import located_points
+from ..errors import InputError
+from ..labels import axis_labels
+from .covering import covering_design
+
+__all__ = [
+    "cheating_code",
+    "covering_design",
+    "generalised_linear",
+    "polynomials",
+    "rational",
+    "singletons",
+    "thresholds",
+]
+
+MOST_BITS, MOST_POINTS, MOST_DEGREE = 14, 20_000, 100  # the tables are square, and take up to 2 GB
+
+
+def cheating_code(k: int, bit_value: float = 0.5) -> FiniteClass:
+    """Return Example 4: function i is 1 at arm i of ``2**k``, and spells i in binary on ``k`` more arms, the code.
+
+    The code arms come last, and hold 0 or ``bit_value``. With c for that,
+    ``V* = max(1, c**2) / (nu0 + max(2**(1 - k), c**2 / k))``, while the eluder dimension is at least ``2**k - 1``.
+    The paper's altered form, on which the heuristics find the code, has ``bit_value=2``.
+
+    Examples
+    --------
+    >>> cheating_code(1).values
+    array([[1. , 0. , 0. ],
+           [0. , 1. , 0.5]])
+    """
+    k = checks.whole("k", k, most=MOST_BITS)
+    values = np.eye(2**k, 2**k + k)
+    values[:, 2**k :] = checks.number("bit_value", bit_value) * (np.arange(2**k)[:, None] >> np.arange(k) & 1)
+    return FiniteClass(values)
+
+
+def thresholds(n: int) -> FiniteClass:
+    """Return the ``n + 1`` step functions on ``n`` points: function i is 1 from point i on. ``V* = 1 / (nu0 + 1 / n)``.
+
+    Examples
+    --------
+    >>> thresholds(2).values.tolist()
+    [[1.0, 1.0], [0.0, 1.0], [0.0, 0.0]]
+    """
+    n = checks.whole("n", n, most=MOST_POINTS)
+    return FiniteClass(np.arange(n + 1)[:, None] <= np.arange(n))
+
+
+def singletons(n: int) -> FiniteClass:
+    """Return the indicators of ``n`` points, Theorem 3.2's worst case. From two points on, ``V* = 1 / (nu0 + 2 / n)``.
+
+    Examples
+    --------
+    >>> singletons(3)
+    FiniteClass(3 functions, 3 points)
+    """
+    return FiniteClass(np.eye(checks.whole("n", n, most=MOST_POINTS), dtype=bool))
+
+
+def polynomials(degree: int, points: ArrayLike) -> LinearClass:
+    """Return the polynomials of one variable, with the features ``1, x, ..., x**degree``.
+
+    With ``nu0 = 0`` and enough points, ``V* = degree + 1``.
+
+    Examples
+    --------
+    >>> import fdesign_cvx as fd
+    >>> fd.solve(polynomials(2, [-1, -0.5, 0, 0.5, 1])).support
+    [-1.0, 0.0, 1.0]
+    """
+    return _weighted_powers(degree, points, np.ones_like)
+
+
+def rational(degree: int, points: ArrayLike) -> LinearClass:
+    """Return Example 3: polynomials divided by ``1 + x**2``.
+
+    The paper's class is unbounded, so its constant ``nu0`` has no effect: solve with ``nu0 = 0``. With enough points
+    ``V* = degree + 1``, however wide their range.
+
+    Examples
+    --------
+    >>> import fdesign_cvx as fd
+    >>> round(fd.solve(rational(2, range(-50, 51))).value, 4)
+    3.0
+    """
+    return _weighted_powers(degree, points, lambda x: 1 / (1 + x * x))
+
+
+def _weighted_powers(degree: int, points: ArrayLike, weight: Callable[[Floats], Floats]) -> LinearClass:
+    degree = checks.whole("degree", degree, least=0, most=MOST_DEGREE)
+    x, labels, coordinates = located_points(checks.vector("points", points))
+    with np.errstate(all="ignore"):
+        functions = LinearClass(np.vander(x, degree + 1, increasing=True) * weight(x)[:, None])
+    functions.points = functions.target_points = labels
+    functions.coordinates = dict(coordinates)
+    functions.feature_names = tuple(f"x^{power}" for power in range(degree + 1))
+    if (rank := functions.frame(0.0).rank) <= degree and rank < len(np.unique(x)):
+        raise InputError(
+            f"On these points, double precision cannot tell the powers up to {degree} apart. "
+            "Shift and scale the points to [-1, 1], or lower the degree."
+        )
+    return functions
+
+
+def generalised_linear(
+    features: ArrayLike, parameters: ArrayLike, *, link: str | Callable[[Floats], ArrayLike] = "logit"
+) -> FiniteClass:
+    """Return the means ``inverse_link(features @ w)`` of a generalised linear model, for each row w of ``parameters``.
+
+    Parameters
+    ----------
+    features : array or DataFrame, shape (points, features)
+    parameters : array or DataFrame, shape (functions, features)
+        Such as draws from a prior, with the columns in the order of the features.
+    link
+        ``"logit"``, ``"probit"`` or ``"log"``; or the inverse link itself, as a function of an array.
+
+    Examples
+    --------
+    >>> generalised_linear([[1, 0], [1, 1]], [[0, 0], [0, 1]]).values.round(2)
+    array([[0.5 , 0.5 ],
+           [0.5 , 0.73]])
+    """
+    table = checks.matrix("features", features, "a row for each point, a column for each feature")
+    draws = checks.matrix("parameters", parameters, "a row for each function, a column for each feature")
+    if draws.shape[1] != table.shape[1]:
+        raise InputError(f"parameters has {draws.shape[1]} columns, but there are {table.shape[1]} features.")
+    if not callable(link):
+        from scipy import special
+
+        inverse_links = {"logit": special.expit, "probit": special.ndtr, "log": np.exp}
+        link = inverse_links[checks.choice("link", link, inverse_links)]
+    with np.errstate(over="ignore"):
+        functions = FiniteClass(link(draws.astype(float) @ table.T))
+    if functions.values.shape != (len(draws), len(table)):
+        raise InputError(f"link must return an array of the shape that it is given, not {functions.values.shape}.")
+    functions.names = axis_labels(parameters, 0, len(draws))
+    functions.points = functions.target_points = axis_labels(features, 0, len(table))
+    return functions

@@ -1,0 +1,117 @@
+"""A walk on a table that keeps every pair's denominator, so that a step costs one column and ties cost little."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Indices, reciprocal
+from ...backends.jit import kernel
+from ...backends.threads import cores
+from ...classes.finite import FiniteClass
+from ...classes.pairs.plain import measure_pairs
+from .walk import TIE, Walk
+
+STRIP = 8  # rows that stay in the fastest cache while the later ones pass by
+
+
+class Ledger(NamedTuple):
+    """Row i of the table owns its pairs with the later rows, ``starts[i]:starts[i + 1]``, and updates them lazily."""
+
+    values: Floats
+    columns: Floats  #: ``values.T``, contiguous.
+    starts: Indices
+    scales: Floats  #: For each pair, ``1 / max h**2``.
+    totals: Floats  #: For each pair, ``weights @ h**2`` as of its row's clock.
+    cursors: np.ndarray  #: For each pair, a point before which it does not peak.
+    clocks: Indices  #: For each row, how many moves its totals include.
+    least: Floats  #: For each row, a lower bound on the ``1 / V`` of its pairs.
+
+
+class LedgerWalk(Walk):
+    """A walk that can only `mix`, at most ``steps`` times."""
+
+    def __init__(self, functions: FiniteClass, nu0: float, weights: Floats, steps: int) -> None:
+        self.functions, self.nu0, self.weights = functions, nu0, weights
+        self.moves, self.made = np.empty((steps, 3)), 0  # the point, `keep` and `add` of each
+        values = np.array(functions.values, dtype=float)
+        starts = np.r_[0, np.arange(len(values))[:0:-1].cumsum()]
+        pairs, rows = starts[-1], len(values) - 1
+        by_pair = np.empty(pairs), np.empty(pairs), np.zeros(pairs, np.int32)
+        self.ledger = Ledger(values, values.T.copy(), starts, *by_pair, np.zeros(rows, np.intp), np.zeros(rows))
+        with ThreadPoolExecutor(workers := cores()) as pool:
+            list(pool.map(lambda worker: _open(self.ledger, weights, worker, workers), range(workers)))
+        self._find()
+
+    def _find(self) -> None:
+        order = self.ledger.least.argsort()
+        least, first, second, self._point = _hardest(self.ledger, order, self.moves[: self.made], float(self.nu0))
+        self.hardest = measure_pairs(self.ledger.values, self.ledger.values, np.array([[first, second]]), self.nu0)
+        self.value = reciprocal(least)
+
+    @property
+    def point(self) -> int:
+        return self._point
+
+    def mix(self, keep: float, add: float) -> None:
+        self.weights = self.mixed(keep, add)
+        self.moves[self.made] = self.point, keep, add
+        self.made += 1
+        self.ledger.least[:] = keep * self.ledger.least if keep else 0
+        self._find()
+
+
+@kernel
+def _open(ledger: Ledger, weights: Floats, worker: int, workers: int) -> None:
+    """Fill in the scales and totals of one worker's strips of rows."""
+    values = ledger.values
+    for top in range(worker * STRIP, len(values), workers * STRIP):
+        for j in range(top + 1, len(values)):
+            for i in range(top, min(top + STRIP, j)):
+                bits, total = 0, 0.0
+                for x in range(len(weights)):
+                    # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
+                    square = (values[i, x] - values[j, x]) ** 2
+                    bits = max(bits, np.float64(square).view(np.int64))
+                    total += weights[x] * square
+                pair = ledger.starts[i] + j - i - 1
+                ledger.scales[pair], ledger.totals[pair] = 1 / np.int64(bits).view(np.float64), total
+
+
+@kernel
+def _catch_up(ledger: Ledger, i: int, moves: Floats, nu0: float) -> float:
+    """Apply the moves that row i has missed, and return the least ``1 / V`` of its pairs."""
+    own = slice(ledger.starts[i], ledger.starts[i + 1])
+    totals, scales = ledger.totals[own], ledger.scales[own]
+    for t in range(ledger.clocks[i], len(moves)):
+        x, keep, add = int(moves[t, 0]), moves[t, 1], moves[t, 2]
+        mine, later = ledger.columns[x, i], ledger.columns[x, i + 1 :]
+        for j in range(len(totals)):
+            totals[j] = keep * totals[j] + add * (later[j] - mine) ** 2
+    ledger.clocks[i] = len(moves)
+    bits = np.float64(np.inf).view(np.int64)
+    for j in range(len(totals)):
+        bits = min(bits, np.float64((nu0 + totals[j]) * scales[j]).view(np.int64))
+    return np.int64(bits).view(np.float64)
+
+
+@kernel
+def _hardest(ledger: Ledger, order: Indices, moves: Floats, nu0: float) -> tuple[float, int, int, int]:
+    """Return the least ``1 / V``; and, of the pairs that have it, one that peaks first, and that point."""
+    least = np.inf
+    for i in order:
+        if ledger.least[i] > least * TIE:
+            break
+        ledger.least[i] = _catch_up(ledger, i, moves, nu0)
+        least = min(least, ledger.least[i])
+    first, second, point = 0, 0, len(ledger.columns)
+    for i in np.flatnonzero(ledger.least <= least * TIE):
+        for pair in range(ledger.starts[i], ledger.starts[i + 1]):
+            if (nu0 + ledger.totals[pair]) * ledger.scales[pair] <= least * TIE:
+                j, x = pair - ledger.starts[i] + i + 1, np.intp(ledger.cursors[pair])
+                while x < point and 1 / (ledger.columns[x, i] - ledger.columns[x, j]) ** 2 > ledger.scales[pair]:
+                    x += 1
+                ledger.cursors[pair] = x
+                if x < point:
+                    first, second, point = i, j, x
+    return least, first, second, point

@@ -1,0 +1,92 @@
+"""The argmax oracle along a path of weights: what is the hardest difference now, and at which point?"""
+
+import numpy as np
+
+from ...arrays import Floats, Nu0, reciprocal
+from ...classes.differences import Differences
+from ...classes.finite import FiniteClass
+from ...classes.oracle import FunctionClass
+
+TIE = 1 + 1e-12  # values this close differ by rounding alone
+POOL = 2000
+# A ledger takes 20 bytes a pair and two copies of the table. Below the least work, loading it takes longer than NumPy.
+LEDGER_PAIRS, LEDGER_CELLS, LEDGER_LEAST_WORK = 8_000_000, 20_000_000, 30_000_000
+
+
+class Walk:
+    """Weights that move. The class is asked again only when the differences at hand may miss the hardest.
+
+    Attributes
+    ----------
+    hardest, value
+        A hardest difference under `weights` (none if all the members agree), and its V.
+    """
+
+    def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats, count: int = POOL) -> None:
+        self.functions, self.nu0, self.oracle = functions, nu0, functions.oracle(nu0)
+        self.count = count if isinstance(functions, FiniteClass) else 1  # only a table bounds what it leaves out
+        self._ask(weights, 0.0)
+        self.go(weights)
+
+    def _ask(self, weights: Floats, floor: float) -> None:
+        self.pool, self.asked = self.oracle.hardest(weights, self.count, floor), weights
+
+    def _outside(self, weights: Floats) -> float:
+        """Bound V outside the pool: if no weight has shrunk below a share of what it was, neither has ``1 / V``."""
+        if self.pool.others in (0, np.inf):
+            return self.pool.others
+        used = self.asked > 0
+        return self.pool.others * reciprocal((weights[used] / self.asked[used]).min(initial=1))
+
+    def go(self, weights: Floats) -> None:
+        """Move to any weights."""
+        if self.pool.others == np.inf and weights is not self.asked:
+            self._ask(weights, 0.0)
+        payoffs = self.pool.payoffs(weights)
+        known = reciprocal(payoffs.min(initial=np.inf))
+        if weights is not self.asked and self._outside(weights) * TIE >= known > 0:
+            self._ask(weights, known if self.count == 1 else known / 2)
+            payoffs = self.pool.payoffs(weights)
+        least = payoffs.min(initial=np.inf)
+        tied = np.flatnonzero(payoffs <= least * TIE)
+        first = tied[self.pool.where[tied].argmin(keepdims=True)] if len(tied) else tied
+        self.weights, self.value = weights, reciprocal(least)
+        self.hardest: Differences = self.pool[first]
+
+    @property
+    def point(self) -> int:
+        """The first point where V is largest; with separate targets, where the hardest difference shows most."""
+        if not len(self.hardest):
+            return 0
+        if self.functions.target_points is not self.functions.points:
+            return int(self.hardest.squares().argmax())
+        point = int(self.hardest.where[0])
+        if point and self.count > 1 and self._outside(self.weights) * TIE >= self.value:  # more tie than the pool holds
+            values = self.oracle.pointwise(self.weights)
+            return int((values * TIE >= values.max()).argmax())
+        return point
+
+    def mixed(self, keep: float, add: float) -> Floats:
+        """Return ``keep`` times the weights, with ``add`` more at the hardest point."""
+        weights = keep * self.weights
+        weights[self.point] += add
+        return weights
+
+    def mix(self, keep: float, add: float) -> None:
+        """Move to the `mixed` weights."""
+        if keep != 1 or add:
+            self.go(self.mixed(keep, add))
+
+
+def pointwise_walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int) -> Walk:
+    """Return the quickest walk that only ever mixes in the hardest point."""
+    if isinstance(functions, FiniteClass) and functions.paired and functions.targets is functions.values:
+        size, width = functions.values.shape
+        pairs = size * (size - 1) // 2
+        fits = pairs <= LEDGER_PAIRS and size * width <= LEDGER_CELLS and pairs * width * steps >= LEDGER_LEAST_WORK
+        # A ledger holds plain squares, so the units must be ordinary.
+        if fits and not callable(nu0) and 1e-100 < nu0 < 1e100 and 1e-50 < functions.largest_difference() < 1e50:
+            from .ledger import LedgerWalk
+
+            return LedgerWalk(functions, nu0, weights, steps)
+    return Walk(functions, nu0, weights)
