@@ -1,0 +1,156 @@
+"""The search for the hardest pairs of members.
+
+At one target x, ``1 / V = (nu0 + weights @ h**2) / h(x)**2`` is a sum of squares in the parameters of the two
+members. So many pairs, each with a target of its own, descend together by Gauss-Newton steps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Indices, blocks, smallest
+from ..differences import Differences
+from ..oracle import FunctionClass, Oracle
+from .descent import Local, descend
+from .members import Members
+
+SKETCH = 48  # the most points on which all the starts are tried
+CELLS = 1 << 18
+
+
+class Starts(NamedTuple):
+    """Pairs of members, of shape (pairs, 2, 1 + dimension), and the target of each."""
+
+    pairs: Floats
+    targets: Indices
+
+    def take(self, rows: Indices | slice) -> "Starts":
+        return Starts(self.pairs[rows], self.targets[rows])
+
+
+def joined(*parts: Starts) -> Starts:
+    return Starts(*map(np.concatenate, zip(*parts)))
+
+
+def spread_starts(members: Members, rng: np.random.Generator) -> Starts:
+    """Pair up the sample. Half of the pairs are drawn close, by halving towards where they differ at their target."""
+    sample = members.sample
+    pairs = np.stack([sample, np.roll(sample, 1, axis=0)], axis=1)
+    targets = rng.permutation(np.linspace(0, members.size, len(pairs), endpoint=False).astype(np.intp))
+    halvings = rng.integers(-8, 10, len(pairs)) * (pairs[:, 0, 0] == pairs[:, 1, 0])
+    for level in range(halvings.max()):
+        rows = np.flatnonzero(halvings > level)
+        middle = pairs[rows].mean(axis=1)
+        first, centre, last = (
+            members.values(part, targets[rows, None])[:, 0] for part in (pairs[rows, 0], middle, pairs[rows, 1])
+        )
+        pairs[rows, (np.abs(first - centre) > np.abs(last - centre)).astype(int)] = middle
+    return Starts(pairs, targets)
+
+
+class PairSearch(Oracle):
+    """Every full search sets out from the same starts, and from the hardest pairs that were met before."""
+
+    def __init__(self, functions: FunctionClass, nu0: float, members: Members, starts: Starts) -> None:
+        super().__init__(functions, nu0)
+        self.members, self.starts, self.known = members, starts, starts.take(slice(0))
+        self.root = np.sqrt(nu0)
+        # Differences within reach of rounding error are no evidence. The search is kept off them as if by a tiny nu0.
+        self.blur = members.resolution ** (2 / 3)
+        self.last: tuple[Floats, Differences] | None = None
+
+    def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
+        if self.last is not None and np.array_equal(self.last[0], weights):
+            return self.last[1]
+        scouts, costs = self._climb(self.starts, _sketch(weights), 8)
+        scouts, costs = self._climb(self._retargeted(scouts, costs, len(costs) // 3), _sketch(weights), 16)
+        found = self._polish(joined(self._retargeted(scouts, costs, len(costs) // 3), self.known), weights, 4)
+        self.last = weights.copy(), found
+        return found
+
+    def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
+        if near is None:
+            return self._measure(self._climb(self.starts, _sketch(weights), 4)[0].pairs)
+        return self._polish(joined(self._starts_of(near), self.known), weights, 1)
+
+    def _polish(self, starts: Starts, weights: Floats, rounds: int) -> Differences:
+        """Climb to the top, then let the leaders try the targets next to their peaks."""
+        starts, costs = self._climb(starts, weights, 20)
+        for _ in range(rounds):
+            leaders = self._retargeted(starts, costs, 12)
+            sizes = np.abs(self._differences(leaders.pairs)[0])
+            nearby = np.argsort(-sizes, axis=1)[:, :3]
+            tried, new = self._climb(Starts(leaders.pairs.repeat(nearby.shape[1], axis=0), nearby.ravel()), weights, 20)
+            gained = new.min(initial=np.inf) < costs.min(initial=np.inf) - 1e-8
+            starts, costs = joined(starts, tried), np.r_[costs, new]
+            if not gained:
+                break
+        self.known = self._retargeted(starts, costs, 40)
+        return self._measure(starts.pairs)
+
+    def _retargeted(self, starts: Starts, costs: Floats, count: int) -> Starts:
+        """Return the best ``count`` pairs that are not copies of each other, each aimed at its own peak."""
+        order = np.argsort(costs)
+        order = order[np.isfinite(costs[order])]
+        pairs = starts.pairs[order]
+        peaks = np.abs(self._differences(pairs)[0]).argmax(axis=1)
+        middles = (pairs.mean(axis=1) * 4).round()
+        first = np.unique(np.column_stack([peaks, middles]), axis=0, return_index=True)[1]
+        return Starts(pairs, peaks).take(np.sort(first)[: max(count, 8)])
+
+    def _climb(self, starts: Starts, weights: Floats, steps: int) -> tuple[Starts, Floats]:
+        """Make each pair harder at its target; return the pairs, and ``log(1 / V)`` there."""
+        support, pairs, dimension = np.flatnonzero(weights), starts.pairs.copy(), self.members.dimension
+        roots, costs = np.sqrt(weights[support]), np.empty(len(pairs))
+        for block in blocks(len(pairs), (len(support) + 2 * dimension) * dimension, CELLS):
+            kinds, targets = pairs[block, :, :1], starts.targets[block]
+            columns = np.column_stack([np.tile(support, (len(targets), 1)), targets])
+
+            def objective(places: Floats, rows: Indices, kinds: Floats = kinds, columns: Indices = columns) -> Local:
+                return self._local(np.dstack([kinds[rows], places.reshape(-1, 2, dimension)]), columns[rows], roots)
+
+            places, costs[block] = descend(objective, pairs[block, :, 1:].reshape(-1, 2 * dimension), steps)
+            pairs[block, :, 1:] = places.reshape(-1, 2, dimension)
+        return Starts(pairs, starts.targets), costs
+
+    def _local(self, pairs: Floats, columns: Indices, roots: Floats) -> Local:
+        """Model ``log(1 / V)`` of each pair at the last of its columns; the others are the design's support."""
+        count, dimension = len(pairs), self.members.dimension
+        values, slopes = self.members.slopes(pairs.reshape(2 * count, -1), columns.repeat(2, axis=0))
+        slopes[1::2] *= -1
+        h = values[::2] - values[1::2]
+        shapes, slopes = h / h[:, -1:], slopes.reshape(count, 2 * dimension, -1) / h[:, None, -1:]
+        offsets = np.hypot(self.root, self.blur * np.abs(values[::2]).max(axis=1)) / h[:, -1]
+        residuals = np.column_stack([shapes[:, :-1] * roots, offsets])
+        jacobian = slopes * np.append(roots, 0) - slopes[..., -1:] * residuals[:, None]
+        total = np.vecdot(residuals, residuals)
+        gradient = 2 * np.vecdot(jacobian, residuals[:, None]) / total[:, None]
+        curvature = 2 * jacobian @ jacobian.mT / total[:, None, None]
+        # Close members may move far together, but apart only by about their distance.
+        distances = np.square(pairs[:, 0] - pairs[:, 1]).sum(axis=1) + 1e-14
+        apart = np.kron([[1, -1], [-1, 1]], np.eye(dimension)) / distances[:, None, None]
+        return Local(np.log(total), gradient, curvature, np.eye(2 * dimension) + apart)
+
+    def _differences(self, pairs: Floats) -> tuple[Floats, Floats]:
+        """Return each pair's difference at all the points, and the size of its members."""
+        first, second = self.members.values(pairs[:, 0]), self.members.values(pairs[:, 1])
+        return first - second, np.abs(first).max(axis=1)
+
+    def _measure(self, pairs: Floats) -> Differences:
+        pairs = pairs if len(pairs) else self.starts.pairs[:1]
+        h, sizes = self._differences(pairs)
+        h[np.abs(h).max(axis=1) < 100 * self.blur * sizes] = 0
+        witnesses = self.members.to_parameters(pairs.reshape(2 * len(pairs), -1)).reshape(len(pairs), -1)
+        return Differences.of(h, self.nu0, witnesses=witnesses)
+
+    def _starts_of(self, found: Differences) -> Starts:
+        members = self.members.from_parameters(found.witnesses.reshape(-1, self.members.dimension + 1))
+        return Starts(members.reshape(-1, 2, self.members.dimension + 1), found.where)
+
+
+def _sketch(weights: Floats) -> Floats:
+    """Gather weights that are spread widely on a few points, by systematic sampling."""
+    if np.count_nonzero(weights) <= SKETCH:
+        return weights
+    chosen = np.searchsorted(weights.cumsum(), (np.arange(SKETCH) + 0.5) / SKETCH * weights.sum())
+    return np.bincount(chosen, minlength=len(weights)) * weights.sum() / SKETCH
