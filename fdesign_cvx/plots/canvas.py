@@ -30,7 +30,10 @@ def canvas(ax: "Axes | None") -> "Axes":
 
 def series(name: str, data: ArrayLike, length: int | None = None) -> Floats:
     """Check a row of numbers, which unlike most inputs may be infinite."""
-    values = np.asarray(data, dtype=float)
+    try:
+        values = np.asarray(data, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a row of numbers, not {data!r:.60}.") from None
     if values.ndim != 1 or not len(values) or length not in (None, len(values)):
         raise InputError(f"{name} must be a row of {length or 'some'} numbers, but has shape {values.shape}.")
     return values

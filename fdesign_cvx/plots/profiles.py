@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import checks
+from ..errors import InputError
 from ..labels import Labels
 from .canvas import CLASS, DESIGN, REFERENCE, canvas, legend, logarithmic, series
 from .designs import MOST_NAMED, finish, plane
@@ -75,10 +77,10 @@ def band(
     estimate = series("estimate", estimate)
     size = len(estimate)
     lower, upper = series("lower", lower, size), series("upper", upper, size)
-    where, seen = np.empty(0, np.intp), np.empty(0)
-    if observed is not None and np.size(observed[0]):
-        where = np.asarray(observed[0], dtype=np.intp)
-        seen = series("The observed values", observed[1], len(where))
+    where = np.asarray(observed[0] if observed else (), dtype=np.intp)
+    seen = checks.vector("The observed values", observed[1] if observed else (), len(where))
+    if not ((where >= 0) & (where < size)).all():
+        raise InputError(f"observed must start with positions among the points, from 0 to {size - 1}.")
     if len(varying := factors(coordinates, size)) == 2:
         counts = np.bincount(where, minlength=size) if len(where) else None
         return plane(varying, counts, values=estimate, label="estimate", ax=ax)

@@ -25,8 +25,7 @@ def convergence(values: Mapping[str, ArrayLike], *, optimum: float | None = None
     >>> design = fd.solve(fd.FiniteClass([[0, 0], [1, 1], [2, 0]]))
     >>> ax = convergence({"value": [step.value for step in design.history]}, optimum=design.value)
     """
-    lines = {name: series(str(name), line) for name, line in values.items()}
-    ax = canvas(ax)
+    lines, ax = _named("values", values), canvas(ax)
     entries = _lines(ax, {name: (np.arange(1.0, len(line) + 1), line) for name, line in lines.items()}, 100)
     if optimum is not None:
         entries[f"V* = {optimum:.4g}"] = ax.axhline(optimum, color=REFERENCE, linestyle="--", linewidth=1)
@@ -37,17 +36,22 @@ def convergence(values: Mapping[str, ArrayLike], *, optimum: float | None = None
 
 def error_against_runs(runs: ArrayLike, errors: Mapping[str, ArrayLike], *, ax: "Axes | None" = None) -> "Axes":
     """Draw the error of each named design against the number of ``runs``. ``errors`` may be a DataFrame."""
-    runs, ax = series("runs", runs), canvas(ax)
-    entries = _lines(ax, {name: (runs, series(str(name), line, len(runs))) for name, line in errors.items()}, 10)
+    runs = series("runs", runs)
+    lines, ax = _named("errors", errors, len(runs)), canvas(ax)
+    entries = _lines(ax, {name: (runs, line) for name, line in lines.items()}, 10)
     ax.set(xlabel="runs", ylabel="error")
     legend(ax, entries)
     return ax
 
 
+def _named(name: str, lines: Any, length: int | None = None) -> dict[str, Floats]:
+    if not hasattr(lines, "items") or not len(lines.keys()):
+        raise InputError(f"{name} must map the name of each line to its numbers, as in {{'greedy': [9, 5, 4]}}.")
+    return {key: series(f"{name}[{key!r}]", line, length) for key, line in lines.items()}
+
+
 def _lines(ax: "Axes", lines: dict[str, tuple[Floats, Floats]], wide: float) -> dict[str, Any]:
     """Draw the lines. The effort is logarithmic if it spans a ratio of more than ``wide``."""
-    if not lines:
-        raise InputError("There is nothing to draw; give at least one name with its values.")
     artists = {}
     for (name, (x, y)), marker in zip(lines.items(), cycle("os^vD")):
         (artists[name],) = ax.plot(*Scale("", x).outline(y), marker=marker * (len(x) <= 40), markersize=4)

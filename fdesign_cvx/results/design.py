@@ -89,7 +89,7 @@ class Bounded(Report):
     @property
     def support(self) -> list[Any]:
         """The labels of the points with positive weight."""
-        return [self.points[position] for position in np.flatnonzero(self.weights)]
+        return [self.points[position] for position in np.flatnonzero(self.weights).tolist()]
 
     def weights_on(self, points: Labels) -> Floats:
         """Return the weights on another list of points, by label; or by position, if either has no labels."""
