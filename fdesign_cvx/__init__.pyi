@@ -35,6 +35,7 @@ from .solvers.heuristics import frank_wolfe as frank_wolfe
 from .solvers.heuristics import greedy as greedy
 from .solvers.heuristics import subgradient as subgradient
 from .solvers.solve import solve as solve
+from .solvers.sparsify import draws_needed as draws_needed
 from .solvers.sparsify import sparsify as sparsify
 from .tables import load_design as load_design
 from .tables import read_table as read_table

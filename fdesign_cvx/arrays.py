@@ -43,6 +43,13 @@ def varied(ranked: Indices, groups: Indices, count: int) -> Indices:
     return ranked[np.argsort(place, kind="stable")[:count]]
 
 
+def spread_sample(count: int, size: int) -> Indices:
+    """Return about ``size`` of ``count`` positions. Even steps would fall in line with a grid; these do not."""
+    if count <= size:
+        return np.arange(count)
+    return np.unique((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
+
+
 def reciprocal(value: float) -> float:
     """Return ``1 / value`` for a non-negative value, with ``1 / 0 = inf``."""
     return 1 / float(value) if value > 0 else np.inf

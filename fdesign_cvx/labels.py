@@ -50,6 +50,9 @@ def _key(label: Any) -> Hashable:
 
 def locate(labels: Labels, wanted: Iterable[Any], kind: str = "point") -> Indices:
     """Return the position of each wanted label; an unknown or repeated label is an `InputError`."""
+    wanted = wanted if isinstance(wanted, np.ndarray) else list(wanted)
+    if len(labels) > 1000 and (exact := _locate_numbers(labels, wanted)) is not None:
+        return exact
     positions: dict[Hashable, int] = {}
     for position, label in enumerate(labels):
         key = _key(label)
@@ -63,3 +66,17 @@ def locate(labels: Labels, wanted: Iterable[Any], kind: str = "point") -> Indice
             raise InputError(f"Several {kind}s are named {show(key)!r}; give each its own label.")
         found.append(positions[key])
     return np.array(found, dtype=np.intp)
+
+
+def _locate_numbers(labels: Labels, wanted: Any) -> Indices | None:
+    """The quick way, for when all the labels are numbers and each wanted one is there exactly once."""
+    try:
+        known = np.arange(labels.start, labels.stop, labels.step) if isinstance(labels, range) else np.asarray(labels)
+        wanted = np.asarray(wanted)
+    except ValueError:
+        return None
+    if not all(array.ndim == 1 and array.dtype.kind in "iuf" for array in (known, wanted)):
+        return None
+    order = np.argsort(known, kind="stable")
+    first, end = (np.searchsorted(known[order], wanted, side) for side in ("left", "right"))
+    return order[first] if (end == first + 1).all() else None

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Indices, smallest, spread_sample
 from ..errors import InfeasibleError, InputError
 from ..labels import Labels, show
 from ..results import Limits
@@ -87,10 +87,11 @@ def restrict(limits: Limits, columns: Indices) -> Limits:
 
 def _fill(limits: Limits, scores: Floats) -> Floats:
     """Maximise ``scores @ weights`` within the bounds alone: start from the lower ones, and fill the best first."""
-    order = np.argsort(-scores)
-    room = (limits.upper - limits.lower)[order]
-    weights = limits.lower.copy()
-    weights[order] += np.clip(1 - limits.lower.sum() - (np.cumsum(room) - room), 0, room)
+    room, weights, count = limits.upper - limits.lower, limits.lower.copy(), 256
+    left = 1 - weights.sum()
+    while room[order := smallest(-scores, count)].sum() < left and count < len(scores):
+        count *= 8
+    weights[order] += np.clip(left - (np.cumsum(room[order]) - room[order]), 0, room[order])
     return weights
 
 
@@ -116,15 +117,35 @@ def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats
     weights = _fill(limits, scores)
     if is_feasible(limits, weights):
         return weights, np.zeros(len(limits.bound))
+    # The LP has few rows, and is slow only for its many columns: bring those in as the prices call for them.
+    count, unit = 200 + np.count_nonzero(weights), np.abs(scores).max() or 1.0
+    columns = np.union1d(weights.nonzero()[0], spread_sample(len(scores), count))
+    while True:
+        found = _best_of_some(restrict(limits, columns), scores[columns] / unit)
+        if found is None and len(columns) == len(scores):
+            raise InfeasibleError("No weights that sum to 1 meet the bounds and constraints together; relax one.")
+        if found is None:
+            extremes = [smallest(row, count) for row in limits.matrix]
+            columns = np.unique(np.concatenate([columns, spread_sample(len(scores), count := 4 * count), *extremes]))
+            continue
+        shares, level, prices = found
+        gains = np.where(limits.upper > 0, net_scores(limits, scores / unit, prices) - level, 0)
+        gains[columns] = 0
+        if gains.max() <= 1e-9:
+            weights = np.zeros(len(scores))
+            weights[columns] = shares
+            return tidy(limits, weights), prices * unit
+        columns = np.union1d(columns, smallest(-gains, count))
+
+
+def _best_of_some(limits: Limits, scores: Floats) -> tuple[Floats, float, Floats] | None:
+    """Return the best weights, and the prices of their sum and of the constraints; None if none are feasible."""
     from ..backends import highs
 
-    unit = np.abs(scores).max() or 1.0
     rows = np.vstack([np.ones(len(scores)), limits.matrix])
     row_limits = np.r_[1, np.full(len(limits.bound), -np.inf)], np.r_[1, limits.bound]
-    solution = highs.minimise(-scores / unit, rows, row_limits, (limits.lower, limits.upper))
-    if solution.x is None:
-        raise InfeasibleError("No weights that sum to 1 meet the bounds and constraints together; relax one of them.")
-    return tidy(limits, solution.x), np.maximum(-solution.duals[1:], 0) * unit
+    solution = highs.minimise(-scores, rows, row_limits, (limits.lower, limits.upper))
+    return None if solution.x is None else (solution.x, -solution.duals[0], np.maximum(-solution.duals[1:], 0))
 
 
 def central_weights(limits: Limits | None, size: int) -> Floats:

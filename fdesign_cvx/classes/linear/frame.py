@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, Mask, blocks
+from ...arrays import Floats, Indices, Mask, blocks, spread_sample
 from ...backends.threads import cores
 
 WELL_CONDITIONED = 1e4  # up to this condition number, features are used as they are
@@ -168,13 +168,6 @@ def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) 
     points = _accurate_product(features, scales, basis)
     targets = points if targets is features else _accurate_product(targets, scales, basis)
     return Frame(points, targets, np.eye(len(kept)), ridge @ to_features, to_features, log_det, aliased, blind)
-
-
-def spread_sample(count: int, size: int) -> Indices:
-    """Return about ``size`` of ``count`` positions. Even steps would fall in line with a grid; these do not."""
-    if count <= size:
-        return np.arange(count)
-    return np.unique((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
 
 
 def _triangle(table: Floats) -> Floats:

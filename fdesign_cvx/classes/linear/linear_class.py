@@ -37,8 +37,10 @@ class LinearClass(FunctionClass):
         The labels of the columns.
     precision
         The rounding error of the features as they were given, which decides whether they are dependent.
-    mean
-        For `from_samples`, the mean curve; else None.
+    samples, mean
+        For `from_samples`, the curves and their mean; else None.
+    origin
+        For `from_model`, the model at the guess, at the points and at the targets; else None.
 
     Examples
     --------
@@ -50,7 +52,9 @@ class LinearClass(FunctionClass):
 
     criteria = ("G", "D", "A", "E", "I")
     takes_functional = False
+    samples: Floats | None = None
     mean: Floats | None = None
+    origin: tuple[Floats, Floats] | None = None
 
     def __init__(self, features: ArrayLike, *, targets: ArrayLike | None = None) -> None:
         table = checks.matrix("features", features, "a row for each point, a column for each feature")
@@ -96,11 +100,11 @@ class LinearClass(FunctionClass):
             raise InputError("parameters must map each of the model's parameters to a guess, as in {'rate': 0.1}.")
         guess = {name: checks.number(f"Parameter {name}", value, least=-np.inf) for name, value in parameters.items()}
         points, labels, coordinates = located_points(points)
-        target_labels = labels
-        if targets is not None:
-            targets, target_labels, _ = located_points(targets)
-            targets = gradient(model, targets, guess)
-        functions = cls(gradient(model, points, guess), targets=targets)
+        places, target_labels, _ = (points, labels, None) if targets is None else located_points(targets)
+        functions = cls(
+            gradient(model, points, guess), targets=None if targets is None else gradient(model, places, guess)
+        )
+        functions.origin = call_model(model, points, guess), call_model(model, places, guess)
         functions.points, functions.target_points, functions.coordinates = labels, target_labels, dict(coordinates)
         functions.feature_names = tuple(guess)
         return functions
@@ -116,7 +120,7 @@ class LinearClass(FunctionClass):
         features, mean = sample_features(table)
         functions = cls(features)
         functions.points = functions.target_points = axis_labels(values, 1, table.shape[1])
-        functions.mean = mean
+        functions.samples, functions.mean = table, mean
         return functions
 
     def frame(self, nu0: Nu0, criterion: str = "G") -> Frame:

@@ -13,6 +13,8 @@ from ..limits import is_feasible, net_scores, restrict, score_bound
 from .interior import interior_point
 from .objectives import Determinant, LargestVariance, LeastEigenvalue, Objective, Trace, gram
 
+COLD = 0.5  # the looseness of a start that owes little to the last solution
+
 
 class Solution(NamedTuple):
     """Weights on all the points, found by moving those in ``columns`` with an eye on ``targets``."""
@@ -23,6 +25,10 @@ class Solution(NamedTuple):
     proof: Floats  #: U, where ``W = U @ U.T`` is the certificate. For G it has a column for each of the targets.
     prices: Floats
     drift: Floats  #: See `Iterate.drift`.
+
+    def proved_by(self, other: "Solution") -> "Solution":
+        """Take another solution's certificate, which holds for any weights."""
+        return self._replace(targets=other.targets, proof=other.proof, prices=other.prices)
 
 
 @dataclass
@@ -91,8 +97,10 @@ class Problem:
         base = gram(axes.T @ np.vstack([self.frame.root(held), unseen.T]).T)
         objective = self._objective(self.frame.rows(columns) @ axes * mass**0.5, base, axes, targets)
         best = interior_point(objective, start, limits, looseness, tol, self.has_time)
-        weights[columns] = mass * np.maximum(best.weights, 0)
-        weights /= weights.sum()
+        if best.gap > 10 * tol and looseness < COLD and self.has_time():
+            return self.optimise(weights, columns, targets, COLD, tol)
+        weights[columns] = np.maximum(best.weights, 0)
+        weights[columns] *= mass / weights[columns].sum()
         return Solution(weights, columns, targets, axes @ best.proof, best.prices / mass, best.drift)
 
     def _objective(self, points: Floats, base: Floats, axes: Floats, targets: Indices) -> Objective:
@@ -120,10 +128,11 @@ class Problem:
         worth, multipliers = self._worth(solution)
         best = score_bound(self.limits, scores, solution.prices) + np.square(frame.ridge @ root).sum()
         value = variances.max() if self.criterion == "G" else frame.loss(self.criterion, information)
+        feasible = abs(solution.weights.sum() - 1) < 1e-12 and is_feasible(self.limits, solution.weights)
         return Trial(
             solution,
             information,
-            float(value) if is_feasible(self.limits, solution.weights) else np.inf,
+            float(value) if feasible else np.inf,
             worth / best if best > 0 else 0.0,
             net_scores(self.limits, scores, solution.prices),
             variances,

@@ -1,18 +1,17 @@
 """The outer loop: optimise on a few points and targets, judge on all of them, and exchange."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...arrays import Floats, Indices, smallest, varied
-from ...classes.linear.frame import spread_sample
+from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, varied
 from ...classes.linear.linear_class import LinearClass
 from ...errors import InfeasibleError, InputError
 from ...results import Certificate, Hardest
 from ..limits import best_response
 from ..search import Search
-from .problem import Problem, Solution, Trial
+from .problem import COLD, Problem, Solution, Trial
 from .thinning import parked, thinned
 
 POOL = 3000  # points that stand in for very many between two passes over them all
@@ -28,7 +27,7 @@ def solve_linear(search: Search) -> None:
     if criterion in "GI":
         functions.require_estimable(frame)
         if not (frame.rank and frame.targets.any()):
-            search.offer_weights(search.start(), 0.0)
+            search.offer_weights(best_response(search.limits, np.zeros(len(frame.points)))[0], 0.0)
             return
     plain = criterion == "G" and not search.nu0 and search.limits is None and functions.targets is functions.features
     frame = frame.with_few_targets() if criterion == "I" else frame
@@ -123,15 +122,23 @@ def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: f
     finest = min(tol, 1e-3) / 100 if tol < 0.1 else tol / 4
     looseness, accuracy = 0.01, np.inf
     if len(weights) <= 30 + 3 * problem.frame.rank:
-        columns, looseness, accuracy = np.arange(len(weights)), 0.9, finest
-    best = trial = problem.judge(problem.optimise(weights, columns, targets, looseness, accuracy))
+        columns = (
+            np.arange(len(weights))
+            if limits is None
+            else np.union1d(columns, (limits.lower < limits.upper).nonzero()[0])
+        )
+        looseness, accuracy = 0.9, finest
+    best = proving = trial = problem.judge(problem.optimise(weights, columns, targets, looseness, accuracy))
     while True:
         yield trial
-        best = trial if trial.gap < best.gap or best.gap <= tol / 4 else best
-        if (trial.gap <= tol / 4 and accuracy == finest) or patience.is_lost(trial.gap) or not problem.has_time():
+        proving = trial if trial.bound >= proving.bound else proving
+        closed = trial.value <= proving.bound * (1 + tol / 4) and accuracy == finest
+        best = trial if closed or trial.value <= best.value else best
+        if closed or patience.is_lost(best.value * reciprocal(proving.bound) - 1) or not problem.has_time():
             break
-        batch = max(15 + 2 * problem.frame.rank, len(trial.solution.columns) // 3) + 5 * patience.setbacks
-        kept = _kept(problem, trial)
+        # After a round without progress nothing is dropped, so the rounds cannot cycle.
+        kept = trial.solution if patience.waited else _kept(problem, trial)
+        batch = max(15 + 2 * problem.frame.rank, len(trial.solution.columns) // 3)
         columns = np.union1d(kept.columns, _entering(problem, trial, kept, batch))
         if len(columns) > MOST_COLUMNS:
             raise InputError(
@@ -139,66 +146,69 @@ def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: f
                 "Use fewer features or points, or raise tol."
             )
         if problem.picks_targets:
-            targets = _next_targets(problem, trial, batch)
-        gap = min(trial.gap, 1.0)
-        smooth = problem.criterion != "E" and not (problem.picks_targets and len(targets) > 1)
-        looseness = float(np.clip(0.3 * gap, 1e-5, 0.3)) if smooth and limits is None else 0.5
+            targets = _next_targets(problem, trial, kept.targets, batch)
+        gap = min(trial.value * reciprocal(proving.bound) - 1, 1.0)
+        smooth = problem.criterion != "E" and len(targets) <= 1
+        looseness = float(np.clip(0.3 * gap, 1e-5, 0.3)) if smooth and limits is None else COLD
         accuracy = gap / 30 if gap > 1e-3 and limits is None and gap / 30 > finest else finest
         trial = problem.judge(problem.optimise(kept.weights, columns, targets, looseness, accuracy))
-    yield thinned(problem, best, tol / 2) if tol < 0.1 else best
+    yield thinned(problem, best, proving.solution, tol / 2) if tol < 0.1 else best
 
 
 class _Patience:
-    """Counts the rounds in which the gap was no smaller than before."""
+    """Counts the rounds since the gap last shrank."""
 
     def __init__(self) -> None:
-        self.least, self.waited, self.setbacks = np.inf, 0, 0
+        self.least, self.waited = np.inf, 0
 
     def is_lost(self, gap: float) -> bool:
-        improved = gap < 0.99 * self.least
-        self.least, self.waited = min(self.least, gap), 0 if improved else self.waited + 1
-        self.setbacks += self.waited
-        return self.waited > (PATIENCE if self.least < 1e-4 else 5 * PATIENCE)
+        self.least, self.waited = (gap, 0) if gap < 0.999 * self.least else (self.least, self.waited + 1)
+        return self.waited > (PATIENCE if self.least < 1e-4 else 2 * PATIENCE)
 
 
 def _kept(problem: Problem, trial: Trial) -> Solution:
-    """Drop the points that are on their way to a bound, unless M needs them to stay regular."""
+    """Drop the idle targets, and the points on their way to a bound unless M needs them to stay regular."""
     solution = trial.solution
     rows = problem.frame.rows(solution.columns) @ trial.information.factor
     needed = (solution.weights[solution.columns] * np.vecdot(rows, rows) > 0.3) & (solution.drift < 0)
     leaving = (np.abs(solution.drift) > 0.7) & ~needed
     leaving[solution.weights[solution.columns].argmax()] = False
+    if problem.picks_targets:
+        solution = solution._replace(targets=solution.targets[trial.multipliers >= 1e-3 * trial.multipliers.mean()])
     return parked(problem, solution, leaving)
 
 
 def _entering(problem: Problem, trial: Trial, kept: Solution, batch: int) -> Indices:
-    """Choose points to free: the highest scorers that can gain weight, and the lowest that are at their caps."""
+    """Choose points to free: the highest scorers that can gain weight, and the lowest that can lose some."""
     limits, scores = problem.limits, trial.scores.copy()
-    level = np.median(scores[kept.columns])
+    level = np.average(scores[kept.columns], weights=kept.weights[kept.columns] + 1e-300)
     scores[kept.columns] = -np.inf
     falling = np.empty(0, np.intp)
     if limits is not None:
-        capped = np.flatnonzero((kept.weights >= limits.upper) & (limits.upper > limits.lower))
-        batch = max(batch, min(np.count_nonzero(trial.scores[capped] < level), 300))
+        capped = np.setdiff1d(np.flatnonzero(kept.weights > limits.lower), kept.columns)
+        scores[capped] = scores[limits.lower == limits.upper] = -np.inf
+        misplaced = np.count_nonzero(scores > trial.scores[capped].min(initial=np.inf))
+        batch = max(batch, min(misplaced, len(capped), 300))
         falling = capped[smallest(trial.scores[capped], batch)]
-        scores[kept.weights >= limits.upper] = -np.inf
     rising = _unlike(problem.frame.rows, scores, level, kept.columns, trial, batch)
     return np.union1d(rising[scores[rising] > -np.inf], falling)
 
 
-def _next_targets(problem: Problem, trial: Trial, batch: int) -> Indices:
-    targets, variances = trial.solution.targets, trial.variances.copy()
-    level = variances[targets].max()
-    kept = targets[trial.multipliers >= 1e-3 * trial.multipliers.mean()]
-    variances[kept] = -np.inf
+def _next_targets(problem: Problem, trial: Trial, kept: Indices, batch: int) -> Indices:
+    variances = trial.variances.copy()
+    level, variances[kept] = variances[kept].max(), -np.inf
     return np.union1d(kept, _unlike(problem.frame.target_rows, variances, level, kept, trial, batch))
 
 
-def _unlike(rows, scores: Floats, level: float, members: Indices, trial: Trial, count: int) -> Indices:
+def _unlike(
+    rows: Callable[[Indices], Floats], scores: Floats, level: float, members: Indices, trial: Trial, count: int
+) -> Indices:
     """Return ``count`` high scorers. Of those above ``level``, the best near each member come before the rest."""
     above = np.flatnonzero(scores > level)
     if len(above) <= count:
         return smallest(-scores, count)
-    ranked, factor = above[smallest(-scores[above], 20 * count)], trial.information.factor
+    if len(above) > 20 * count:
+        above = above[np.union1d(smallest(-scores[above], 10 * count), spread_sample(len(above), 10 * count))]
+    ranked, factor = above[np.argsort(-scores[above])], trial.information.factor
     likeness = np.abs(rows(ranked) @ (factor @ (rows(members) @ factor).T))
     return ranked[varied(np.arange(len(ranked)), likeness.argmax(axis=1), count)]

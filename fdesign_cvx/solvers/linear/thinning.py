@@ -8,24 +8,28 @@ from ...arrays import Floats
 from .objectives import gram
 from .problem import Problem, Solution, Trial
 
+# Ever more careful attempts: the drift and the weight at which a point is dropped, and whether ties are broken.
+ATTEMPTS = (0.3, 1e-6, True), (0.8, 1e-9, True), (np.inf, 0.0, True), (0.8, 1e-9, False)
 
-def thinned(problem: Problem, trial: Trial, tol: float) -> Trial:
-    """Return a sparse solution whose value is at most ``1 + tol`` times the trial's, or else the trial."""
-    for boldness in 0.3, 0.8, 0.99, np.inf:
+
+def thinned(problem: Problem, trial: Trial, evidence: Solution, tol: float) -> Trial:
+    """Return a sparse solution whose value is at most ``1 + tol`` times the trial's, if there is one."""
+    lower = 0 if problem.limits is None else problem.limits.lower
+    for drift, dust, to_a_vertex in ATTEMPTS:
         solution = trial.solution
-        for _ in range(3):
-            solution = _to_a_vertex(problem, parked(problem, solution, np.abs(solution.drift) > boldness))
-            # The trial's certificate holds for any weights.
-            sparse = problem.judge(solution._replace(**{name: getattr(trial.solution, name) for name in _EVIDENCE}))
+        for attempt in range(3):
+            size, solution = len(solution.columns), parked(problem, solution, np.abs(solution.drift) > drift)
+            solution = _to_a_vertex(problem, solution) if to_a_vertex else solution
+            above = (solution.weights - lower)[solution.columns]
+            solution = parked(problem, solution._replace(drift=-np.ones(len(above))), above < dust * above.sum())
+            sparse = problem.judge(solution.proved_by(evidence))
             if sparse.value <= trial.value * (1 + tol):
                 return sparse
-            if not len(solution.columns) or not problem.has_time():
+            settled = attempt > 0 and len(solution.columns) == size
+            if settled or solution.weights[solution.columns].sum() < 1e-9 or not problem.has_time():
                 break
             solution = problem.optimise(solution.weights, solution.columns, trial.solution.targets, 1e-3, tol / 50)
-    return trial
-
-
-_EVIDENCE = "targets", "proof", "prices"
+    return problem.judge(trial.solution.proved_by(evidence))
 
 
 def parked(problem: Problem, solution: Solution, leaving: np.ndarray) -> Solution:
@@ -52,13 +56,13 @@ def _to_a_vertex(problem: Problem, solution: Solution) -> Solution:
     if rank == len(columns):
         return solution
     columns = columns[order - 1]
-    lower, upper = (0.0, 1.0) if limits is None else (limits.lower[columns], limits.upper[columns])
+    lower, upper = (0.0, 2.0) if limits is None else (limits.lower[columns], limits.upper[columns])
     changes = np.vstack(
         [-solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]), np.eye(len(columns) - rank)]
     )
     weights, before = solution.weights.copy(), solution.weights[columns]
     weights[columns] = after = _exhaust(before, changes.T.copy(), lower, upper)
-    drift = np.where(after < before, (after - before) / (before - lower), (after - before) / (upper - before + 1e-300))
+    drift = (after - before) / np.maximum(np.where(after < before, before - lower, upper - before), 1e-300)
     return parked(problem, solution._replace(weights=weights, columns=columns, drift=drift), np.abs(drift) > 1 - 1e-4)
 
 
