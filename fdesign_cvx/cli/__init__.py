@@ -1,1 +1,37 @@
-def main() -> int: ...
+"""The ``fdesign`` command. Each subcommand has a module, imported only once the arguments have been parsed."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..errors import DesignError
+from .parser import parse
+
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label need not fit the terminal's encoding
+    try:
+        args = parse(sys.argv[1:] if argv is None else list(argv))
+        status = import_module(f".{args.command}", __name__).run(args)
+        sys.stdout.flush()
+    except DesignError as error:
+        return _fail(str(error), BAD_INPUT)
+    except MemoryError:
+        return _fail("There is not enough memory. Use fewer rows or columns, or a .npy table.", BAD_INPUT)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail too
+        return CLOSED_PIPE
+    return status or 0
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"fdesign: {message}", file=sys.stderr)
+    return status

@@ -1,1 +1,16 @@
 """Files in and out."""
+
+from .records import read_candidates
+from .saved import load_design, read_design, save_design
+from .sheets import read_costs, read_observations
+from .table import read_table
+
+__all__ = [
+    "load_design",
+    "read_candidates",
+    "read_costs",
+    "read_design",
+    "read_observations",
+    "read_table",
+    "save_design",
+]
