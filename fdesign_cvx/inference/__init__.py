@@ -1,5 +1,5 @@
 """What can be said once the runs are made, and how well a design will do."""
 
-from .bands import confidence_band, narrow
+import lazy_loader
 
-__all__ = ["confidence_band", "narrow"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

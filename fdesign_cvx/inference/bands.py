@@ -13,7 +13,7 @@ from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass
 from ..errors import InputError
 from ..results.band import Band
-from . import finite, linear
+from . import finite, linear, samples
 from .observations import observe
 
 
@@ -100,7 +100,7 @@ def _module_for(functions: FunctionClass) -> Any:
     if isinstance(functions, FiniteClass):
         return finite
     if isinstance(functions, LinearClass):
-        return linear
+        return linear if functions.samples is None else samples
     for kind in type(functions).__mro__:
         if name := {"ParametricClass": "parametric", "HolderClass": "holder"}.get(kind.__name__):
             return import_module(f".{name}", __package__)

@@ -6,15 +6,13 @@ from ..arrays import Floats, Indices, blocks, smallest
 from ..classes.finite import FiniteClass
 from ..errors import InputError
 from ..results.band import Band
-from .observations import Observations
+from .observations import FIXED_POINTS, NOISE, Observations
 from .widths import union_radius
 
 ADVICE = (
     "If the truth is like the rows but not one of them, use LinearClass.from_samples; if it follows a model, "
     "ParametricClass."
 )
-ASSUMES = "the truth is one of the {} functions, and the noise is independent and sub-Gaussian"
-FIXED = ", at points chosen before any observation was seen"
 
 
 def misfits(values: Floats, data: Observations) -> Floats:
@@ -35,11 +33,9 @@ def plausible_rows(misfit: Floats, delta: float) -> Indices:
 def band(functions: FiniteClass, data: Observations, method: str = "auto") -> Band:
     values, targets = functions.members()
     misfit = _explained_misfits(values, data)
-    estimate, assumes = targets[misfit.argmin()].astype(float), ASSUMES.format(len(values))
+    estimate = targets[misfit.argmin()].astype(float)
     if method == "theorem":
-        nu0, counts = functions.default_nu0(data.noise, data.runs), data.counts_on(values.shape[1])
-        pointwise = functions.oracle(nu0).pointwise(counts / data.runs)
-        reach = np.sqrt(pointwise * nu0 * (1 + 4 * union_radius(len(values), data.delta) ** 2))
+        reach = _theorem_reach(values, targets, data)
         lower, upper = estimate - reach, estimate + reach
     else:
         rows = plausible_rows(misfit, data.delta) if method == "sequential" else _unrefuted(functions, data, misfit)
@@ -47,7 +43,7 @@ def band(functions: FiniteClass, data: Observations, method: str = "auto") -> Ba
         kept = targets[np.append(rows, misfit.argmin())]
         lower, upper = kept.min(axis=0).astype(float), kept.max(axis=0).astype(float)
     name = {"auto": "envelope", "sequential": "sequential envelope", "theorem": "Theorem 5.1"}[method]
-    assumes += FIXED * (method == "auto")
+    assumes = f"the truth is one of the {len(values)} functions, and {NOISE}" + FIXED_POINTS * (method == "auto")
     fit = {"member": functions.names[misfit.argmin()]}
     return data.band(functions, estimate, lower, upper, method=name, assumes=assumes, fit=fit)
 
@@ -70,6 +66,13 @@ def _explained_misfits(values: Floats, data: Observations) -> Floats:
     misfit = misfits(values, data)
     data.require_explained(misfit.min(), advice=ADVICE)
     return misfit
+
+
+def _theorem_reach(values: Floats, targets: Floats, data: Observations) -> Floats:
+    """Return Theorem 5.1's half-width. It is worked out in units of the noise, whose square might underflow."""
+    measured, wanted = ((table - table[0].astype(float)) / data.noise for table in (values[:, data.positions], targets))
+    pointwise = FiniteClass(measured, targets=wanted).oracle(1.0).pointwise(data.counts.astype(float))
+    return data.noise * np.sqrt(pointwise * (1 + 4 * union_radius(len(values), data.delta) ** 2))
 
 
 def _unrefuted(functions: FiniteClass, data: Observations, misfit: Floats) -> Indices:

@@ -1,5 +1,6 @@
 """Least squares and bands for a linear class."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..classes.linear.frame import Frame
 from ..classes.linear.linear_class import LinearClass
 from ..errors import InputError
 from ..results.band import Band
-from .observations import Observations
+from .observations import FIXED_POINTS, NOISE, Observations
 from .widths import ball_radius, union_radius
 
 
@@ -39,20 +40,23 @@ def least_squares(frame: Frame, data: Observations) -> Fit:
 
 
 def band(functions: LinearClass, data: Observations) -> Band:
-    fit = least_squares(functions.frame(0.0), data)
+    at_points, at_targets = functions.origin or (np.zeros(len(functions.points)), 0.0)
+    fit = least_squares(functions.frame(0.0), replace(data, means=data.means - at_points[data.positions]))
     data.require_explained(fit.misfit, fit.rank, advice="Add features, or use ParametricClass or HolderClass.")
     radius = min(union_radius(2 * len(fit.estimate), data.delta), ball_radius(fit.rank, data.delta))
-    reach, centre = data.noise * radius * np.sqrt(fit.variances), np.nan_to_num(fit.estimate)
-    identified = fit.rank == len(functions.feature_names)
+    estimate, bounded = fit.estimate + at_targets, fit.variances < np.inf
+    reach, linearised = data.noise * radius * np.sqrt(fit.variances), functions.origin is not None
+    names = [f"change in {name}" for name in functions.feature_names] if linearised else functions.feature_names
+    truth = "so near the guess that the model is linear in its parameters" if linearised else "linear in the features"
     return data.band(
         functions,
-        fit.estimate,
-        centre - reach,
-        centre + reach,
+        estimate,
+        np.where(bounded, estimate - reach, -np.inf),
+        np.where(bounded, estimate + reach, np.inf),
         method="least squares",
-        assumes="the truth is linear in the features, and the noise is independent and sub-Gaussian, at points chosen "
-        "before any observation was seen",
-        fit=dict(zip(functions.feature_names, fit.coefficients.tolist())) if identified else {},
+        assumes=f"the truth is {truth}, and {NOISE}{FIXED_POINTS}",
+        fit=dict(zip(names, fit.coefficients.tolist())) if fit.rank == len(names) else {},
+        certified=not linearised,
     )
 
 

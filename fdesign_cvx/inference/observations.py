@@ -14,6 +14,8 @@ from ..results.band import Band
 from .widths import ball_radius
 
 FALSE_ALARM = 1e-3  # a check refuses sound observations with at most this share of delta
+NOISE = "the noise is independent and sub-Gaussian"
+FIXED_POINTS = ", at points chosen before any observation was seen"
 
 
 @dataclass(frozen=True)

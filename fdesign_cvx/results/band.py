@@ -2,14 +2,17 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import checks
+from .. import checks, plots
 from ..arrays import Floats
 from ..labels import Labels, listing, show
 from .record import Coordinates, Report, described_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -53,6 +56,12 @@ class Band(Report):
         """Say whether a curve, given by its value at each target, lies inside the band everywhere."""
         values = checks.vector("curve", curve, len(self.targets))
         return bool(((self.lower <= values) & (values <= self.upper)).all())
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the estimate within the band, with the mean observations, and return the Axes."""
+        measured = np.flatnonzero(~np.isnan(self.observed))
+        curves, observed = (self.estimate, self.lower, self.upper), (measured, self.observed[measured])
+        return plots.band(*curves, self.targets, observed=observed, coordinates=self.coordinates, ax=ax)
 
     def _headlines(self) -> list[str]:
         level = f"{100 * (1 - self.delta):.12g}%" + ("" if self.certified else " (approximate)")

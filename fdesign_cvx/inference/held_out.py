@@ -1,0 +1,130 @@
+"""How well designs predict functions that they were not planned on."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..arrays import Floats, Indices, Nu0, Seed
+from ..backends.threads import serial_blas
+from ..classes.linear.linear_class import LinearClass
+from ..classes.oracle import FunctionClass
+from ..errors import InputError
+from .contest import RANDOM, Contest, scorer
+from .regression import Regression
+from .splits import FOLDS, MOST_CELLS, Split, splits_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXPERIMENTS = 200  # simulated for each design and split, at least: few functions are each observed several times
+RANDOM_DRAWS = 5
+EXACT = 1e-6  # the noise that predictors assume of exact observations, as a share of the largest difference
+
+
+def held_out_error(
+    functions: FunctionClass,
+    runs: Any,
+    designs: Mapping[Any, Any] | None = None,
+    *,
+    noise: float | None = None,
+    nu0: Nu0 | None = None,
+    criterion: str = "G",
+    max_per_point: int | None = None,
+    max_points: int | None = None,
+    time_limit: float | None = None,
+    seed: Seed = 0,
+) -> "pd.DataFrame":
+    """Plan on some functions, simulate the experiment on the others, and report the error in their own units.
+
+    A table's distinct rows are cut into five folds, and each is held out in turn until 500 rows have been. A
+    `ParametricClass` is planned as it is, and scored on fresh draws. Every design gets whichever of two predictors
+    serves it better: regression on the known functions' covariance, or their mean weighted by likelihood.
+
+    Parameters
+    ----------
+    functions
+        A `FiniteClass`, a `LinearClass.from_samples` or a `ParametricClass`.
+    runs
+        A number of runs, or several.
+    designs
+        Your own, by name, as in `compare`. A function is called with each class that is planned on.
+    noise
+        The standard deviation of the simulated noise. Without it, observations are exact.
+    nu0, criterion, max_per_point, max_points, time_limit
+        As in `plan`. The built-in rivals keep to the same limits, which are single numbers here.
+
+    Returns
+    -------
+    DataFrame
+        A row for each number of runs and each design: the plan; points equally spaced in the order given; points at
+        random; the first pivots of a QR factorisation; and yours. ``error`` is the mean, over held-out functions, of
+        the largest absolute error at a target, and ``rms`` the root mean square error. ``planned_value`` is the
+        loss on the functions planned on, and ``held_out_value`` the loss once the others count too.
+
+    Examples
+    --------
+    >>> import numpy as np, fdesign_cvx as fd
+    >>> decays = np.exp(-np.outer(np.linspace(1, 20, 40), np.linspace(0, 1, 21)))
+    >>> errors = fd.held_out_error(fd.FiniteClass(decays), 2, noise=0.01).loc[2, "error"]
+    >>> bool(errors["plan"] < errors["equally spaced"] / 2)
+    True
+    """
+    import pandas as pd
+
+    limits = {"max_per_point": max_per_point, "max_points": max_points, "time_limit": time_limit}
+    sizes = dict.fromkeys(runs if np.iterable(runs) and not isinstance(runs, str) else [runs])
+    if not sizes:
+        raise InputError("runs is empty; give a number of runs, or several.")
+    contests = [Contest.checked(functions, size, noise, nu0, criterion, seed, **limits) for size in sizes]
+    if not (splits := splits_of(functions, np.random.default_rng(seed))):
+        raise InputError(
+            f"Holding functions out needs a ParametricClass, or at least {FOLDS} distinct rows in a FiniteClass or a "
+            f"LinearClass.from_samples, but this is {functions!r}."
+        )
+    return pd.concat({c.runs: held_out_table(functions, splits, c, designs) for c in contests}, names=["runs"])
+
+
+def held_out_table(functions: FunctionClass, splits: list[Split], contest: Contest, designs: Any) -> "pd.DataFrame":
+    """Return each design's mean scores over the splits, under the predictor that serves it better."""
+    import pandas as pd
+
+    scores: dict[Any, list[Floats]] = {}
+    with serial_blas():
+        for split in splits:
+            for name, score in _scores(functions, split, contest, designs):
+                scores.setdefault(name, []).append(score)
+    means = [np.mean(trials, axis=0) for trials in scores.values()]
+    index = pd.Index(list(scores), name="design", tupleize_cols=False)
+    columns = ["error", "rms", "planned_value", "held_out_value"]
+    return pd.DataFrame([mean[mean[:, 0].argmin()] for mean in means], index, columns)
+
+
+def _scores(functions: FunctionClass, split: Split, contest: Contest, designs: Any) -> Iterator[tuple[Any, Floats]]:
+    """Yield each design's name, and a row of the table for each predictor."""
+    planned = scorer(split.planned, contest.nu0, contest.criterion)
+    whole = scorer(functions, contest.nu0, contest.criterion)
+    unit, noise_seed = split.known.largest_difference() or 1.0, contest.rng.integers(2**63)
+    for name, make in contest.entrants(split.planned, designs, split.known).items():
+        draws = [make() for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
+        errors = [_errors(split, counts, contest.noise or 0.0, unit, noise_seed) for counts in draws]
+        largest, squares = (np.mean(part, axis=0) for part in zip(*errors))
+        value = planned(draws[0])
+        if isinstance(functions, LinearClass):  # its V is a promise about the regression's squared error, over nu0
+            reached = squares[0].mean() if contest.criterion == "I" else squares[0].max()
+            promised = contest.noise and contest.nu0 and contest.criterion in "GI"
+            held_out = reached * unit / contest.nu0 * unit if promised else whole(draws[0])
+        else:
+            held_out = value if split.planned is functions else whole(draws[0])
+        yield name, np.column_stack([unit * largest, unit * np.sqrt(squares.mean(axis=1)), [value] * 2, [held_out] * 2])
+
+
+def _errors(split: Split, counts: Indices, noise: float, unit: float, seed: Any) -> tuple[Floats, Floats]:
+    """Return for each predictor the mean largest error, and the mean squared error at each target, in ``unit``."""
+    known, fresh, measured = split.known, split.fresh, counts.nonzero()[0]
+    size = max(len(fresh.values), min(EXPERIMENTS, MOST_CELLS // fresh.targets.shape[1]))
+    rows, spread = np.arange(size - size % len(fresh.values)) % len(fresh.values), counts[measured] ** -0.5
+    seen = np.random.default_rng(seed).normal(fresh.values[np.ix_(rows, measured)], noise * spread)
+    regression = Regression(known.values[:, measured], known.targets, max(noise, EXACT * unit) * spread)
+    errors = np.abs([regression.predict(seen), regression.weighted_mean(seen)] - fresh.targets[rows]) / unit
+    return errors.max(axis=2).mean(axis=1), np.square(errors).mean(axis=1)

@@ -1,0 +1,60 @@
+"""Predicting a curve from a few noisy values, by regression on sample curves."""
+
+import numpy as np
+
+from ..arrays import Floats, blocks
+
+
+class Regression:
+    """The posterior mean of a Gaussian process that has the sample curves' mean and covariance.
+
+    ``values`` holds the curves where they are measured, with standard ``errors``, and ``targets`` where they are
+    predicted. It is a ridge regression of the one on the other, so its errors on left-out curves have a closed form.
+    """
+
+    def __init__(self, values: Floats, targets: Floats, errors: Floats) -> None:
+        self.errors, self.root = errors, np.sqrt(len(values) - 1)
+        self.value_mean, self.mean = values.mean(axis=0, dtype=float), targets.mean(axis=0, dtype=float)
+        self.centred = targets - self.mean
+        self.whitened = self._whiten(values)
+        rows, sizes, axes = np.linalg.svd(self.whitened / self.root, full_matrices=False)
+        # Centring leaves directions that are only rounding error, which little noise would let pass for a signal.
+        rank = min(len(values) - 1, np.count_nonzero(sizes > 1e-13 * sizes[0]))
+        self.rows, self.axes, self.unexplained = rows[:, :rank], axes[:rank], np.hypot(1, sizes[:rank]) ** -2
+        self.parts = self.rows.T @ self.centred
+        #: What one standard error along each of the `axes` adds to the prediction.
+        self.gain = self.parts * (sizes[:rank] * self.unexplained / self.root)[:, None]
+
+    def predict(self, seen: Floats) -> Floats:
+        """Return the curve at the targets, for one row of noisy values or several."""
+        return self.mean + self._whiten(seen) @ self.axes.T @ self.gain
+
+    def weighted_mean(self, seen: Floats) -> Floats:
+        """Return for each row of noisy values the mean of the sample curves, weighted by their likelihood."""
+        result, halves = np.empty((len(seen), len(self.mean))), np.vecdot(self.whitened, self.whitened) / 2
+        for block in blocks(len(seen), len(halves), 1 << 20):
+            logs = self._whiten(seen[block]) @ self.whitened.T - halves
+            weights = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))  # subnormal numbers are slow
+            result[block] = weights @ self.centred / weights.sum(axis=1, keepdims=True)
+        return self.mean + result
+
+    def distance(self, seen: Floats) -> float:
+        """Return the Mahalanobis distance of noisy values from the mean."""
+        shift = self._whiten(seen)
+        along = self.axes @ shift
+        return float(np.linalg.norm(np.r_[along * np.sqrt(self.unexplained), shift - along @ self.axes]))
+
+    def left_out(self) -> tuple[Floats, Floats]:
+        """Return each sample curve less its prediction from the others, and its `distance` from them; without noise."""
+        count, rank = self.rows.shape
+        residuals = self.rows @ (self.parts * self.unexplained[:, None])
+        spare = np.square(self.rows) @ self.unexplained  # 1 - leverage, free of cancellation
+        if rank < count - 1:
+            outside = 1 - 1 / count - np.vecdot(self.rows, self.rows)
+            shared = outside > 1e-12  # else the curve has a direction to itself, and these terms are rounding errors
+            residuals += (self.centred - self.rows @ self.parts) * shared[:, None]
+            spare += outside * shared
+        return residuals / spare[:, None], np.sqrt(np.maximum((count - 1) / spare - count, 0))
+
+    def _whiten(self, values: Floats) -> Floats:
+        return (values - self.value_mean) / self.errors

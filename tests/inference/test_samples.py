@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+import fdesign_cvx as fd
+from fdesign_cvx.inference.regression import Regression
+from tests.reference import smooth_table
+
+
+def posterior_mean(curves, points, seen, noise, divisor=None):
+    """Regress on the raw observations, with the explicit covariance."""
+    mean = curves.mean(axis=0)
+    covariance = (curves - mean).T @ (curves - mean) / (divisor or len(curves) - 1)
+    block = covariance[np.ix_(points, points)] + noise**2 * np.eye(len(points))
+    shift = seen - mean[points]
+    return mean + shift @ np.linalg.solve(block, covariance[points]), np.sqrt(shift @ np.linalg.solve(block, shift))
+
+
+def test_the_estimate_is_the_posterior_mean():
+    curves, points = smooth_table(30, 20), [0, 0, 0, 7, 19]
+    seen = np.random.default_rng(0).normal(smooth_table(1, 20, 1)[0, points], 0.2)
+    band = fd.confidence_band(fd.LinearClass.from_samples(curves), points, seen, noise=0.2)
+    np.testing.assert_allclose(band.estimate, posterior_mean(curves, points, seen, 0.2)[0])
+
+
+@pytest.mark.parametrize("count", [3, 6, 30])
+def test_left_out_errors_match_refitting(count):
+    curves, points = np.random.default_rng(count).normal(size=(count, 12)), np.arange(8)
+    curves[1:, 0] = 0
+    residuals, distances = Regression(curves[:, points], curves, np.full(8, 0.3)).left_out()
+    for row, curve in enumerate(curves):
+        estimate, distance = posterior_mean(np.delete(curves, row, axis=0), points, curve[points], 0.3, count - 1)
+        np.testing.assert_allclose(residuals[row], curve - estimate, atol=1e-10)
+        assert distances[row] == pytest.approx(distance)
+
+
+def test_the_weighted_mean_is_bayes_rule():
+    regression = Regression(np.array([[0.0], [1.0]]), np.array([[0.0], [10.0]]), np.array([0.5]))
+    assert regression.weighted_mean(np.array([[0.75]]))[0, 0] == pytest.approx(10 / (1 + np.exp(-1)))
+
+
+def rough(count, rng):
+    """Random walks: a few of them span almost nothing of the rest."""
+    return rng.normal(size=(count, 60)).cumsum(axis=1)
+
+
+def heavy_tailed(count, rng):
+    return rough(count, rng) * rng.lognormal(0, 0.6, (count, 1))
+
+
+@pytest.mark.parametrize(("population", "count"), [(rough, 10), (rough, 25), (rough, 300), (heavy_tailed, 100)])
+def test_coverage_of_new_curves(population, count):
+    rng, points, covered, ratios = np.random.default_rng(0), np.arange(2, 60, 5), 0, []
+    for _ in range(150):
+        functions, truth = fd.LinearClass.from_samples(population(count, rng)), population(1, rng)[0]
+        band = fd.confidence_band(functions, points, rng.normal(truth[points], 0.1), noise=0.1, delta=0.1)
+        covered += band.covers(truth)
+        ratios.append(band.width / 2 / np.abs(band.estimate - truth).max())
+    assert covered >= 129  # 90% of 150, less two standard errors
+    assert np.median(ratios) < 5
+
+
+def test_narrowing_leaves_the_posterior():
+    rng = np.random.default_rng(0)
+    curves, points = rough(4000, rng), [10, 40]
+    left = fd.narrow(fd.LinearClass.from_samples(curves), points, [3.0, -2.0], noise=0.5)
+    covariance = np.cov(curves.T)
+    gain = np.linalg.solve(covariance[np.ix_(points, points)] + 0.25 * np.eye(2), covariance[points])
+    np.testing.assert_allclose(left.mean, posterior_mean(curves, points, np.array([3.0, -2.0]), 0.5)[0])
+    variances = np.diag(covariance - covariance[:, points] @ gain)
+    np.testing.assert_allclose(np.square(left.features).sum(axis=1), variances, rtol=0.1)
+    assert fd.plan(left, 1, noise=0.5).support[0] > 45
+
+
+def test_curves_that_are_all_the_same():
+    band = fd.confidence_band(fd.LinearClass.from_samples(np.ones((4, 3))), [0], [1.05], noise=0.1)
+    assert band.lower.tolist() == band.upper.tolist() == [1, 1, 1]
