@@ -82,8 +82,10 @@ def band(
     if not ((where >= 0) & (where < size)).all():
         raise InputError(f"observed must start with positions among the points, from 0 to {size - 1}.")
     if len(varying := factors(coordinates, size)) == 2:
-        counts = np.bincount(where, minlength=size) if len(where) else None
-        return plane(varying, counts, values=estimate, label="estimate", ax=ax)
+        ax = plane(varying, values=estimate, label="estimate", ax=ax)
+        measured = (Scale.of_factor(*factor).places[where] for factor in varying.items())
+        legend(ax, {"observed": ax.scatter(*measured, color=DESIGN, marker="x")})
+        return ax
     scale, ax = Scale.of_points(size, points, varying), canvas(ax)
     everything = np.concatenate([estimate, lower, upper, seen])
     finite = everything[np.isfinite(everything)] if np.isfinite(everything).any() else np.zeros(1)
