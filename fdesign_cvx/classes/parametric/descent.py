@@ -7,6 +7,8 @@ import numpy as np
 
 from ...arrays import Floats, Indices
 
+PASSES = 8
+
 
 class Local(NamedTuple):
     """A quadratic model of each problem's cost. Costs are of order one, and infinite where a place is not allowed."""
@@ -33,7 +35,8 @@ def descend(objective: Objective, places: Floats, steps: int, tol: float = 1e-10
             cost, gradient, curvature, metric = (part[active] for part in local)
             step = _boxed_step(places[active], gradient, curvature + damping[active, None, None] * metric)
             hoped = -np.vecdot(step, gradient + (curvature @ step[..., None])[..., 0] / 2)
-            moved = (places[active] + step).clip(0, 1)
+            moved = places[active] + step
+            moved = np.where(np.abs(moved - 0.5) < 0.5 - 1e-15, moved, moved > 0.5)
             trial = objective(moved, active)
             gain = cost - trial.cost
             better = (gain > 0) & _usable(trial)
@@ -50,16 +53,25 @@ def _usable(local: Local) -> Floats:
 
 
 def _boxed_step(places: Floats, gradient: Floats, curvature: Floats) -> Floats:
-    """Minimise a quadratic within the cube, roughly: coordinates that would leave it are held on its faces."""
-    held = np.where(gradient > 0, places <= 0, places >= 1)
-    step, rows, identity = np.zeros_like(places), np.arange(len(places)), np.eye(places.shape[1])
-    curvature = curvature * (1 + 1e-14 * identity)
-    for _ in range(4):
-        system = np.where(held[rows, :, None], identity, curvature[rows])
-        free = np.linalg.solve(system, np.where(held[rows], step[rows], -gradient[rows])[..., None])[..., 0]
-        step[rows] = free.clip(-places[rows], 1 - places[rows])
-        leaving = (step[rows] != free) & ~held[rows]
-        held[rows] |= leaving
-        if not len(rows := rows[leaving.any(axis=1)]):
+    """Minimise a quadratic within the cube by the active-set method, for a few passes. No pass makes it worse."""
+    step, identity = np.zeros_like(places), np.eye(places.shape[1])
+    curvature = curvature * (1 + 1e-15 * identity)
+    held, rows = np.where(gradient > 0, places <= 0, places >= 1), np.arange(len(places))
+    for _ in range(PASSES):
+        here, fixed, each = places[rows] + step[rows], held[rows], np.arange(len(rows))
+        system = np.where(fixed[:, :, None] | fixed[:, None], identity, curvature[rows])
+        move = np.linalg.solve(system, np.where(fixed, 0, -gradient)[..., None])[..., 0]
+        room = np.where(move == 0, np.inf, ((move > 0) - here) / move)
+        blocker, share = room.argmin(axis=1), room.min(axis=1).clip(0, 1)
+        move *= share[:, None]
+        step[rows] += move
+        gradient = gradient + np.vecdot(curvature[rows], move[:, None])
+        # Hold the coordinate that met a face; or, if none did, release the one that pulls inwards most.
+        pull = np.where(here > 0.5, gradient, -gradient) * fixed
+        blocked, freed = share < 1, pull.argmax(axis=1)
+        going = blocked | (pull[each, freed] > 0)
+        held[rows[going], np.where(blocked, blocker, freed)[going]] = blocked[going]
+        rows, gradient = rows[going], gradient[going]
+        if not len(rows):
             break
     return np.where(np.isfinite(step), step, 0)

@@ -32,7 +32,8 @@ class Members:
         with np.errstate(over="ignore"):
             self.resolution = float(np.finfo(np.float32 if (values == values.astype(np.float32)).all() else float).eps)
         spread = np.ptp(values, axis=0).max()
-        self._step = min(1e-2, 2 * np.sqrt(self.resolution * np.abs(values).max() / spread)) if spread else 1e-7
+        # A long step's bias is the same for two close members, and cancels; rounding error would not.
+        self._step = min(1e-2, np.cbrt(self.resolution * np.abs(values).max() / spread)) if spread else 1e-5
 
     def values(self, members: Floats, columns: Indices | None = None) -> Floats:
         """Return the members' values: everywhere, at some points, or each at its own row of points."""
@@ -45,7 +46,7 @@ class Members:
 
     def slopes(self, members: Floats, columns: Indices) -> tuple[Floats, Floats]:
         """Return `values`, and their derivatives by place, of shape (members, dimension, columns)."""
-        steps = np.where(members[:, 1:] > 0.5, -self._step, self._step)  # inwards: the model may fail outside its box
+        steps = np.where(members[:, 1:] > 0.7, -self._step, self._step)  # inwards: the model may fail outside its box
         axes = np.arange(1, self.dimension + 1)
         moved = members[:, None].repeat(self.dimension + 1, axis=1)
         moved[:, axes, axes] += steps

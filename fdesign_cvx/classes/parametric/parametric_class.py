@@ -14,7 +14,8 @@ from ..oracle import FunctionClass, Oracle
 from ..points import located_points
 from .family import Family, Model
 from .members import Members
-from .search import PairSearch, spread_starts
+from .search import PairSearch
+from .starts import random_starts
 
 MOST_POINTS = 100_000
 MOST_DRAWS = 100_000
@@ -95,7 +96,7 @@ class ParametricClass(FunctionClass):
         self.draws = usual if draws is None else checks.whole("draws", draws, least=8, most=MOST_DRAWS)
         rng = np.random.default_rng(seed)
         self.space = Members(self.families, self.draws, rng)
-        self._starts = spread_starts(self.space, rng)
+        self._starts = random_starts(self.space, rng)
 
     def draw(self, count: int, *, seed: Seed = 0) -> FiniteClass:
         """Return ``count`` fresh members, with each parameter uniform over its range and rivals taking turns."""

@@ -4,48 +4,17 @@ At one target x, ``1 / V = (nu0 + weights @ h**2) / h(x)**2`` is a sum of square
 members. So many pairs, each with a target of its own, descend together by Gauss-Newton steps.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ...arrays import Floats, Indices, blocks, smallest
+from ...arrays import Floats, Indices, blocks
 from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from .descent import Local, descend
 from .members import Members
+from .starts import Starts, close_starts, distant_starts, joined
 
 SKETCH = 48  # the most points on which all the starts are tried
 CELLS = 1 << 18
-
-
-class Starts(NamedTuple):
-    """Pairs of members, of shape (pairs, 2, 1 + dimension), and the target of each."""
-
-    pairs: Floats
-    targets: Indices
-
-    def take(self, rows: Indices | slice) -> "Starts":
-        return Starts(self.pairs[rows], self.targets[rows])
-
-
-def joined(*parts: Starts) -> Starts:
-    return Starts(*map(np.concatenate, zip(*parts)))
-
-
-def spread_starts(members: Members, rng: np.random.Generator) -> Starts:
-    """Pair up the sample. Half of the pairs are drawn close, by halving towards where they differ at their target."""
-    sample = members.sample
-    pairs = np.stack([sample, np.roll(sample, 1, axis=0)], axis=1)
-    targets = rng.permutation(np.linspace(0, members.size, len(pairs), endpoint=False).astype(np.intp))
-    halvings = rng.integers(-8, 10, len(pairs)) * (pairs[:, 0, 0] == pairs[:, 1, 0])
-    for level in range(halvings.max()):
-        rows = np.flatnonzero(halvings > level)
-        middle = pairs[rows].mean(axis=1)
-        first, centre, last = (
-            members.values(part, targets[rows, None])[:, 0] for part in (pairs[rows, 0], middle, pairs[rows, 1])
-        )
-        pairs[rows, (np.abs(first - centre) > np.abs(last - centre)).astype(int)] = middle
-    return Starts(pairs, targets)
 
 
 class PairSearch(Oracle):
@@ -62,7 +31,7 @@ class PairSearch(Oracle):
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
         if self.last is not None and np.array_equal(self.last[0], weights):
             return self.last[1]
-        scouts, costs = self._climb(self.starts, _sketch(weights), 8)
+        scouts, costs = self._climb(self._scouts(_sketch(weights)), _sketch(weights), 6)
         scouts, costs = self._climb(self._retargeted(scouts, costs, len(costs) // 3), _sketch(weights), 16)
         found = self._polish(joined(self._retargeted(scouts, costs, len(costs) // 3), self.known), weights, 4)
         self.last = weights.copy(), found
@@ -70,14 +39,24 @@ class PairSearch(Oracle):
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
         if near is None:
-            return self._measure(self._climb(self.starts, _sketch(weights), 4)[0].pairs)
+            return self._measure(self._climb(self._scouts(_sketch(weights)), _sketch(weights), 2)[0].pairs)
         return self._polish(joined(self._starts_of(near), self.known), weights, 1)
+
+    def _scouts(self, weights: Floats) -> Starts:
+        support, size = np.flatnonzero(weights), len(weights)
+        targets = np.union1d(
+            support, np.linspace(0, size - 1, min(size, len(self.members.sample) // 8)).astype(np.intp)
+        )
+        tailored = (
+            starts(self.members, weights[targets], targets, self.root) for starts in (close_starts, distant_starts)
+        )
+        return joined(self.starts, *tailored)
 
     def _polish(self, starts: Starts, weights: Floats, rounds: int) -> Differences:
         """Climb to the top, then let the leaders try the targets next to their peaks."""
-        starts, costs = self._climb(starts, weights, 20)
+        starts, costs = self._climb(self._rescaled(starts, weights), weights, 20)
         for _ in range(rounds):
-            leaders = self._retargeted(starts, costs, 12)
+            leaders = self._rescaled(self._retargeted(starts, costs, 12), weights)
             sizes = np.abs(self._differences(leaders.pairs)[0])
             nearby = np.argsort(-sizes, axis=1)[:, :3]
             tried, new = self._climb(Starts(leaders.pairs.repeat(nearby.shape[1], axis=0), nearby.ravel()), weights, 20)
@@ -97,6 +76,16 @@ class PairSearch(Oracle):
         middles = (pairs.mean(axis=1) * 4).round()
         first = np.unique(np.column_stack([peaks, middles]), axis=0, return_index=True)[1]
         return Starts(pairs, peaks).take(np.sort(first)[: max(count, 8)])
+
+    def _rescaled(self, starts: Starts, weights: Floats) -> Starts:
+        """Draw each pair together as far as makes it hardest. Small steps would only creep towards that limit."""
+        pairs, weights = starts.pairs, _sketch(weights)
+        pivots = np.select([pairs.min(axis=1) == 0, pairs.max(axis=1) == 1], [0, 1], pairs.mean(axis=1))[:, None, None]
+        ladders = pivots + (pairs[:, None] - pivots) * 8.0 ** -np.arange(7)[:, None, None]
+        ladders[..., 0] = pairs[:, None, :, 0]
+        rungs = Starts(ladders.reshape(-1, *pairs.shape[1:]), starts.targets.repeat(7))
+        costs = self._climb(rungs, weights, 0)[1].reshape(-1, 7)
+        return rungs.take(7 * np.arange(len(pairs)) + np.nan_to_num(costs, nan=np.inf).argmin(axis=1))
 
     def _climb(self, starts: Starts, weights: Floats, steps: int) -> tuple[Starts, Floats]:
         """Make each pair harder at its target; return the pairs, and ``log(1 / V)`` there."""
