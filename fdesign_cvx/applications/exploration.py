@@ -1,0 +1,79 @@
+"""How every algorithm gets its designs."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import checks
+from ..arrays import Floats, reciprocal
+from ..classes.finite import FiniteClass
+from ..classes.linear.linear_class import LinearClass
+from ..classes.oracle import FunctionClass
+from ..errors import InputError
+from ..solvers.evaluate import weights_of
+from ..solvers.heuristics import greedy
+from ..solvers.solve import solve
+
+#: ``"exact"``, ``"greedy"``, ``"uniform"``, or a function from a class to weights, counts or a `Design`.
+Exploration = str | Callable[[Any], Any]
+GREEDY_STEPS = 100
+
+
+class Choice(NamedTuple):
+    """Weights on a class's points, and their V."""
+
+    weights: Floats
+    value: float
+
+
+def checked(exploration: Any) -> Exploration:
+    """Check the option, before anything is paid for."""
+    if callable(exploration):
+        return exploration
+    return checks.choice("exploration (unless it is a function)", exploration, ("exact", "greedy", "uniform"))
+
+
+def explore(functions: FunctionClass, exploration: Exploration, nu0: float = 0.0) -> Choice:
+    """Return the design that ``exploration`` names. Its V is recomputed, so that every guarantee holds for any."""
+    if exploration == "exact":
+        design = solve(functions, nu0=nu0)
+        return Choice(design.weights, design.value)
+    if callable(exploration):
+        amounts = exploration(functions)
+    else:
+        amounts = _greedy(functions, nu0) if exploration == "greedy" else np.ones(len(functions.points))
+    weights = weights_of(amounts, functions.points)
+    return Choice(weights, reciprocal(functions.hardest(weights, nu0).payoffs(weights).min(initial=np.inf)))
+
+
+def _greedy(functions: FunctionClass, nu0: float) -> Floats:
+    """Run Algorithm 1, which needs a positive ``nu0``, until it has had time to come back to its points."""
+    steps, nu0 = GREEDY_STEPS, nu0 or 1e-12 * functions.largest_difference() ** 2 or 1.0
+    while 2 * np.count_nonzero(weights := greedy(functions, steps, nu0=nu0).weights) > steps:
+        steps *= 4
+    return weights
+
+
+def require_finite(choice: Choice) -> Choice:
+    """Refuse a design from which some difference cannot be estimated."""
+    if choice.value == np.inf:
+        raise InputError(
+            "The exploration's design has an infinite V: its points cannot tell all the members apart. Give weight "
+            "to more points, or use exploration='exact'."
+        )
+    return choice
+
+
+def require_class(name: str, functions: Any, kind: type[FiniteClass] | type[LinearClass], layout: str) -> None:
+    """Check a class whose points are both what is tried and what is chosen from."""
+    if not isinstance(functions, kind):
+        raise InputError(f"{name} must be a {kind.__name__} with {layout}, not {type(functions).__name__}.")
+    if functions.target_points is not functions.points:
+        raise InputError(f"{name} has separate targets, which this algorithm cannot use; leave them out.")
+
+
+def draw(weights: Floats, rng: np.random.Generator) -> int:
+    """Draw one position. `Generator.choice` spends ten times as long on checking the weights."""
+    totals = weights.cumsum()
+    return int(totals.searchsorted(rng.random() * totals[-1], side="right"))

@@ -1,0 +1,166 @@
+"""Model-free reinforcement learning: two-timescale Thompson sampling with a non-linear design."""
+
+from dataclasses import dataclass
+from functools import cache
+from math import log, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..arrays import Floats, Indices, Seed, blocks
+from ..classes.finite import FiniteClass
+from ..errors import InputError
+from ..labels import Labels
+from .dec import posterior
+from .episodes import Environment, Episodes
+from .exploration import Exploration, checked, draw, explore
+from .ledger import RewardRange, Run
+from .mdp import array_of
+
+MOST_FUNCTIONS = 10_000  # the posterior holds a number for each pair
+NEGLIGIBLE = -50.0  # a logarithm this far below the largest adds nothing to a sum, and lower ones are slow
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Sampling(Run):
+    """The outcome of `thompson_sampling`.
+
+    Attributes
+    ----------
+    policy
+        The greedy policy of the likeliest function, ``member``: an action for each step (row) and state (column).
+    posterior
+        The final probability of each function.
+    drawn
+        The function that each episode drew. The paper's regret is that of their greedy policies.
+    """
+
+    _rows = "function"
+    policy: Indices
+    member: int
+    posterior: Floats
+    drawn: Indices
+
+    def _headlines(self) -> list[str]:
+        return [f"Policy of function {self.member}, from {len(self.drawn):,} episodes"]
+
+    def _table(self) -> tuple[Labels, dict[str, Any]]:
+        rows, counts = np.argsort(-self.posterior, kind="stable"), np.bincount(self.drawn, None, len(self.posterior))
+        return rows.tolist(), {"posterior": self.posterior[rows], "episodes": counts[rows]}
+
+
+def thompson_sampling(
+    q_functions: ArrayLike,
+    environment: Environment,
+    *,
+    episodes: int,
+    eta: float = 2.0,
+    gamma: float = 2.0,
+    optimism: float | None = None,
+    prior: ArrayLike | None = None,
+    reward_range: tuple[float, float] = (0.0, 1.0),
+    exploration: Exploration = "exact",
+    seed: Seed = 0,
+) -> Sampling:
+    """Find the optimal Q-function among candidates, by TS²-ND (Algorithm 6).
+
+    Each episode draws a function from the posterior and a step uniformly, follows the function's greedy policy up to
+    that step, and there tries one action from the design of the candidates' values. With ``C[g, f]`` the sum of
+    ``(g(state, action) - reward - max f(next state))**2`` over those tries, the log posterior of f is::
+
+        log prior[f] + optimism * sum of max f(first state) - eta * C[f, f]
+                     - eta / gamma * log(sum over g of prior[g] * exp(-gamma * C[g, f]))
+
+    The guarantee needs the optimal Q-function, and each candidate's Bellman backup, among the candidates.
+
+    Parameters
+    ----------
+    q_functions : array, shape (functions, steps, states, actions)
+    environment
+        Anything with Gymnasium's ``reset`` and ``step``, and states and actions 0, 1, 2, ...
+    eta, gamma, optimism
+        For values in units of their whole range, 0 included. The paper leaves their constants open; by default
+        ``optimism = sqrt(ln(functions) / episodes) / steps``.
+    prior
+        A positive weight for each function; by default equal ones.
+    exploration
+        ``"exact"``, ``"greedy"``, ``"uniform"``, or a function from the class at one step and state to a design.
+
+    Examples
+    --------
+    >>> from fdesign_cvx.applications import simulators
+    >>> models = simulators.cheating_code(3)
+    >>> candidates = simulators.bellman_closure(models, models[5])
+    >>> result = thompson_sampling(candidates, simulators.Simulator(models[5]), episodes=500)
+    >>> models[5].regret(result.policy)
+    0.0
+    """
+    table = array_of("q_functions", q_functions, "(functions, steps, states, actions)", 4)
+    size, horizon = checks.whole("The number of q_functions", len(table), most=MOST_FUNCTIONS), table.shape[1]
+    episodes, limits, exploration = (
+        checks.whole("episodes", episodes),
+        RewardRange.of(reward_range),
+        checked(exploration),
+    )
+    weights = np.ones(size) if prior is None else checks.vector("prior (one weight for each function)", prior, size)
+    if weights.min() <= 0:
+        raise InputError(f"prior is {weights.min():g} for function {weights.argmin()}; make it positive, or drop that.")
+    optimism = sqrt(log(size) / episodes) / horizon if optimism is None else checks.number("optimism", optimism)
+    beliefs = _Posterior(np.log(weights), checks.number("eta", eta), checks.number("gamma", gamma, strict=True))
+    unit = float(table.max(initial=0) - table.min(initial=0)) or 1.0
+    values, policies, rng = table.max(axis=3) / unit, table.argmax(axis=3), np.random.default_rng(seed)
+    runner, drawn = Episodes(environment, table.shape[1:], limits, rng), []
+
+    @cache
+    def design(step: int, state: int) -> Floats:
+        return explore(FiniteClass(table[:, step, state]), exploration, (unit / 2) ** 2 / episodes).weights
+
+    def act(step: int, state: int) -> int:
+        return draw(design(step, state), rng) if step == last else policies[drawn[-1], step, state]
+
+    with runner.ledger:
+        for _ in range(episodes):
+            last = int(rng.integers(horizon))
+            drawn.append(draw(beliefs.probabilities(), rng))
+            path = runner.run(act, last + 1)
+            beliefs.bonus += optimism * values[:, 0, path[0].state]
+            if (tried := path[-1]).step == last:  # else the episode ended first, and every Bellman error is 0
+                ahead = (
+                    np.zeros(size) if tried.terminated or last + 1 == horizon else values[:, last + 1, tried.next_state]
+                )
+                reward = limits.low + limits.width * tried.reward
+                beliefs.update((table[:, last, tried.state, tried.action] - reward) / unit, ahead)
+        member = int((final := beliefs.probabilities()).argmax())
+        return Sampling(
+            policy=policies[member].copy(),
+            member=member,
+            posterior=final,
+            drawn=np.array(drawn),
+            observations=tuple(runner.ledger),
+        )
+
+
+class _Posterior:
+    """Both posteriors of Algorithm 6, as logarithms. Its likelihoods telescope, so no past round is revisited."""
+
+    def __init__(self, log_prior: Floats, eta: float, gamma: float) -> None:
+        self.eta, self.gamma, self.bonus = eta, gamma, log_prior.copy()
+        # Row f holds the inner posterior over g, shifted so that its largest entry is 0.
+        self.inner = np.tile(log_prior - log_prior.max(), (len(log_prior), 1))
+        self.log_prior, self.excess = log_prior, np.zeros(len(log_prior))
+
+    def update(self, predictions: Floats, targets: Floats) -> None:
+        """Take in one try, where ``predictions[g] - targets[f]`` is the residual of g for f."""
+        predictions, targets = predictions * sqrt(self.gamma), targets * sqrt(self.gamma)
+        normalisers = np.empty(len(targets))
+        for block in blocks(*self.inner.shape):
+            rows, work = self.inner[block], predictions - targets[block, None]
+            rows -= np.square(work, out=work)
+            rows -= rows.max(axis=1, keepdims=True)
+            normalisers[block] = np.exp(np.maximum(rows, NEGLIGIBLE, out=work), out=work).sum(axis=1)
+        self.excess = (np.log(normalisers) - self.inner.diagonal() + self.log_prior) / self.gamma
+
+    def probabilities(self) -> Floats:
+        return posterior(self.bonus - self.eta * self.excess)
