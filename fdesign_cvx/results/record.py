@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -35,6 +35,9 @@ class Record:
 class Report(Record):
     """A record that shows itself as a few sentences and a table with a row for each point."""
 
+    #: What the rows of the table are.
+    _rows: ClassVar[str] = "point"
+
     def _headlines(self) -> list[str]:
         raise NotImplementedError
 
@@ -43,11 +46,11 @@ class Report(Record):
         raise NotImplementedError
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return the result's table as a DataFrame indexed by point."""
+        """Return the result's table as a DataFrame."""
         import pandas as pd
 
         labels, columns = self._table()
-        return pd.DataFrame(columns, index=pd.Index(labels, name="point", tupleize_cols=False))
+        return pd.DataFrame(columns, index=pd.Index(labels, name=self._rows, tupleize_cols=False))
 
     def summary(self, rows: int | None = None) -> str:
         """Return the headlines and the table as text; ``rows`` cuts the table short."""
@@ -73,7 +76,7 @@ class Report(Record):
 
     def _cells(self, rows: int | None) -> tuple[list[list[str]], list[str]]:
         labels, columns = self._table()
-        cells = [["point", *columns]]
+        cells = [[self._rows, *columns]]
         for row, label in enumerate(labels[:rows]):
             values = (column[row] for column in columns.values())
             cells.append([show(label), *(f"{v:.6g}" if isinstance(v, float) else str(v) for v in values)])
