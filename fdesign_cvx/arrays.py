@@ -32,6 +32,20 @@ def smallest(values: Floats, count: int) -> Indices:
     return chosen[np.argsort(values[chosen], kind="stable")]
 
 
+def support_of(weights: Floats) -> Indices:
+    """Return the positions of the positive weights. NumPy finds them far faster in a mask than among floats."""
+    return (weights > 0).nonzero()[0]
+
+
+def union(*parts: Indices) -> Indices:
+    """Return the sorted distinct positions, several times faster than `numpy.union1d`, which hashes them."""
+    merged = np.concatenate(parts)
+    merged.sort()
+    is_first = np.ones(len(merged), bool)
+    is_first[1:] = merged[1:] != merged[:-1]
+    return merged[is_first]
+
+
 def varied(ranked: Indices, groups: Indices, count: int) -> Indices:
     """Take ``count`` of the ranked items: every group's first before any group's second, and so on."""
     if len(ranked) <= count:
@@ -47,7 +61,7 @@ def spread_sample(count: int, size: int) -> Indices:
     """Return about ``size`` of ``count`` positions. Even steps would fall in line with a grid; these do not."""
     if count <= size:
         return np.arange(count)
-    return np.unique((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
+    return union((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
 
 
 def reciprocal(value: float) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Indices, smallest, spread_sample
+from ..arrays import Floats, Indices, smallest, spread_sample, union
 from ..errors import InfeasibleError, InputError
 from ..labels import Labels, show
 from ..results import Limits
@@ -119,14 +119,14 @@ def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats
         return weights, np.zeros(len(limits.bound))
     # The LP has few rows, and is slow only for its many columns: bring those in as the prices call for them.
     count, unit = 200 + np.count_nonzero(weights), np.abs(scores).max() or 1.0
-    columns = np.union1d(weights.nonzero()[0], spread_sample(len(scores), count))
+    columns = union(weights.nonzero()[0], spread_sample(len(scores), count))
     while True:
         found = _best_of_some(restrict(limits, columns), scores[columns] / unit)
         if found is None and len(columns) == len(scores):
             raise InfeasibleError("No weights that sum to 1 meet the bounds and constraints together; relax one.")
         if found is None:
             extremes = [smallest(row, count) for row in limits.matrix]
-            columns = np.unique(np.concatenate([columns, spread_sample(len(scores), count := 4 * count), *extremes]))
+            columns = union(columns, spread_sample(len(scores), count := 4 * count), *extremes)
             continue
         shares, level, prices = found
         gains = np.where(limits.upper > 0, net_scores(limits, scores / unit, prices) - level, 0)
@@ -135,7 +135,7 @@ def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats
             weights = np.zeros(len(scores))
             weights[columns] = shares
             return tidy(limits, weights), prices * unit
-        columns = np.union1d(columns, smallest(-gains, count))
+        columns = union(columns, smallest(-gains, count))
 
 
 def _best_of_some(limits: Limits, scores: Floats) -> tuple[Floats, float, Floats] | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, blocks, reciprocal, smallest, varied
+from ..arrays import Floats, blocks, reciprocal, smallest, union, varied
 from ..backends.simplex import NO_BASIS, Basis
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
@@ -69,7 +69,7 @@ class WorkingSet:
         self.rounds = 0
         if search.limits is not None:
             corner = best_response(search.limits, pool[:BATCH].scores(np.ones(len(pool[:BATCH]))))[0]
-            self.columns = np.union1d(self.columns, corner.nonzero()[0])
+            self.columns = union(self.columns, corner.nonzero()[0])
 
     def is_violated_by(self, found: Differences, weights: Floats, margin: float) -> bool:
         return bool(found.payoffs(weights).min(initial=np.inf) * self.claim * (1 + margin) < 1)
@@ -77,7 +77,7 @@ class WorkingSet:
     def extend(self, found: Differences) -> None:
         """Add differences to the pool, and forget the easiest of those that the LP does not hold."""
         self.start = self.search.covering(self.start, found[found.payoffs(self.weights) == 0])
-        kept = np.union1d(self.rows, smallest(self.pool.payoffs(self.weights), max(1500, len(found))))
+        kept = union(self.rows, smallest(self.pool.payoffs(self.weights), max(1500, len(found))))
         self.basis = Basis(np.searchsorted(kept, self.basis.rows), self.basis.columns)
         self.rows, self.tight = np.searchsorted(kept, self.rows), np.searchsorted(kept, self.tight)
         self.pool = self.pool[kept] + found
@@ -138,17 +138,15 @@ class WorkingSet:
             return False
         new = varied(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
         if len(self.rows):
-            needed = np.union1d(self.basis.rows, self.tight)
-            self.rows = np.union1d(
-                needed, self.rows[smallest(payoffs[self.rows], len(needed) + self._room(len(needed)))]
-            )
-        self.rows = np.union1d(self.rows, new)
+            needed = union(self.basis.rows, self.tight)
+            self.rows = union(needed, self.rows[smallest(payoffs[self.rows], len(needed) + self._room(len(needed)))])
+        self.rows = union(self.rows, new)
         if len(self.columns) < len(self.weights):
             # A row that no column at hand can satisfy needs its own best one.
             rows = self.pool[new]
             starved = rows[rows.rows(self.columns).max(axis=1, initial=0) <= 2 * level]
             best = [starved[block].rows().argmax(axis=1) for block in blocks(len(starved), len(self.weights), 1 << 17)]
-            self.columns = np.unique(np.concatenate([self.columns, *best]))
+            self.columns = union(self.columns, *best)
         return True
 
     def _add_columns(self, scores: Floats, margin: float) -> bool:
@@ -164,12 +162,12 @@ class WorkingSet:
         new = outside.nonzero()[0]
         if not len(new):
             return False
-        needed = np.union1d(self.basis.columns, self.weights.nonzero()[0])
+        needed = union(self.basis.columns, self.weights.nonzero()[0])
         batch = max(self._batch(), len(needed) // 2)
         new = new[smallest(-scores[new], 50 * batch)]
         if len(new) > batch:
             owners = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
             new = new[varied(np.arange(len(new)), owners, batch)]
         kept = self.columns[smallest(-scores[self.columns], len(needed) + self._room(len(needed)))]
-        self.columns = np.unique(np.concatenate([needed, kept, new]))
+        self.columns = union(needed, kept, new)
         return True

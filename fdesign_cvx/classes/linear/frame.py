@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
-from ...arrays import Floats, Indices, Mask, blocks, spread_sample
+from ...arrays import Floats, Indices, Mask, blocks, spread_sample, support_of
 from ...backends.threads import cores
 
 WELL_CONDITIONED = 1e4  # up to this condition number, features are used as they are
@@ -63,15 +64,20 @@ class Frame:
 
     def root(self, weights: Floats) -> Floats:
         """Return a short matrix R with ``M = R^T R``. The weights need not sum to 1."""
-        support, root = weights.nonzero()[0], self.ridge
+        support, root = support_of(weights), self.ridge
         for block in blocks(len(support), self.rank, max(1 << 16, 8 * self.rank**2)):
             root = np.linalg.qr(root, mode="r") if len(root) > self.rank else root
             root = np.vstack([self.rows(support[block]) * np.sqrt(weights[support[block], None]), root])
         return root
 
     def information(self, weights: Floats) -> Information:
-        """Factor M without forming it, which would square its condition number."""
+        """Factor M. Forming it squares its condition number, so that quick way is kept only if it proves small."""
         root = self.root(weights)
+        triangle, failed = dpotrf(root.T @ root)
+        if self.rank and not failed:
+            factor = dtrtri(triangle)[0]
+            if np.vdot(triangle, triangle) * np.vdot(factor, factor) < 1e3 * self.rank**2:
+                return Information(factor, factor[:, :0], 2 * np.log(triangle.diagonal()).sum() + self.log_det)
         _, sizes, axes = np.linalg.svd(root, full_matrices=len(root) < self.rank)
         seen = self.rank if len(self.ridge) else np.count_nonzero(sizes > SINGULAR * sizes.max(initial=0))
         log_det = 2 * np.log(sizes).sum() + self.log_det if seen == self.rank else -np.inf
@@ -84,7 +90,7 @@ class Frame:
         def fill(share: slice) -> None:
             rows, out = table[share], result[share]
             with np.errstate(over="ignore"):
-                for block in blocks(*rows.shape, 1 << 16):
+                for block in blocks(len(rows), rows.shape[1], 1 << 17):
                     image = matrix.T @ rows[block].T  # long rows, which NumPy sums far faster than short ones
                     np.einsum("ij,ij->j", image, image, out=out[block])
 
@@ -173,7 +179,7 @@ def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) 
 def _triangle(table: Floats) -> Floats:
     """Return the R of a QR factorisation, a block at a time."""
     triangle = np.empty((0, table.shape[1]))
-    for block in blocks(*table.shape, max(1 << 15, 8 * table.shape[1] ** 2)):
+    for block in blocks(len(table), table.shape[1], max(1 << 15, 8 * table.shape[1] ** 2)):
         triangle = np.linalg.qr(np.vstack([triangle, table[block]]), mode="r")
     return triangle
 

@@ -108,9 +108,9 @@ class _Path:
         hoped = (self.slacks + length * slack_change) @ (self.duals + length * dual_change)
         hoped += objective.slackness(length)
         # The barrier must not run far ahead of the true gap, which the criterion's curvature holds back.
-        lag = min(1.0, 0.003 * self.gap * objective.unit / slackness)
+        lag = min(1.0, 0.03 * self.gap * objective.unit / slackness)
         barrier = max((hoped / slackness) ** 3, lag) * slackness / self.pairs
-        change, slack_change, dual_change, length = self._direction(barrier, length * slack_change * dual_change)
+        change, slack_change, dual_change, length = self._direction(barrier, slack_change * dual_change)
         objective.advance(length)
         self.weights = self.weights + length * change
         self.slacks, self.duals = self.slacks + length * slack_change, self.duals + length * dual_change

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, varied
+from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, support_of, union, varied
 from ...classes.linear.linear_class import LinearClass
 from ...errors import InfeasibleError, InputError
 from ...results import Certificate, Hardest
@@ -35,7 +35,7 @@ def solve_linear(search: Search) -> None:
     search.solver = "interior point"
     weights = _start(problem)
     many = max(len(weights), len(frame.targets) * problem.picks_targets) > max(10 * POOL, frame.rank**4 / 2)
-    rounds = _on_pools if many and np.count_nonzero(weights) < POOL else _on_working_sets
+    rounds = _on_pools if many and len(support_of(weights)) < POOL else _on_working_sets
     for trial in rounds(problem, weights, _first_targets(problem, weights), search.tol):
         witnesses = (frame.to_features @ trial.solution.proof).T
         search.offer_bound(trial.bound, Certificate(witnesses, trial.multipliers, trial.solution.prices))
@@ -78,7 +78,7 @@ def _first_targets(problem: Problem, weights: Floats) -> Indices:
     if not problem.picks_targets:
         return np.empty(0, np.intp)
     variances, size = problem.frame.variances(problem.frame.information(weights)), 10 + 2 * problem.frame.rank
-    return np.union1d(smallest(-variances, size), spread_sample(len(variances), size))
+    return union(smallest(-variances, size), spread_sample(len(variances), size))
 
 
 def _on_pools(problem: Problem, weights: Floats, targets: Indices, tol: float) -> Iterator[Trial]:
@@ -86,7 +86,7 @@ def _on_pools(problem: Problem, weights: Floats, targets: Indices, tol: float) -
     pool, target_pool = spread_sample(len(weights), POOL), spread_sample(len(problem.frame.targets), POOL)
     accuracy, patience = max(tol, 0.1), _Patience()
     while True:
-        pool, target_pool = np.union1d(pool, weights.nonzero()[0]), np.union1d(target_pool, targets)
+        pool, target_pool = union(pool, support_of(weights)), union(target_pool, targets)
         inner = _on_working_sets(
             problem.part(pool, target_pool), weights[pool], np.searchsorted(target_pool, targets), accuracy
         )
@@ -98,9 +98,9 @@ def _on_pools(problem: Problem, weights: Floats, targets: Indices, tol: float) -
         if (trial.gap <= tol and accuracy == tol) or patience.is_lost(trial.gap) or not problem.has_time():
             return
         # Points and targets that mattered once stay, so the rounds cannot cycle.
-        pool = np.union1d(pool if accuracy == tol else trial.solution.columns, _promising(trial.scores))
+        pool = union(pool if accuracy == tol else trial.solution.columns, _promising(trial.scores))
         if problem.picks_targets:
-            target_pool = np.union1d(target_pool, _promising(trial.variances))
+            target_pool = union(target_pool, _promising(trial.variances))
         accuracy = tol
 
 
@@ -111,21 +111,19 @@ def _promising(scores: Floats) -> Indices:
     leaders = scores[: len(scores) // stride * stride].reshape(-1, stride).argmax(axis=1)
     leaders += stride * np.arange(len(leaders))
     high = np.flatnonzero(scores >= np.partition(scores[leaders], POOL // 2)[POOL // 2])
-    return np.union1d(leaders, high[smallest(-scores[high], POOL)])
+    return union(leaders, high[smallest(-scores[high], POOL)])
 
 
 def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: float) -> Iterator[Trial]:
     """Yield a trial for each round; the last is sparse."""
     limits, patience = problem.limits, _Patience()
     inside = weights > 0 if limits is None else (weights > limits.lower) & (weights < limits.upper)
-    columns = np.union1d(inside.nonzero()[0], [weights.argmax()])
+    columns = union(inside.nonzero()[0], weights.argmax(keepdims=True))
     finest = min(tol, 1e-3) / 100 if tol < 0.1 else tol / 4
     looseness, accuracy = 0.01, np.inf
     if len(weights) <= 30 + 3 * problem.frame.rank:
         columns = (
-            np.arange(len(weights))
-            if limits is None
-            else np.union1d(columns, (limits.lower < limits.upper).nonzero()[0])
+            np.arange(len(weights)) if limits is None else union(columns, (limits.lower < limits.upper).nonzero()[0])
         )
         looseness, accuracy = 0.9, finest
     best = proving = trial = problem.judge(problem.optimise(weights, columns, targets, looseness, accuracy))
@@ -139,7 +137,7 @@ def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: f
         # After a round without progress nothing is dropped, so the rounds cannot cycle.
         kept = trial.solution if patience.waited else _kept(problem, trial)
         batch = max(15 + 2 * problem.frame.rank, len(trial.solution.columns) // 3)
-        columns = np.union1d(kept.columns, _entering(problem, trial, kept, batch))
+        columns = union(kept.columns, _entering(problem, trial, kept, batch))
         if len(columns) > MOST_COLUMNS:
             raise InputError(
                 f"The design needs more than {MOST_COLUMNS:,} points with weights of their own, which is the limit. "
@@ -149,8 +147,8 @@ def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: f
             targets = _next_targets(problem, trial, kept.targets, batch)
         gap = min(trial.value * reciprocal(proving.bound) - 1, 1.0)
         smooth = problem.criterion != "E" and len(targets) <= 1
-        looseness = float(np.clip(0.3 * gap, 1e-5, 0.3)) if smooth and limits is None else COLD
-        accuracy = gap / 30 if gap > 1e-3 and limits is None and gap / 30 > finest else finest
+        looseness = min(max(3 * gap, 1e-5), COLD) if smooth and limits is None else COLD
+        accuracy = max(gap / 30, finest) if gap > max(1e-3, min(accuracy, 0.1)) and limits is None else finest
         trial = problem.judge(problem.optimise(kept.weights, columns, targets, looseness, accuracy))
     yield thinned(problem, best, proving.solution, tol / 2) if tol < 0.1 else best
 
@@ -190,25 +188,47 @@ def _entering(problem: Problem, trial: Trial, kept: Solution, batch: int) -> Ind
         misplaced = np.count_nonzero(scores > trial.scores[capped].min(initial=np.inf))
         batch = max(batch, min(misplaced, len(capped), 300))
         falling = capped[smallest(trial.scores[capped], batch)]
-    rising = _unlike(problem.frame.rows, scores, level, kept.columns, trial, batch)
-    return np.union1d(rising[scores[rising] > -np.inf], falling)
+    rising = _unlike(
+        problem.frame.rows,
+        scores,
+        level,
+        kept.columns,
+        trial,
+        batch,
+        limits is None or limits.upper.min(where=limits.upper > 0, initial=1) >= 1,
+    )
+    return union(rising[scores[rising] > -np.inf], falling)
 
 
 def _next_targets(problem: Problem, trial: Trial, kept: Indices, batch: int) -> Indices:
     variances = trial.variances.copy()
     level, variances[kept] = variances[kept].max(), -np.inf
-    return np.union1d(kept, _unlike(problem.frame.target_rows, variances, level, kept, trial, batch))
+    return union(kept, _unlike(problem.frame.target_rows, variances, level, kept, trial, batch, True))
 
 
 def _unlike(
-    rows: Callable[[Indices], Floats], scores: Floats, level: float, members: Indices, trial: Trial, count: int
+    rows: Callable[[Indices], Floats],
+    scores: Floats,
+    level: float,
+    members: Indices,
+    trial: Trial,
+    count: int,
+    distinct: bool,
 ) -> Indices:
     """Return ``count`` high scorers. Of those above ``level``, the best near each member come before the rest."""
     above = np.flatnonzero(scores > level)
     if len(above) <= count:
-        return smallest(-scores, count)
-    if len(above) > 20 * count:
-        above = above[np.union1d(smallest(-scores[above], 10 * count), spread_sample(len(above), 10 * count))]
-    ranked, factor = above[np.argsort(-scores[above])], trial.information.factor
-    likeness = np.abs(rows(ranked) @ (factor @ (rows(members) @ factor).T))
-    return ranked[varied(np.arange(len(ranked)), likeness.argmax(axis=1), count)]
+        ranked = smallest(-scores, count)
+    else:
+        some = union(smallest(-scores[above], 10 * count), spread_sample(len(above), 10 * count))
+        ranked = above[some[np.argsort(-scores[above[some]])]]
+    factor = trial.information.factor
+    candidates = rows(ranked) @ factor
+    if distinct:
+        keys = np.abs(candidates @ np.sin(np.arange(1, factor.shape[1] + 1)))
+        first = np.sort(np.unique(np.round(keys * (1e6 / (keys.max() or 1))), return_index=True)[1])
+        ranked, candidates = ranked[first], candidates[first]
+    if len(ranked) <= count:
+        return ranked
+    owners = np.abs(candidates @ (rows(members) @ factor).T).argmax(axis=1)
+    return ranked[varied(np.arange(len(ranked)), owners, count)]
