@@ -10,7 +10,7 @@ from ..classes.finite import FiniteClass
 from ..classes.pairs.plain import subtract
 from ..errors import InputError
 from ..results import Design
-from ..solvers.heuristics.trail import scored
+from ..solvers.heuristics.bound import scored
 
 MOST_CELLS, MOST_WORK = 50_000_000, 20_000_000_000
 

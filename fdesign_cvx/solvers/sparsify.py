@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..results import Design
 from ..results.design import Bounded
 from .evaluate import weights_of
-from .heuristics.trail import scored
+from .heuristics.bound import scored
 
 
 def draws_needed(

@@ -1,6 +1,7 @@
 """Algorithms 1, 3 and 4 of Agarwal, Qian, Rakhlin and Zhang (2024)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,17 @@ from ...classes.linear.linear_class import LinearClass
 from ...classes.oracle import FunctionClass, checked_problem
 from ...errors import InputError
 from ...results import Design
+from ..search import Search
+from .bound import conclude
 from .line_search import line_search
-from .trail import Trail
-from .walk import Walk, pointwise_walk
+from .walk import Walk, mixing_walk
 
 MOST_STEPS = 1_000_000
 #: A number, a function of the step's number t = 1, 2, ..., or the name of a rule.
 StepSize = float | Callable[[int], float] | str
 
 
-def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0) -> Design:
+def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0, time_limit: float | None = None) -> Design:
     """Pick the hardest point, again and again (Algorithm 1).
 
     Step t of T picks the point x that maximises ``h(x)**2 / (T * nu0 + sum of h**2 at the earlier picks)`` over
@@ -32,6 +34,8 @@ def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0) -> Design:
     ----------
     nu0
         It must be positive.
+    time_limit
+        Seconds after which the step under way is the last, and the status is ``"time_limit"``.
 
     Returns
     -------
@@ -44,19 +48,27 @@ def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0) -> Design:
     >>> fd.greedy(fd.FiniteClass(np.eye(4)), 3, nu0=0.1).support
     [0, 1, 2]
     """
-    trail, steps = _begin(functions, steps, nu0, "greedy")
+    search, steps = _begin(functions, steps, nu0, time_limit, "greedy")
     _require_positive(nu0, "greedy starts with no points")
     with serial_blas():
-        walk = pointwise_walk(functions, trail.nu0, np.zeros(len(functions.points)), steps)
+        walk = mixing_walk(functions, nu0, np.zeros(len(functions.points)), steps)
         counts = np.zeros(len(functions.points))
-        for _ in range(steps):
+        for _ in _rounds(search, steps):
             counts[walk.point] += 1
             walk.mix(1.0, 1 / steps)
-            trail.add(walk)
-        return trail.finish(counts / steps, walk.hardest)
+            search.record(value=walk.value)
+        weights, met = counts / counts.sum(), walk.met()
+        return conclude(search, weights, met if counts.sum() == steps else functions.hardest(weights, nu0), steps)
 
 
-def frank_wolfe(functions: FunctionClass, steps: int, *, nu0: Nu0, step_size: StepSize | None = None) -> Design:
+def frank_wolfe(
+    functions: FunctionClass,
+    steps: int,
+    *,
+    nu0: Nu0,
+    step_size: StepSize | None = None,
+    time_limit: float | None = None,
+) -> Design:
     """Start from uniform weights, and move some to the hardest point at each step (Algorithm 3).
 
     On a linear class this is the classical method of Wynn and Fedorov, and converges if ``nu0`` is 0. On others it
@@ -70,6 +82,8 @@ def frank_wolfe(functions: FunctionClass, steps: int, *, nu0: Nu0, step_size: St
         The share of the weight that moves: a number in [0, 1], or a function of t = 1, 2, ...; by default
         ``1 / (t + 1)``. ``"line_search"`` takes the share that minimises V, which may soon be 0, since V has kinks.
         On a linear class that predicts its own points it maximises ``det M`` instead, as Fedorov does.
+    time_limit
+        As for `greedy`.
 
     Returns
     -------
@@ -83,21 +97,28 @@ def frank_wolfe(functions: FunctionClass, steps: int, *, nu0: Nu0, step_size: St
     >>> round(fd.frank_wolfe(line, 1000, nu0=0, step_size="line_search").value, 2)
     2.0
     """
-    trail, steps = _begin(functions, steps, nu0, "frank_wolfe")
+    search, steps = _begin(functions, steps, nu0, time_limit, "frank_wolfe")
     if not isinstance(functions, LinearClass):
         _require_positive(nu0, "Frank-Wolfe can take all the weight from a point")
     shares = _schedule((lambda t: 1 / (t + 1)) if step_size is None else step_size, steps, "line_search")
     with serial_blas():
-        start = trail.start()
-        walk = Walk(functions, trail.nu0, start) if shares is None else pointwise_walk(functions, nu0, start, steps)
-        for t in range(steps):
+        start = search.start()
+        walk = Walk(functions, nu0, start) if shares is None else mixing_walk(functions, nu0, start, steps)
+        for t in _rounds(search, steps):
             share = line_search(walk) if shares is None else shares[t]
             walk.mix(1 - share, share)
-            trail.add(walk)
-        return trail.finish(walk.weights, walk.hardest)
+            search.record(value=walk.value)
+        return conclude(search, walk.weights, walk.met(), steps)
 
 
-def subgradient(functions: FunctionClass, steps: int, *, nu0: Nu0, step_size: StepSize | None = None) -> Design:
+def subgradient(
+    functions: FunctionClass,
+    steps: int,
+    *,
+    nu0: Nu0,
+    step_size: StepSize | None = None,
+    time_limit: float | None = None,
+) -> Design:
     """Follow the hardest difference's gradient, and project back onto the weights (Algorithm 4).
 
     With the default step, ``1 / optimum - 1 / value <= G / sqrt(steps)``, where G is the largest length of a row
@@ -109,6 +130,8 @@ def subgradient(functions: FunctionClass, steps: int, *, nu0: Nu0, step_size: St
         The Euclidean length of a step: a number in [0, 1], or a function of t = 1, 2, ...; by default
         ``1 / sqrt(steps)``. ``"printed"`` is the paper's step, the gradient of V over ``sqrt(t)``. That needs a
         positive ``nu0``, and overshoots unless ``nu0`` is large.
+    time_limit
+        As for `greedy`.
 
     Returns
     -------
@@ -122,14 +145,14 @@ def subgradient(functions: FunctionClass, steps: int, *, nu0: Nu0, step_size: St
     >>> fd.subgradient(table, 100, nu0=0).support
     [1]
     """
-    trail, steps = _begin(functions, steps, nu0, "subgradient")
+    search, steps = _begin(functions, steps, nu0, time_limit, "subgradient")
     lengths = _schedule(steps**-0.5 if step_size is None else step_size, steps, "printed")
     if lengths is None:
         _require_positive(nu0, "the printed step is infinite where V is")
     with serial_blas():
-        walk = Walk(functions, trail.nu0, trail.start(), count=1)
-        trail.judge(walk.weights, walk.hardest)
-        for t in range(steps):
+        walk = Walk(functions, nu0, search.start(), pooled=False)
+        search.judge(walk.weights, walk.hardest)
+        for t in _rounds(search, steps):
             slope = walk.hardest.squares().sum(axis=0)
             slope = slope / (unit := slope.max() or 1.0)
             slope -= slope.mean()  # the projection ignores a constant
@@ -138,14 +161,20 @@ def subgradient(functions: FunctionClass, steps: int, *, nu0: Nu0, step_size: St
             else:
                 length = lengths[t] / (np.linalg.norm(slope) or 1.0)
             walk.go(_project(walk.weights + length * slope))
-            if walk.value < trail.value:
-                trail.judge(walk.weights, walk.hardest)
-            trail.add(walk)
-        return trail.finish(walk.weights, walk.hardest)
+            if walk.value < search.value:
+                search.judge(walk.weights, walk.hardest)
+            search.record(value=walk.value)
+        return conclude(search, walk.weights, walk.met(), steps)
 
 
-def _begin(functions: FunctionClass, steps: int, nu0: Nu0, method: str) -> tuple[Trail, int]:
-    return Trail(functions, checked_problem(functions, nu0), method), checks.whole("steps", steps, most=MOST_STEPS)
+def _begin(functions: FunctionClass, steps: int, nu0: Nu0, time_limit: float | None, method: str) -> tuple[Search, int]:
+    seconds = np.inf if time_limit is None else checks.number("time_limit", time_limit)
+    search = Search(functions, checked_problem(functions, nu0), method, time_limit=seconds)
+    return search, checks.whole("steps", steps, most=MOST_STEPS)
+
+
+def _rounds(search: Search, steps: int) -> Iterator[int]:
+    return takewhile(lambda t: t == 0 or search.seconds_left > 0, range(steps))
 
 
 def _require_positive(nu0: Nu0, reason: str) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 from ...arrays import Floats, Indices, reciprocal
 from ...backends.jit import kernel
 from ...backends.threads import cores
+from ...classes.differences import Differences
 from ...classes.finite import FiniteClass
 from ...classes.pairs.plain import measure_pairs
-from .walk import TIE, Walk
+from .walk import TIE, Walk, room
 
 STRIP = 8  # rows that stay in the fastest cache while the later ones pass by
 
@@ -18,8 +19,7 @@ STRIP = 8  # rows that stay in the fastest cache while the later ones pass by
 class Ledger(NamedTuple):
     """Row i of the table owns its pairs with the later rows, ``starts[i]:starts[i + 1]``, and updates them lazily."""
 
-    values: Floats
-    columns: Floats  #: ``values.T``, contiguous.
+    columns: Floats  #: The table, transposed.
     starts: Indices
     scales: Floats  #: For each pair, ``1 / max h**2``.
     totals: Floats  #: For each pair, ``weights @ h**2`` as of its row's clock.
@@ -32,21 +32,21 @@ class LedgerWalk(Walk):
     """A walk that can only `mix`, at most ``steps`` times."""
 
     def __init__(self, functions: FiniteClass, nu0: float, weights: Floats, steps: int) -> None:
-        self.functions, self.nu0, self.weights = functions, nu0, weights
+        self.functions, self.nu0, self.weights = functions, float(nu0), weights
+        self.values = functions.values.astype(float)
         self.moves, self.made = np.empty((steps, 3)), 0  # the point, `keep` and `add` of each
-        values = np.array(functions.values, dtype=float)
-        starts = np.r_[0, np.arange(len(values))[:0:-1].cumsum()]
-        pairs, rows = starts[-1], len(values) - 1
+        self.pairs = np.empty((steps + 1, 2), np.intp)  # the hardest before each move, and after the last
+        starts = np.r_[0, np.arange(len(self.values))[:0:-1].cumsum()]
+        pairs, rows = starts[-1], len(starts) - 1
         by_pair = np.empty(pairs), np.empty(pairs), np.zeros(pairs, np.int32)
-        self.ledger = Ledger(values, values.T.copy(), starts, *by_pair, np.zeros(rows, np.intp), np.zeros(rows))
+        self.ledger = Ledger(self.values.T.copy(), starts, *by_pair, np.zeros(rows, np.intp), np.zeros(rows))
         with ThreadPoolExecutor(workers := cores()) as pool:
-            list(pool.map(lambda worker: _open(self.ledger, weights, worker, workers), range(workers)))
+            list(pool.map(lambda worker: _open(self.ledger, self.values, weights, worker, workers), range(workers)))
         self._find()
 
     def _find(self) -> None:
         order = self.ledger.least.argsort()
-        least, first, second, self._point = _hardest(self.ledger, order, self.moves[: self.made], float(self.nu0))
-        self.hardest = measure_pairs(self.ledger.values, self.ledger.values, np.array([[first, second]]), self.nu0)
+        least, self.pairs[self.made], self._point = _hardest(self.ledger, order, self.moves[: self.made], self.nu0)
         self.value = reciprocal(least)
 
     @property
@@ -60,11 +60,14 @@ class LedgerWalk(Walk):
         self.ledger.least[:] = keep * self.ledger.least if keep else 0
         self._find()
 
+    def met(self) -> Differences:
+        latest = list(dict.fromkeys(map(tuple, self.pairs[self.made :: -1].tolist())))[: room(self.functions)]
+        return measure_pairs(self.values, self.values, np.array(latest), self.nu0)
+
 
 @kernel
-def _open(ledger: Ledger, weights: Floats, worker: int, workers: int) -> None:
+def _open(ledger: Ledger, values: Floats, weights: Floats, worker: int, workers: int) -> None:
     """Fill in the scales and totals of one worker's strips of rows."""
-    values = ledger.values
     for top in range(worker * STRIP, len(values), workers * STRIP):
         for j in range(top + 1, len(values)):
             for i in range(top, min(top + STRIP, j)):
@@ -96,7 +99,7 @@ def _catch_up(ledger: Ledger, i: int, moves: Floats, nu0: float) -> float:
 
 
 @kernel
-def _hardest(ledger: Ledger, order: Indices, moves: Floats, nu0: float) -> tuple[float, int, int, int]:
+def _hardest(ledger: Ledger, order: Indices, moves: Floats, nu0: float) -> tuple[float, tuple[int, int], int]:
     """Return the least ``1 / V``; and, of the pairs that have it, one that peaks first, and that point."""
     least = np.inf
     for i in order:
@@ -114,4 +117,4 @@ def _hardest(ledger: Ledger, order: Indices, moves: Floats, nu0: float) -> tuple
                 ledger.cursors[pair] = x
                 if x < point:
                     first, second, point = i, j, x
-    return least, first, second, point
+    return least, (first, second), point

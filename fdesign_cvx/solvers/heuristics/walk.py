@@ -9,6 +9,7 @@ from ...classes.oracle import FunctionClass
 
 TIE = 1 + 1e-12  # values this close differ by rounding alone
 POOL = 2000
+MOST_MET, MOST_MET_CELLS = 100, 10_000_000
 # A ledger takes 20 bytes a pair and two copies of the table. Below the least work, loading it takes longer than NumPy.
 LEDGER_PAIRS, LEDGER_CELLS, LEDGER_LEAST_WORK = 8_000_000, 20_000_000, 30_000_000
 
@@ -22,9 +23,10 @@ class Walk:
         A hardest difference under `weights` (none if all the members agree), and its V.
     """
 
-    def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats, count: int = POOL) -> None:
+    def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats, *, pooled: bool = True) -> None:
         self.functions, self.nu0, self.oracle = functions, nu0, functions.oracle(nu0)
-        self.count = count if isinstance(functions, FiniteClass) else 1  # only a table bounds what it leaves out
+        self.count = POOL if pooled and isinstance(functions, FiniteClass) else 1  # only tables bound the rest
+        self.latest: dict[bytes, Differences] = {}
         self._ask(weights, 0.0)
         self.go(weights)
 
@@ -52,6 +54,17 @@ class Walk:
         first = tied[self.pool.where[tied].argmin(keepdims=True)] if len(tied) else tied
         self.weights, self.value = weights, reciprocal(least)
         self.hardest: Differences = self.pool[first]
+        self.latest.pop(key := self.hardest.witnesses.tobytes(), None)
+        self.latest[key] = self.hardest
+        if len(self.latest) > room(self.functions):
+            del self.latest[next(iter(self.latest))]
+
+    def met(self) -> Differences:
+        """Return the latest distinct hardest differences."""
+        parts = list(self.latest.values())
+        while len(parts) > 1:  # joined in pairs, so that no row is copied often
+            parts = [sum(parts[k + 1 : k + 2], parts[k]) for k in range(0, len(parts), 2)]
+        return parts[0]
 
     @property
     def point(self) -> int:
@@ -78,7 +91,12 @@ class Walk:
             self.go(self.mixed(keep, add))
 
 
-def pointwise_walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int) -> Walk:
+def room(functions: FunctionClass) -> int:
+    """Return how many differences to keep for a lower bound, so that it costs less than the steps did."""
+    return max(1, min(MOST_MET, MOST_MET_CELLS // len(functions.points)))
+
+
+def mixing_walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int) -> Walk:
     """Return the quickest walk that only ever mixes in the hardest point."""
     if isinstance(functions, FiniteClass) and functions.paired and functions.targets is functions.values:
         size, width = functions.values.shape
