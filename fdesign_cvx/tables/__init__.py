@@ -1,8 +1,8 @@
 """Files in and out."""
 
 from .records import read_candidates
+from .runs import read_costs, read_observations
 from .saved import load_design, read_design, save_design
-from .sheets import read_costs, read_observations
 from .table import read_table
 
 __all__ = [

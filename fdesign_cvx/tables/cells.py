@@ -12,12 +12,13 @@ TRUTH = {"true": 1.0, "false": 0.0}
 # The two groups are the number, and a percent sign.
 _NUMBER = r"([+-]?(?:(?:[1-9]\d{{0,2}}(?:[{1} ']\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?) ?(%?)"
 NUMBER = {".": re.compile(_NUMBER.format(r"\.", ",")), ",": re.compile(_NUMBER.format(",", "."))}
+CODE = re.compile(r"0\d+|\d{16,}|.*%|[A-Za-z]+")
 PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
 def tidy(text: str) -> str:
     """Return text without the spaces around it, and with its accents in one form."""
-    return unicodedata.normalize("NFC", text.strip().strip("\0"))
+    return unicodedata.normalize("NFC", text.strip().strip("\0").replace("\N{NO-BREAK SPACE}", " "))
 
 
 def fold(text: object) -> str:
@@ -38,6 +39,11 @@ def to_number(text: str, decimal: str = ".") -> float:
 def is_number(text: str) -> bool:
     """Say whether a cell spells a number with either decimal mark."""
     return any(isfinite(to_number(text.strip(), mark)) for mark in NUMBER)
+
+
+def is_code(text: str) -> bool:
+    """Say whether a number, as a name, would lose something: as 007, 5% and TRUE would."""
+    return bool(CODE.fullmatch(text))
 
 
 def decimal_mark(name: str, texts: Iterable[str], separator: str, told: str | None) -> str | None:

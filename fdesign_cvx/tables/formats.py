@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import sys
 from contextlib import suppress
 from itertools import chain, islice
@@ -13,11 +14,11 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from .cells import decimal_mark, is_number
+from .cells import decimal_mark, is_code, is_number
 from .grid import Grid
 
 File = str | PathLike[str]
-WORKBOOK, PARQUET, ARRAY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1", b"\x93NUMPY"
+WORKBOOK, PARQUET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1"
 FORMATS = "CSV, TSV, xlsx, xls, ods, Parquet, JSON Lines or .npy"
 # The top of a text file, where titles and names are, is split as text; pandas parses the rest in bulk.
 TOP_CELLS, TOP_ROWS = 10_000, 4
@@ -58,16 +59,21 @@ def read_grid(
     try:
         return _delimited(name, text, decimal)
     except (csv.Error, pd.errors.ParserError) as error:
-        raise InputError(f"{name} cannot be split into cells ({str(error).strip()}). Is a quote left open?") from None
+        raise InputError(
+            f"{name} cannot be split into cells ({str(error).strip()}). Is a quote left open, or a row too long?"
+        ) from None
 
 
 def decoded(name: str, data: bytes, encoding: str | None = None) -> io.TextIOWrapper:
     """Return bytes as a stream of text."""
     from charset_normalizer import from_bytes
 
-    # Among all the code pages, a few accents in a table of numbers are too little to go by.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", encoding or "cp1252"], threshold=1e9).best()
-    if match is None or data.startswith(ARRAY) or "\0\0" in str(match)[:1000]:
+    # Among all the code pages, a few accents in a table of numbers are too little to go by; and bytes that are valid
+    # UTF-8 are so by design.
+    pages = ["utf_8", "utf_16", "utf_32", encoding or "cp1252"]
+    matches = from_bytes(data[:4096] if data.isascii() else data, cp_isolation=pages, threshold=1e9)
+    match = max(matches, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
+    if match is None or re.search("\0.?\0|[\1-\10]", str(match)[:1000]):
         raise InputError(f"{name} is not a table that can be read. Save it as {FORMATS}, or give its --encoding.")
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig" if match.encoding == "utf_8" else match.encoding)
 
@@ -82,7 +88,7 @@ def _delimited(name: str, text: io.TextIOWrapper, told: str | None) -> Grid:
     separator = _separator([line[:2000] for line in islice(text, 50) if line.strip()])
     text.seek(0)
     rows, cells = [], 0
-    for row in csv.reader(text, delimiter=separator, skipinitialspace=True):
+    for row in csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True):
         rows.append(row)
         if (cells := cells + len(row)) > TOP_CELLS and len(rows) >= TOP_ROWS:
             break
@@ -90,6 +96,8 @@ def _delimited(name: str, text: io.TextIOWrapper, told: str | None) -> Grid:
     width = max(map(len, rows), default=0)
     rest = pd.DataFrame()
     if cells > TOP_CELLS:
+        cells_below = ((k, cell.strip()) for row in rows[len(rows) // 2 :] for k, cell in enumerate(row))
+        worded = {k: object for k, cell in cells_below if cell and (is_code(cell) or not is_number(cell))}
         text.seek(0)
         rest = pd.read_csv(
             text,
@@ -99,6 +107,7 @@ def _delimited(name: str, text: io.TextIOWrapper, told: str | None) -> Grid:
             skiprows=len(rows),
             names=range(width + 1),  # one to spare, so that a row with a cell too many is seen and named
             index_col=False,
+            dtype=worded,
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],

@@ -14,7 +14,7 @@ import pandas as pd
 from ..arrays import Floats, Indices, Mask
 from ..errors import InputError
 from ..labels import show
-from .cells import MISSING, decimal_mark, tidy, to_number
+from .cells import MISSING, decimal_mark, is_code, tidy, to_number
 
 log = logging.getLogger("fdesign_cvx")
 
@@ -51,8 +51,9 @@ class Grid:
         bulk, loose = np.flatnonzero(numeric), np.flatnonzero(~numeric)
         numbers[len(rows) :, bulk] = rest.iloc[:, bulk].to_numpy(float, na_value=np.nan)
 
-        cells = list(chain(*rows, rest.iloc[:, loose].to_numpy(object, na_value="").ravel()))
-        found, distinct = pd.factorize(np.array([_text(cell) for cell in cells], dtype=object))
+        kinds, others = pd.factorize(rest.iloc[:, loose].to_numpy(object, na_value="").ravel())
+        found, distinct = pd.factorize(np.array([_text(cell) for cell in chain(*rows, others)], dtype=object))
+        found = np.r_[found[: lengths.sum()], found[lengths.sum() + kinds]]
         words = np.array(["", *(cell if isinstance(cell, str) else "" for cell in distinct)], dtype=object)
         decimal = decimal or decimal_mark(name, words, "", told) or "."
         values = [to_number(cell, decimal) if isinstance(cell, str) else cell for cell in distinct]
@@ -79,6 +80,11 @@ class Grid:
         wordy[wordy] = ~absent[self.codes[wordy]]
         return wordy
 
+    def block(self, rows: Indices, columns: Indices) -> Floats:
+        """Return the numbers in some rows and columns, both in rising order; without a copy if there are no gaps."""
+        first, second = (slice(k[0], k[-1] + 1) if k[-1] - k[0] == len(k) - 1 else k for k in (rows, columns))
+        return self.numbers[:, second][first]
+
     def texts(self, rows: Any, columns: Any) -> list[str]:
         """Return some cells of one row or of one column as text."""
         texts, numbers = self.words[self.codes[rows, columns]], self.numbers[rows, columns]
@@ -87,12 +93,20 @@ class Grid:
         return texts.tolist()
 
     def labels(self, rows: Any, columns: Any) -> list[Hashable]:
-        """Return some cells as numbers, if all are and nothing is lost by it, as it is in 007; else as text."""
-        texts, numbers = self.texts(rows, columns), self.numbers[rows, columns]
-        distinct = set(texts)
-        if not np.isfinite(numbers).all() or len(distinct) != len(np.unique(numbers)) or any(map(_is_code, distinct)):
-            return list(texts)
-        return numbers.astype(np.int64).tolist() if (numbers % 1 == 0).all() else numbers.tolist()
+        """Return some cells as names: numbers, if all are and nothing is lost by it; else text."""
+        numbers, codes = self.numbers[rows, columns], self.codes[rows, columns]
+        if not np.isfinite(numbers).all():
+            return list(self.texts(rows, columns))
+        spellings = self.words[np.unique(codes)]
+        sections = len(spellings) == len(codes) > len(np.unique(numbers))  # as 1.1 and 1.10
+        if sections or any(map(is_code, spellings)):
+            return list(self.texts(rows, columns))
+        whole = (numbers % 1 == 0).all() and np.abs(numbers).max(initial=0) < 2**63
+        return numbers.astype(np.int64).tolist() if whole else numbers.tolist()
+
+    def row_number(self, row: Any) -> Any:
+        """Return a row's number as the user sees it; where the format holds the names, they take up no row."""
+        return row if self.header else row + 1
 
     def refusal(self, problem: str) -> InputError:
         return InputError(f"{self.name}: {problem}")
@@ -102,7 +116,7 @@ class Grid:
         row_name, column_name = (f" ({show(name)})" if name not in (None, "") else "" for name in names)
         (text,) = self.texts([row], column)
         holds = f"holds {text!r:.60}" if text else "is empty"
-        return self.refusal(f"row {row + 1}{row_name}, column {column + 1}{column_name} {holds}. {advice}")
+        return self.refusal(f"row {self.row_number(row)}{row_name}, column {column + 1}{column_name} {holds}. {advice}")
 
     def note(self, remark: str) -> None:
         """Tell the user what was made of the file. It reaches standard error unless logging is set up otherwise."""
@@ -118,13 +132,3 @@ def _text(cell: Any) -> str | float:
     if isinstance(cell, date):
         return str(cell).removesuffix(" 00:00:00")
     return "" if cell is None else str(cell)
-
-
-def _is_code(text: str) -> bool:
-    return (
-        (text[:1] == "0" and text[1:2].isdigit())
-        or text.isalpha()
-        or text.endswith("%")
-        or (len(text) > 15
-        and text.isdigit())
-    )

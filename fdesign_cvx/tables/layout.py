@@ -3,19 +3,18 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask
-from .cells import fold
+from ..arrays import Indices, Mask
+from ..labels import listing
+from .cells import MISSING, fold
 from .grid import Grid
+from .names import CORNER, is_ordered, is_running_number, naming_signs, stem
 
-#: Names of a column that identifies its rows.
-IDENTIFIER = re.compile(r"|#|(\w+ )?(id|no\.?|nr\.?|number)|index|row ?(names?)?|unnamed: ?0|names?|labels?|run|point")
-#: Names that may also stand in the corner of a table, where a row of names meets a column of them.
-CORNER = re.compile(
-    IDENTIFIER.pattern + r"|(curve|function|model|sample|subject|patient|year|time|dose|wavelength)s?( ?[(\[/\\].*)?"
-)
+#: The label of a row that gives the setting of each column.
+AXIS = re.compile(r"(time|dose|wavelength)s?( ?[(\[].*)?")
 
 
 @dataclass
@@ -35,12 +34,14 @@ class Layout:
     columns: Indices
     names: tuple[int, Indices] | None
 
+    @cached_property
     def titles(self) -> list[str]:
-        """Return each column's name as text."""
+        """Each column's name as text."""
         return self.grid.texts(*self.names) if self.names else [""] * len(self.columns)
 
-    def numeric_columns(self) -> Mask:
-        """Say which columns are meant to hold numbers."""
+    @cached_property
+    def numeric(self) -> Mask:
+        """Which columns are meant to hold numbers."""
         return _mostly_numbers(self.grid, self.rows)[self.columns]
 
 
@@ -61,9 +62,7 @@ def find_table(grid: Grid, header: bool | None = None, expected: Collection[str]
     if top is None and len(below) and (header or (header is None and _is_header(grid, below))):
         top = below[0]
     if top is not None:
-        rows = rows[rows > top]
-        if len(rows) and rows[0] in above and _is_units(grid, rows[0], rows[1:]):
-            rows = rows[1:]
+        rows = _below_header(grid, top, rows[rows > top])
     else:  # rows without numbers are titles only if they are too short to be data
         widths = grid.filled[rows].sum(axis=1)
         rows = rows[min(len(above), np.argmax(2 * widths > np.median(widths))) :]
@@ -113,18 +112,49 @@ def _expected_row(grid: Grid, rows: Indices, expected: Collection[str]) -> int |
 def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
     """Of the rows above the numbers that reach over most of them, return the one with the most distinct names."""
     columns = _mostly_numbers(grid, below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
-    spanning = [row for row in above[:50] if 2 * grid.filled[row, columns].sum() > columns.sum()]
+    names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above[:50]}
+    spanning = [row for row, named in names.items() if 2 * named.sum() > columns.sum()]
     # Of two alike, the names come after a gap, if there is one, and before the units.
-    gaps = np.cumsum(~grid.filled.any(axis=1))
-    return max(spanning, key=lambda row: (len(set(grid.texts(row, slice(None))) - {""}), gaps[row]), default=None)
+    gaps = np.cumsum(~grid.filled[: above.max(initial=0) + 1].any(axis=1))
+    return max(spanning, key=lambda row: (len(set(grid.texts(row, names[row]))), gaps[row]), default=None)
 
 
-def _is_units(grid: Grid, row: int, data: Indices) -> bool:
-    """Units are words or dashes above the numbers, and do not name a row as the data do."""
+def _below_header(grid: Grid, top: int, rows: Indices) -> Indices:
+    """Drop a second line of the header, and its repeats where exports were joined."""
+    if grid.header or len(rows) < 2:
+        return rows
+    if _continues_header(grid, rows[0], rows[1:]):
+        grid.note(f"row {rows[0] + 1} is taken for a second line of the header.")
+        rows = rows[1:]
+    if (words := np.flatnonzero(grid.wordy[top])).size:
+        alike = rows[grid.codes[rows, words[0]] == grid.codes[top, words[0]]]
+        repeats = [
+            row for row in alike if grid.texts(row, words) == grid.texts(top, words) and _same_numbers(grid, row, top)
+        ]
+        rows = rows[~np.isin(rows, repeats)]
+    return rows
+
+
+def _same_numbers(grid: Grid, row: int, other: int) -> bool:
+    return np.array_equal(grid.numbers[row], grid.numbers[other], equal_nan=True)
+
+
+def _continues_header(grid: Grid, row: int, data: Indices) -> bool:
+    """Say whether a row holds units, or the setting of each column. Unlike data, it has no name of its own."""
     numbers = _mostly_numbers(grid, data)
-    units = grid.wordy[row] | np.isin(grid.words[grid.codes[row]], ["-", "--"])
-    unnamed = not grid.wordy[row, ~numbers].any()
-    return bool(units[numbers].any() and not grid.numeric[row].any() and (unnamed or grid.wordy[row, numbers].all()))
+    names = [fold(text) for text in grid.texts(row, ~numbers & grid.filled[row])]
+    if grid.numeric[row].any():
+        ordered = numbers.sum() > 2 and is_ordered(grid.numbers[[row]][:, numbers])[0]
+        return bool(ordered and len(names) == 1 and AXIS.fullmatch(names[0]))
+    cells = grid.texts(row, numbers & grid.filled[row])
+    units = [
+        text
+        for text in cells
+        if (text.lower() not in MISSING or "-" in text) and not re.search(r"\d\.\d|^\W*\d+$", text)
+    ]
+    unnamed = all(re.fullmatch(r"units?:?|-+|[(\[].*", name) for name in names)
+    lone = grid.filled[data[0]].sum() == 1 and not re.match(r"[(\[]", "".join(cells))  # may be a level, like "control"
+    return bool(cells) and len(units) == len(cells) and unnamed and not lone
 
 
 def _without_footnotes(grid: Grid, rows: Indices) -> Indices:
@@ -135,6 +165,8 @@ def _without_footnotes(grid: Grid, rows: Indices) -> Indices:
     for k in np.flatnonzero(remark):
         (text,) = grid.texts(rows[k], grid.filled[rows[k]])
         remark[k] = text.startswith(("# ", "```")) or (last[k] and _is_prose(text, rows[k] - rows[k - 1] > 1))
+    if (remark & last).any():
+        grid.note(f"left out, as remarks below the table: rows {listing(rows[remark & last] + 1)}.")
     return rows[~remark]
 
 
@@ -151,50 +183,22 @@ def _is_header(grid: Grid, rows: Indices) -> bool:
         return False
     left = int(grid.filled[rest].any(axis=0).argmax())
     corner, *labels = grid.texts(rows[:200], left)
-    labelled, ordered = not numbers[left], _is_ordered(line[None])[0]
+    labelled, ordered = not numbers[left], is_ordered(line[None])[0]
     if labelled and CORNER.fullmatch(fold(corner)) and corner not in labels:
         return True
     if ordered and (grid.wordy[first, numbers].any() or (not corner and len(set(labels)) == len(labels))):
         return True
     signs = naming_signs(line, grid.numbers[rest][:, numbers & grid.numeric[first]])
-    apart = labelled and ordered and len(line) > 2 and not (line % 1).any() and stem(corner) not in map(stem, labels)
+    stems = set(map(stem, labels))
+    if labelled and ordered and stem(corner) not in stems:  # a table that names its rows mostly names its columns too
+        odd_one_out = len(stems) == 1 < len(labels)
+        regular = len(line) > 2 and (not (line % 1).any() or np.allclose(np.diff(line), line[1] - line[0], 1e-3, 0))
+        signs = signs + (odd_one_out or len(line) > 3) if signs else int(odd_one_out or regular)
     if signs > 1:
         grid.note(f"row {first + 1} is taken for the names of the columns; if it is data, give --no-header.")
-    elif signs or apart:
+    elif signs:
         raise grid.refusal(
             f"row {first + 1} ({', '.join(grid.texts(first, grid.filled[first])[:4])}, ...) may be data, or the names "
             "of the columns. Give --no-header if it is data, or else --header."
         )
     return signs > 1
-
-
-def naming_signs(line: Floats, others: Floats) -> int:
-    """Count the ways in which a line of numbers, unlike every other line, is like a list of settings."""
-    lines = np.vstack([line, others[np.isfinite(others).all(axis=1)]])
-    if len(lines) < 2 or len(line) < 3 or len(np.unique(line)) < len(line):
-        return 0
-    with np.errstate(all="ignore"):
-        steps, (low, high) = np.diff(lines), (lines[1:].min(), lines[1:].max())
-        even = np.ptp(steps, axis=1) <= 1e-6 * np.abs(steps).max(axis=1)
-        short = [(np.abs(lines - lines.round(places)) <= 1e-12 * np.abs(lines)).all(axis=1) for places in range(5)]
-        far = line.max() - high > 2 * (high - low) > 0 or low - line.min() > 2 * (high - low) > 0
-    ordered = _is_ordered(lines)
-    varied = np.ptp(lines, axis=1)[1:] > 0  # a constant line, such as the zero function, is round and even by nature
-    regular = (even[0] and not even[1:][varied].any()) or (len(line) > 5 and ordered[0] and not ordered[1:].any())
-    rounder = any(short[k][0] and not short[k and k + 2][1:][varied].any() for k in range(3))
-    if not ordered[0]:
-        return int(rounder and far)
-    return int(regular) + int(rounder) + int(far) if len(lines) > 2 else int(rounder and (regular or far))
-
-
-def _is_ordered(lines: Floats) -> Mask:
-    return (lines[:, 1:] > lines[:, :-1]).all(axis=1) | (lines[:, 1:] < lines[:, :-1]).all(axis=1)
-
-
-def is_running_number(values: Floats) -> bool:
-    return len(values) > 1 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-
-
-def stem(name: object) -> str:
-    """Return a name without its numbers: what ``day 1`` and ``day 2.5`` have in common."""
-    return re.sub(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", "0", str(name).casefold())

@@ -45,7 +45,7 @@ def write_csv(path: File, rows: Iterable[Iterable[Any]]) -> None:
 def sheet_cell(value: Any) -> str:
     """Return a value as the text of a cell; an apostrophe guards text that a spreadsheet would change."""
     if isinstance(value, int | float | np.number):
-        return "" if value != value else str(value)
+        return "" if value != value else str(value).removesuffix(".0")
     text = show(value)
     return "'" + text if NOT_TEXT.match(text) else text
 

@@ -13,7 +13,9 @@ from ..labels import listing, show
 from .cells import MISSING, fold
 from .formats import File, read_grid
 from .grid import Grid
-from .layout import IDENTIFIER, Layout, find_table
+from .layout import Layout, find_table
+from .names import IDENTIFIER
+from .selection import Selection
 from .suspects import TOTAL
 
 
@@ -23,7 +25,7 @@ class Records:
     def __init__(self, grid: Grid, expected: Sequence[str], header: bool | None = None) -> None:
         self.grid = grid
         self.layout: Layout = find_table(grid, header, expected)
-        self.titles, self.rows = self.layout.titles(), self.layout.rows
+        self.titles, self.rows = self.layout.titles, self.layout.rows
         # A last row that says "Total", and leaves blank or sums the rest, is no record.
         last, columns = self.rows[-1], self.layout.columns
         words = [fold(text).rstrip(":") for text in grid.texts(last, grid.wordy[last])]
@@ -31,9 +33,9 @@ class Records:
             sums, line = np.nansum(grid.numbers[self.rows[:-1]][:, columns], axis=0), grid.numbers[last, columns]
             given = np.isfinite(line)
             if given.any() and any(np.allclose(line[given], sums[given] / n, 5e-3, 0) for n in (1, len(self.rows) - 1)):
-                grid.note(f"left out, as it only summarises the other rows: row {last + 1}.")
+                grid.note(f"left out, as it only summarises the other rows: row {grid.row_number(last)}.")
                 self.rows = self.layout.rows = self.rows[:-1]
-        self.numeric = self.layout.numeric_columns()
+        self.numeric = self.layout.numeric
 
     def find(self, *names: str) -> int | None:
         """Return the column that has the first of these names, if any has."""
@@ -71,8 +73,8 @@ class Records:
         return self.grid.bad_cell(self.rows[record], self.layout.columns[column], (None, self.titles[column]), advice)
 
 
-def read_long(grid: Grid, long: str | Sequence[str]) -> pd.DataFrame:
-    """Return a row for each function and a column for each point, in the order met; NaN where no value is given."""
+def read_long(grid: Grid, long: str | Sequence[str], selection: Selection) -> pd.DataFrame:
+    """Return a row for each function and a column for each point, in the order met."""
     names = [name.strip() for name in (long.split(",") if isinstance(long, str) else long)]
     if len(names) != 3:
         raise InputError(f"--long takes three column names, as in curve,dose,response; not {long!r}.")
@@ -93,7 +95,13 @@ def read_long(grid: Grid, long: str | Sequence[str]) -> pd.DataFrame:
         first = int(differs.argmax())
         pair = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down"
         raise records.bad_cell(first, column, f"{pair}. Average them, or join two columns, as in --long a+b,x,y.")
-    return pd.DataFrame(values, index, columns, copy=False)
+    frame = selection.of(pd.DataFrame(values, index, columns, copy=False))
+    if len(gaps := np.argwhere(np.isnan(frame.to_numpy()))):
+        raise grid.refusal(
+            f"{show(frame.index[gaps[0, 0]])!r} has no value at {show(frame.columns[gaps[0, 1]])!r} ({len(gaps):,} "
+            "missing in all). Every function needs every point: check the spelling, interpolate, or use --exclude."
+        )
+    return frame
 
 
 def read_candidates(path: File, formula: str, **options: Any) -> pd.DataFrame:

@@ -18,7 +18,8 @@ from ..results.plan import Plan
 from .formats import File, decoded, file_name, read_bytes, read_grid
 from .grid import log
 from .output import plain, write_bytes
-from .sheets import read_amounts, write_sheet
+from .runs import read_amounts
+from .sheets import write_sheet
 
 FORMAT, VERSION = "fdesign", 1
 SETTINGS = ("status", "value", "lower_bound", "criterion", "nu0", "tol", "certified", "hardest")
@@ -83,7 +84,7 @@ def load_design(path: File, *, functions: FunctionClass | None = None) -> Bounde
 def read_design(path: File, functions: FunctionClass, **options: Any) -> Bounded | Floats:
     """Return a saved design; or, from a sheet, the weight or count of each point."""
     data = read_bytes(path)
-    if b"{" in data[:100] and f'"{FORMAT}"'.encode() in data.replace(b"\0", b""):
+    if b'"format":' in data.replace(b"\0", b""):
         return _load(file_name(path), data, functions)
     return read_amounts(read_grid(path, data=data, **options), functions)
 
@@ -108,7 +109,7 @@ def _load(name: str, data: bytes, functions: FunctionClass | None) -> Bounded:
         raise InputError(f"{name} is not a saved design, or is damaged ({error}). {advice}") from None
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise InputError(f"{name} is not a saved design. {advice}")
-    if saved.get("version") != VERSION:
+    if isinstance(saved.get("version"), int) and saved["version"] > VERSION:
         version = f"{name} has format version {saved.get('version')!r}, and this fdesign-cvx reads {VERSION}."
         raise InputError(f"{version} Upgrade it: pip install --upgrade fdesign-cvx.")
     try:
@@ -123,6 +124,7 @@ def _load(name: str, data: bytes, functions: FunctionClass | None) -> Bounded:
 
 
 def _design(saved: dict[str, Any]) -> Bounded:
+    checks.whole("version", saved["version"], most=VERSION)
     points = saved["points"]
     points = _tuples(points) if isinstance(points, list) else range(checks.whole("points", points, most=10**9))
     size, support = len(points), np.array([checks.whole("support", k, least=0) for k in saved["support"]], dtype=int)

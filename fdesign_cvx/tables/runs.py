@@ -1,0 +1,184 @@
+"""Files that say something about points: filled-in run sheets, designs, observations and costs."""
+
+from collections.abc import Hashable, Iterator
+from math import isnan
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Indices
+from ..classes.oracle import FunctionClass
+from ..labels import listing, show
+from .cells import fold, tidy, to_number
+from .formats import File, read_grid
+from .grid import Grid
+from .names import IDENTIFIER
+from .output import sheet_cell
+from .records import Records
+from .sheets import setting_columns
+
+POINT = ("point", "points")
+AMOUNT = ("count", "counts", "weight", "weights", "runs", "n", "replicates")
+OBSERVATION = ("observation", "observations", "y", "response", "value", "result", "measurement", "reading")
+COST = ("cost", "costs", "price")
+
+
+def _key(label: Any) -> Hashable:
+    """Return what stays of a label after a trip through a spreadsheet, or a colleague's keyboard."""
+    text = show(label).lstrip("'")
+    number = label if isinstance(label, float) else to_number(text)
+    return fold(text) if isnan(number) else float(f"{number:.12g}")
+
+
+class PointRecords(Records):
+    """Records that each name a point: by its label, or by the settings of its factors."""
+
+    def __init__(self, grid: Grid, functions: FunctionClass, wanted: tuple[str, ...]) -> None:
+        self.points = functions.points
+        self.settings = setting_columns(functions.points, functions.coordinates)
+        super().__init__(grid, [*POINT, *AMOUNT, *OBSERVATION, *wanted, *self.settings])
+        self.titles = [title.removeprefix("'") for title in self.titles]
+        self.factors = {name: column for name in self.settings if (column := self.find(name)) is not None}
+        self.point = self.find(*POINT)
+        if self.point is None and not self.factors:
+            taken = {self.find_value(names) for names in (wanted, AMOUNT, OBSERVATION)}
+            free = [k for k in range(len(self.titles)) if k not in taken and fold(self.titles[k]) != "run"]
+            # Of several columns, the one that names the most points; an identifier may do so by chance.
+            known = set(map(_key, self.points))
+            self.point = max(free, key=lambda k: self._merit(k, known), default=None)
+
+    def _merit(self, column: int, known: set[Hashable]) -> tuple[bool, bool]:
+        keys = [_key(cell) in known for cell in self._cells(column)[:100]]
+        return 2 * sum(keys) > len(keys), not (self.titles[column] and IDENTIFIER.fullmatch(fold(self.titles[column])))
+
+    def _cells(self, column: int) -> list[Any]:
+        place = self.layout.columns[column]
+        numbers = self.grid.numbers[self.rows, place].tolist()
+        return [text if isnan(number) else number for text, number in zip(self.grid.texts(self.rows, place), numbers)]
+
+    def find_value(self, names: tuple[str, ...]) -> int | None:
+        """Return the column with one of these names, unless it is a factor."""
+        found = (self.find(name) for name in names)
+        return next((column for column in found if column is not None and column not in self.factors.values()), None)
+
+    def other_numbers(self) -> list[int]:
+        """Return the columns of numbers that neither name the point nor count the rows."""
+        naming = {self.point, *self.factors.values()}
+        spare = [k for k in np.flatnonzero(self.numeric).tolist() if k not in naming]
+        return [k for k in spare if not (self.titles[k] and IDENTIFIER.fullmatch(fold(self.titles[k])))]
+
+    def value_column(self, names: tuple[str, ...]) -> int:
+        """Return the column with one of these names, or else the only other column of numbers."""
+        if (column := self.find_value(names)) is not None:
+            return column
+        others = [k for k in self.other_numbers() if fold(self.titles[k]) not in AMOUNT]
+        if len(others) != 1:
+            found = f"the columns are {listing(self.titles, 12)}" if self.layout.names else "it has no header"
+            raise self.grid.refusal(f"it needs the columns 'point' and {names[0]!r}, but {found}.")
+        return others[0]
+
+    def keep_filled(self, column: int) -> None:
+        """Leave out the runs that have no observation yet."""
+        if not (filled := self.filled(column)).all():
+            self.grid.note(
+                f"left out, as they have no observation: rows {listing(self.grid.row_number(self.rows[~filled]))}."
+            )
+            self.rows = self.rows[filled]
+
+    def positions(self) -> Indices:
+        """Return the position of each record's point."""
+        if self.point is None and not self.factors:
+            raise self.grid.refusal(f"it needs a column 'point', but the columns are {listing(self.titles, 12)}.")
+        found = np.fromiter(self._by_settings() if self.point is None else self._by_label(self.point), dtype=np.intp)
+        # A setting that was changed at the bench, or a list of candidates that was, must not pass unseen.
+        for name, column in self.factors.items():
+            for record, (cell, setting) in enumerate(zip(self._cells(column), self.settings[name][found].tolist())):
+                if _key(cell) != _key(setting) and not _is_rounded(cell, setting) and cell == cell != "":
+                    advice = f"Point {show(self.points[found[record]])} has {name} = {show(setting)}."
+                    raise self.bad_cell(record, column, f"{advice} To go by the settings, delete the column 'point'.")
+        return found
+
+    def _by_label(self, column: int) -> Iterator[int]:
+        texts = self.grid.texts(self.rows, self.layout.columns[column])
+        exact, loose = _index(tidy(sheet_cell(label)) for label in self.points), None
+        for record, (text, cell) in enumerate(zip(texts, self._cells(column))):
+            if (position := exact.get(text, exact.get("'" + text))) is None:
+                loose = loose or _index(map(_key, self.points))
+                position = loose.get(_key(cell))
+            if position is None:
+                raise self.bad_cell(record, column, f"There is no such point; the points are {listing(self.points)}.")
+            if position < 0:
+                raise self.bad_cell(record, column, "Several points have that name; give each its own.")
+            yield position
+
+    def _by_settings(self) -> Iterator[int]:
+        missing = [name for name in self.settings if name not in self.factors]
+        keyed = ([_key(value) for value in self.settings[name].tolist()] for name in self.factors)
+        index = _index(zip(*keyed), repeats=not missing)
+        for row, cells in zip(self.rows, zip(*map(self._cells, self.factors.values()))):
+            if (position := index.get(tuple(map(_key, cells)), -2)) < 0:
+                setting = ", ".join(f"{name} = {show(cell)}" for name, cell in zip(self.factors, cells))
+                which = "no candidate has" if position == -2 else f"without {listing(missing)}, several candidates have"
+                raise self.grid.refusal(f"row {self.grid.row_number(row)}: {which} {setting}.")
+            yield position
+
+
+def _index(keys: Any, repeats: bool = False) -> dict[Hashable, int]:
+    """Map each key to its position; one that recurs to -1 or, if ``repeats`` are alike, to its first."""
+    index: dict[Hashable, int] = {}
+    for position, key in enumerate(keys):
+        if index.setdefault(key, position) != position and not repeats:
+            index[key] = -1
+    return index
+
+
+def _is_rounded(cell: Any, setting: Any) -> bool:
+    """A spreadsheet saves a number as it shows it."""
+    return isinstance(cell, float) and isinstance(setting, float) and abs(cell - setting) <= 1e-6 * abs(setting) + 1e-15
+
+
+def read_observations(path: File, functions: FunctionClass, **options: Any) -> tuple[Indices, Floats]:
+    """Return the position of each observation's point, and the observations."""
+    records = PointRecords(read_grid(path, **options), functions, OBSERVATION)
+    column = records.value_column(OBSERVATION)
+    if not records.filled(column).any():
+        raise records.grid.refusal(f"the column {records.titles[column]!r} is still empty; fill in what was measured.")
+    records.keep_filled(column)
+    return records.positions(), records.numbers(column)
+
+
+def read_amounts(grid: Grid, functions: FunctionClass) -> Floats:
+    """Return the weight or the count of each point, from a list of either, or from a list of runs."""
+    records = PointRecords(grid, functions, AMOUNT)
+    column, observed, size = records.find_value(AMOUNT), records.find_value(OBSERVATION), len(functions.points)
+    if column is None and observed is None and (others := records.other_numbers()):
+        if records.layout.names:
+            raise grid.refusal(
+                f"the column {records.titles[others[0]]!r} may be amounts or results. "
+                "Name it 'count', 'weight' or 'observation'."
+            )
+        column = records.value_column(AMOUNT)
+    if column is None:
+        if observed is not None and records.filled(observed).any():
+            records.keep_filled(observed)
+        return np.bincount(records.positions(), minlength=size).astype(float)
+    amounts = records.numbers(column)
+    if amounts.min() < 0:
+        raise records.bad_cell(int(amounts.argmin()), column, "It must be >= 0.")
+    if len(records.titles) == 1 and len(amounts) == size:
+        return amounts
+    return np.bincount(records.positions(), amounts, size)
+
+
+def read_costs(path: File, functions: FunctionClass, **options: Any) -> Floats:
+    """Return the cost of one run at each point."""
+    records = PointRecords(read_grid(path, **options), functions, COST)
+    if (own := [name for name in records.settings if fold(name) in COST]) and own[0] in records.factors:
+        column = records.factors.pop(own[0])  # the list of candidates has a column for it
+    else:
+        column = records.value_column(COST)
+    positions, size = records.positions(), len(functions.points)
+    if ((given := np.bincount(positions, minlength=size)) != 1).any():
+        wrong = listing(functions.points[k] for k in np.flatnonzero(given != 1))
+        raise records.grid.refusal(f"each point needs one cost, but these have none or several: {wrong}.")
+    return np.bincount(positions, records.numbers(column), size)

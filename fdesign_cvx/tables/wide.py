@@ -1,0 +1,131 @@
+"""A table with a column for each point: its labels, and its block of numbers."""
+
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Indices, Mask
+from ..labels import Labels, listing
+from .cells import fold
+from .layout import Layout
+from .names import CORNER, IDENTIFIER, in_families, naming_signs
+from .selection import Selection, matches
+from .suspects import long_form, refuse_strangers, without_summaries
+
+QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
+MEND = "Every cell needs a finite number: mend it, or use --exclude (or --labels, if the column holds names)."
+
+
+def read_wide(layout: Layout, selection: Selection, transposed: bool) -> pd.DataFrame:
+    """Return the chosen numbers, as they lie in the file."""
+    grid, titles = layout.grid, layout.titles
+    names: Labels = titles if layout.names else range(len(titles))
+    naming = selection.chosen("column", names, selection.labels) if selection.labels else _naming(layout, selection)
+    if not layout.names and not selection.labels:  # the columns of numbers count from 0
+        names = np.where(naming, -1, np.cumsum(~naming) - 1).tolist()
+    index = _index(layout, naming)
+    chosen_rows, chosen_columns = selection.masks(index, names)
+    kept = _value_columns(layout, np.flatnonzero(chosen_columns & ~naming), bool(selection.columns))
+    if layout.names and not selection.columns:
+        _refuse_long_form(layout, np.union1d(kept, np.flatnonzero(naming)))
+    header = grid.labels(layout.names[0], layout.names[1][kept]) if layout.names else [names[k] for k in kept]
+    rows, columns = layout.rows[chosen_rows], layout.columns[kept]
+    frame = pd.DataFrame(grid.block(rows, columns), index[chosen_rows], pd.Index(header), copy=False)
+
+    if not selection.rows:
+        frame, used = without_summaries(grid, frame, "row")
+        rows = rows[used]
+    if not (finite := np.isfinite(frame.to_numpy())).all():
+        row, column = np.argwhere(~finite)[0]
+        cell = frame.index[row] if naming.any() else None, titles[kept[column]]
+        raise grid.bad_cell(rows[row], columns[column], cell, MEND)
+    if not selection.columns:
+        frame = without_summaries(grid, frame.T, "column")[0].T
+    if not (selection.rows if transposed else selection.columns):
+        refuse_strangers(grid, frame.T if transposed else frame, "row" if transposed else "column")
+    return frame
+
+
+def _index(layout: Layout, naming: Mask) -> pd.Index:
+    parts = [layout.grid.labels(layout.rows, column) for column in layout.columns[naming]]
+    if not parts:
+        return pd.RangeIndex(len(layout.rows))
+    index = pd.MultiIndex.from_arrays(parts) if len(parts) > 1 else pd.Index(parts[0])
+    return index.set_names([layout.titles[k] or None for k in np.flatnonzero(naming)])
+
+
+def _naming(layout: Layout, selection: Selection) -> Mask:
+    """Mark the columns that name the rows: the text before the numbers, or an identifier, or else any text."""
+    numeric, naming = layout.numeric, np.zeros(len(layout.columns), dtype=bool)
+    if not numeric.any():
+        raise layout.grid.refusal("it holds no column of numbers. For a list of candidates, give a --formula.")
+    words = [k for k in np.flatnonzero(~numeric) if k == 0 or not _holds_quantities(layout, k)]
+    complete = [k for k in words if layout.grid.filled[layout.rows, layout.columns[k]].all()]
+    if not numeric[0]:
+        naming[[k for k in words if k < numeric.argmax()]] = True
+    elif numeric.sum() > 1 and _first_names_rows(layout, selection):
+        naming[0] = True
+        naming[[k for k in words if k <= numeric[1:].argmax()]] = True
+    else:
+        naming[complete[:1]] = True
+    return naming
+
+
+def _first_names_rows(layout: Layout, selection: Selection) -> bool:
+    """Say whether a first column of numbers names the rows; stop if it is unclear."""
+    grid, title = layout.grid, layout.titles[0]
+    first = grid.numbers[layout.rows, layout.columns[0]]
+    if layout.names and IDENTIFIER.fullmatch(fold(title)):
+        return True
+    if selection.columns:
+        left_out = not any(matches([title], pattern)[0] for pattern in selection.columns)
+        return bool(layout.names and left_out and layout.numeric.all() and len(np.unique(first)) == len(first))
+    if any(matches([title or 0], pattern)[0] for pattern in selection.exclude):
+        return False
+    if layout.names and (CORNER.fullmatch(fold(title)) or in_families(layout.titles)[0]):
+        return bool(CORNER.fullmatch(fold(title)))
+    others = grid.block(layout.rows[:1000], layout.columns[layout.numeric][1:50]).T
+    signs = naming_signs(first[:1000], others) if np.isfinite(first).all() else 0
+    shown = f"column {title!r}" if title else "the first column"
+    if signs == 1:
+        options = f"--labels {shlex.quote(title or '0')} if it names them, or else --columns '*'"
+        raise grid.refusal(f"{shown} may name the rows, or be data. Give {options}.")
+    if signs:
+        grid.note(f"{shown} is taken for the names of the rows; if it is data, give --columns '*'.")
+    return bool(signs)
+
+
+def _holds_quantities(layout: Layout, column: int) -> bool:
+    """Such a column is meant as data, so it must not pass for names or remarks."""
+    texts = layout.grid.texts(layout.rows[:50], layout.columns[column])
+    return 2 * sum(bool(QUANTITY.fullmatch(text)) for text in texts) > len(texts)
+
+
+def _value_columns(layout: Layout, kept: Indices, chosen: bool) -> Indices:
+    """Drop the columns of remarks, and refuse cells that stand outside the table."""
+    grid, titles = layout.grid, layout.titles
+    if remarks := [k for k in kept[~layout.numeric[kept]] if not _holds_quantities(layout, k)]:
+        grid.note(f"left out, as they hold no numbers: {listing(titles[k] or f'column {k + 1}' for k in remarks)}.")
+    if not len(kept := np.setdiff1d(kept, remarks)):
+        raise grid.refusal("none of the chosen columns holds numbers.")
+    filled = grid.filled[layout.rows, layout.columns[last := kept[-1]]]
+    if not titles[last] and (2 * filled.sum() < len(filled) or any(titles)) and not chosen:
+        advice = "The other rows end before it, or it has no name. Is there a separator too many?"
+        raise grid.bad_cell(layout.rows[filled.argmax()], layout.columns[last], (None, None), advice)
+    return kept
+
+
+def _refuse_long_form(layout: Layout, kept: Indices) -> None:
+    grid, numeric, titles = layout.grid, layout.numeric[kept], [layout.titles[k] for k in kept]
+    if len(kept) > 6 or numeric.sum() > 3 or in_families(titles).any():
+        return
+    cells = [
+        (grid.numbers if number else grid.codes)[layout.rows, k] for number, k in zip(numeric, layout.columns[kept])
+    ]
+    if found := long_form(pd.DataFrame(dict(zip(titles, cells)))):
+        raise grid.refusal(
+            f"it seems to have a row for each value. If so, give --long {shlex.quote(','.join(found))} (function, "
+            "point, value); if each column of numbers is a point, give --columns '*'."
+        )
