@@ -6,6 +6,7 @@ day, from a one-compartment model with log-normal absorption, elimination and vo
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 import fdesign_cvx as fd
 
@@ -25,8 +26,9 @@ patients = pd.Index([f"simulated {number}" for number in range(1, 201)], name="p
 table = pd.DataFrame(levels.round(2), patients, [f"{hour:g}" for hour in hours])
 table.to_csv("examples/concentrations.csv", lineterminator="\n")
 
-functions = fd.FiniteClass(table)
-ax = fd.plan(functions, 12, noise=0.3).plot(functions)
+functions = fd.FiniteClass(fd.read_table("examples/concentrations.csv"))
+ax = fd.plan(functions, 12, noise=0.3, max_points=5).plot(functions)
 ax.set(xlabel="hours after the dose", ylabel="concentration (mg/L)")
 ax.figure.set_size_inches(7.2, 3.2)
-ax.figure.savefig("docs/images/plan.png", dpi=100, pil_kwargs={"optimize": True})
+ax.figure.savefig("docs/images/plan.png", dpi=110)
+Image.open("docs/images/plan.png").convert("RGB").quantize(64).save("docs/images/plan.png")  # a third of the size
