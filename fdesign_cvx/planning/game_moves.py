@@ -1,15 +1,22 @@
 """Moves for any class with an oracle, weighed on a pool of hard differences."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Floats, Indices, reciprocal, smallest
 from ..classes.differences import Differences
+from ..classes.finite import FiniteClass
 from ..classes.oracle import Oracle
 from .moves import Effects, Options
 
-BATCH = 500  # differences asked for at a time
-MOST_ROWS = 2000
-SHARP = 20
+FIRST_BATCH = 500
+LAST_BATCH = 4000  # differences asked for at a time
+MOST_ROWS = 20_000
+MOST_CELLS = 10_000_000  # of a pool whose rows are stored
+ACTIVE = 400  # rows that a step heeds
+NEAR = 0.5  # a difference with this share of a plan's V is worth keeping
+SHARP = 20.0
 GROW = 1.0
 DECAY = 0.98
 
@@ -17,69 +24,109 @@ DECAY = 0.98
 class GameObjective:
     """V, with a pool of the differences that plans have found hard."""
 
-    width = 250
+    work = 3e8
 
     def __init__(self, oracle: Oracle, weights: Floats) -> None:
-        self.oracle, self.pool = oracle, oracle.hardest(weights, BATCH, varied=True)
+        self.oracle, self.batch = oracle, FIRST_BATCH
+        self.pool = oracle.hardest(weights, self.batch, varied=True)
         self.complete = self.pool.others == 0
-        self.work = 1e7
-        self.least = np.full(len(self.pool), np.inf)
+        self.room = (
+            MOST_ROWS
+            if isinstance(oracle.functions, FiniteClass)
+            else np.clip(MOST_CELLS // len(weights), ACTIVE, MOST_ROWS)
+        )
+        self.pressure = np.zeros(len(self.pool), np.float32)
+        self.least = np.inf
 
     def judge(self, counts: Indices) -> tuple[float, str]:
-        weights = counts / counts.sum()
-        payoffs = self.pool.payoffs(weights)
-        if not self.complete:
-            known = payoffs.min(initial=np.inf)
-            found = self.oracle.hardest(weights, BATCH, 0.8 / known if known else 0.0, varied=True)
-            self._learn(found, weights)
-            payoffs = self.pool.payoffs(weights)
-        if not len(payoffs):
+        known = self.recall(counts)
+        if self.complete:
+            return known
+        floor, weights = min(known[0], self.least), counts / counts.sum()
+        found = self.oracle.hardest(weights, self.batch, NEAR * floor if floor < np.inf else 0.0, varied=True)
+        self._learn(found, weights)
+        value, hardest = max(known, self._worst(found, weights))
+        if value > 1.1 * known[0]:  # with few runs, each plan has hard differences of its own
+            self.batch = min(2 * self.batch, LAST_BATCH)
+        self.least = min(self.least, value)
+        return value, hardest
+
+    def recall(self, counts: Indices) -> tuple[float, str]:
+        return self._worst(self.pool, counts / counts.sum())
+
+    def _worst(self, found: Differences, weights: Floats) -> tuple[float, str]:
+        if not len(found):
             return 0.0, ""
-        row = int(payoffs.argmin())
-        return reciprocal(payoffs[row]), str(self.oracle.functions.name_hardest(self.pool, row))
+        payoffs = found.payoffs(weights)
+        return reciprocal(payoffs.min()), str(self.oracle.functions.name_hardest(found, int(payoffs.argmin())))
 
     def _learn(self, found: Differences, weights: Floats) -> None:
-        pool = self.pool + found
-        ranks = pool.payoffs(weights).argsort(kind="stable").argsort()
-        least = np.minimum(np.r_[self.least, np.full(len(found), np.inf)], ranks)
-        new = np.unique(
-            np.column_stack([pool.witnesses.reshape(len(pool), -1), pool.where]), axis=0, return_index=True
-        )[1]
-        kept = new[smallest(least[new], MOST_ROWS)]
-        self.pool, self.least = pool[kept], least[kept]
+        """Add differences, once each. If the pool overflows, forget the easiest of those under no pressure."""
+        pool, pressure = self.pool + found, np.r_[self.pressure, np.zeros(len(found), np.float32)]
+        identities = np.column_stack([pool.witnesses, pool.where]).astype(float)
+        kept = np.unique(identities.view(f"V{identities.strides[0]}"), return_index=True)[1]
+        if len(kept) > self.room:
+            kept = kept[smallest(pool[kept].payoffs(weights) * (pressure[kept] == 0), self.room)]
+        self.pool, self.pressure = pool[kept], pressure[kept]
 
-    def moves(self, columns: Indices, counts: Indices) -> "GameMoves":
-        return GameMoves(np.ascontiguousarray(self.pool.rows(columns).T) / counts.sum())
+    def appeal(self, weights: Floats) -> Floats:
+        hardest = self.pool[smallest(self.pool.payoffs(weights), 100)]
+        return hardest.scores(np.ones(len(hardest)))
+
+    def moves(self, columns: Indices, total: int) -> "GameMoves":
+        return GameMoves(self.pool, self.pressure, columns, total)
+
+
+class Lazy:
+    """The rows of a matrix, each worked out when it is first wanted."""
+
+    def __init__(self, compute: Callable[[Indices], Floats]) -> None:
+        self.compute, self.rows, self.cells = compute, dict[int, Floats](), 0
+
+    def __getitem__(self, wanted: Indices) -> Floats:
+        if missing := [row for row in wanted.tolist() if row not in self.rows]:
+            self.rows.update(zip(missing, block := np.ascontiguousarray(self.compute(np.array(missing)))))
+            self.cells += block.size
+        return np.array([self.rows[row] for row in wanted.tolist()])
 
 
 class GameMoves:
-    def __init__(self, gains: Floats) -> None:
-        self.gains = gains  # what one run at each point (row) pays against each difference
-        self.pressure = np.zeros(gains.shape[1])
-        self.level = 0.0
-        self.best = 0.0
-        self.decays: dict[int, Floats] = {}
+    def __init__(self, pool: Differences, pressure: Floats, columns: Indices, total: int) -> None:
+        self.by_point = Lazy(lambda points: pool.rows(columns[points]).T / total)
+        self.by_difference = Lazy(lambda rows: (pool[rows].rows(columns) / total).clip(max=1e30).astype(np.float32))
+        self.pressure = pressure
 
-    def effects(self, counts: Indices, options: Options) -> Effects:
-        used = counts.nonzero()[0]
-        payoffs = counts[used] @ self.gains[used]
-        worst = payoffs.min()
-        work = 1e5
-        self.best = max(self.best, worst)
-        level = self.best or 1e-9 * self.gains.max(axis=0).min()
-        if not level * 0.7 < self.level <= level:
-            self.level, self.decays = level, {}
-        rate = SHARP / self.level
+    def effects(self, plans: Indices, options: Options, record: float) -> Effects:
+        sources, amounts, allowed = options
+        cells = self.by_point.cells + self.by_difference.cells
+        used = plans.any(axis=0).nonzero()[0]
+        gains = self.by_point[used]
+        payoffs = plans[:, used] @ gains
+        worst = payoffs.min(axis=1)
+        level = reciprocal(record) or worst.max()
+        rate = SHARP / (level or 1e-20)
         self.pressure *= DECAY
-        self.pressure[payoffs <= self.best] += GROW
-        left = payoffs - options.amounts[:, None] * self.gains[options.sources]
-        before = np.exp(-np.minimum(rate * left, 3 * SHARP)).astype(np.float32) * (1 + self.pressure).astype(np.float32)
-        scores = np.empty(options.allowed.shape)
-        for amount in set(options.amounts.tolist()):
-            if amount not in self.decays:
-                self.decays[amount] = np.exp(-np.minimum(rate * amount * self.gains, 3 * SHARP))
-                work += 8 * self.gains.size
-            rows = options.amounts == amount
-            scores[rows] = before[rows] @ self.decays[amount].T
-            work += 0.4 * self.gains.size
-        return Effects(reciprocal(worst), scores, work + left.size * (10 + 0.05 * len(counts)))
+        self.pressure += GROW * (payoffs <= level * (1 + 1e-9)).mean(axis=0)
+        left = gains[np.searchsorted(used, sources).clip(max=len(used) - 1)]
+        left *= -amounts[:, :, None]
+        left += payoffs[:, None]
+        before = _decay(left, rate)
+        before *= 1 + self.pressure
+        flat = before.reshape(-1, before.shape[2])
+        active = smallest(-(allowed.any(axis=2).ravel() / flat.sum(axis=1)).astype(np.float32) @ flat, ACTIVE)
+        before, coming = before[:, :, active], self.by_difference[active]
+        scores, work = np.empty(allowed.shape, np.float32), 1e5
+        for amount in set(amounts.ravel().tolist()):
+            rows = amounts == amount
+            scores[rows] = before[rows] @ _decay(coming, rate * amount)
+            work += 2 * coming.size
+        work += 5 * left.size + (4 + 0.03 * len(active)) * scores.size
+        with np.errstate(divide="ignore"):
+            return Effects(1 / worst, scores, work + 8 * (self.by_point.cells + self.by_difference.cells - cells))
+
+
+def _decay(payoffs: Floats, rate: float) -> Floats:
+    """Return ``exp(-rate * payoffs)``, kept above the range where single precision is slow."""
+    with np.errstate(over="ignore"):
+        exponents = np.multiply(payoffs, -float(rate), dtype=np.float32)
+    return np.exp(exponents.clip(-40, 0, out=exponents), out=exponents)

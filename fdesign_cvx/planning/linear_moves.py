@@ -1,127 +1,166 @@
 """Moves for a linear class: each changes the information matrix by rank two, so its effect has a closed form."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Indices, smallest
-from ..classes.linear.frame import Frame, spread_sample
-from ..classes.linear.linear_class import LinearClass
-from ..results import Hardest
-from .moves import Effects, Options
+from ..arrays import Floats, Indices
+from ..classes.linear.frame import Frame
+from .moves import Effects, Options, pick, supports
 
 NUDGE = 1e-9  # added to M, so that moves into and out of singular plans can be ranked
 NEARLY_SINGULAR = 1e6
-SHORTLIST = 60
-POWER = 10
-FINE = 30
-MEMORY = 0.0
+SHORTLIST = 40
+GUIDES = 48
+POWER = 10.0
+FINE = 30.0
 
 
-class LinearObjective:
-    """One of the five criteria, with a pool of the targets that plans have found hard."""
+class Roots:
+    """For each plan, a matrix H with ``H^T H = M^-1``, where ``M = I + rows^T rows``.
 
-    def __init__(self, functions: LinearClass, frame: Frame, criterion: str) -> None:
-        self.functions, self.frame, self.criterion = functions, frame, criterion
-        self.width = 600
-        self.work = 2e5 + len(frame.targets) * frame.rank * (1 + frame.rank / 20) + frame.rank**3
-        self.hard = spread_sample(len(frame.targets), 1000)
+    With far fewer rows than features, as in placing sensors, H is kept as the identity less a low-rank term.
+    """
 
-    def judge(self, counts: Indices) -> tuple[float, str]:
-        information = self.frame.information(counts / counts.sum())
-        if self.criterion != "G":
-            return self.frame.loss(self.criterion, information), ""
-        variances = self.frame.variances(information)
-        self.hard = np.union1d(self.hard, smallest(-variances, 50))
-        return float(variances.max()), str(Hardest((), self.functions.target_points[variances.argmax()]))
-
-    def moves(self, columns: Indices, counts: Indices) -> "LinearMoves":
-        frame = self.frame
-        if self.criterion == "G":
-            targets = frame.targets[self.hard] @ frame.basis
-        elif self.criterion == "I":
-            targets = frame.target_root.T * np.sqrt(frame.target_root.shape[1])
+    def __init__(self, rows: Floats) -> None:
+        count, rank = rows.shape[1:]
+        self.axes = None
+        if 3 * count < rank:
+            _, sizes, self.axes = np.linalg.svd(rows, full_matrices=False)
+            self.matrix = self.axes.mT * (1 - 1 / np.hypot(1, sizes))[:, None]
+            self.log_det = np.log1p(sizes * sizes).sum(axis=1)
         else:
-            targets = frame.to_features
-        local = replace(
-            frame, points=frame.rows(columns), targets=targets, basis=np.eye(frame.rank), aliased=frame.aliased[:0]
-        )
-        return LinearMoves(local, self.criterion, int(counts.sum()))
+            triangle = np.linalg.cholesky(rows.mT @ rows + np.eye(rank))
+            self.matrix = np.linalg.inv(triangle)
+            self.log_det = 2 * np.log(triangle.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        self.work = self.matrix[0].size * (2 if self.axes is not None else 1) * 0.06  # for each vector
+
+    def times(self, vectors: Floats, *, transposed: bool = False) -> Floats:
+        if self.axes is None:
+            return (self.matrix.mT if transposed else self.matrix) @ vectors
+        image = self.matrix @ (self.axes @ vectors)
+        return np.subtract(vectors, image, out=image)
+
+
+class Swaps(NamedTuple):
+    """The terms of Woodbury's identity for moving ``a`` runs from point i to point j, with ``d_ij = y_i M^-1 y_j``."""
+
+    kept: Floats  #: ``1 / a - d_ii``
+    gained: Floats  #: ``1 / a + d_jj``
+    cross: Floats  #: ``d_ij``
+    ratio: Floats  #: ``kept * gained + cross**2``: the factor by which det M changes, over ``a**2``
 
 
 class LinearMoves:
+    """Works in coordinates where the ridge is the identity and the targets' moments are diagonal."""
+
     def __init__(self, frame: Frame, criterion: str, total: int) -> None:
         self.frame, self.criterion, self.total = frame, criterion, total
-        self.points = frame.points.T / np.sqrt(total)
-        self.points = np.ascontiguousarray(self.points)
-        self.ridge = frame.ridge.T @ frame.ridge + NUDGE * np.eye(frame.rank)
-        self.targets = frame.targets / (np.abs(frame.targets).max() or 1.0)
-        self.unit = np.abs(frame.targets).max() ** 2
-        self.focus = 0.0
+        triangle = np.linalg.cholesky(frame.ridge.T @ frame.ridge + NUDGE * np.eye(frame.rank))
+        basis, self.log_det = np.linalg.inv(triangle), frame.log_det + 2 * np.log(triangle.diagonal()).sum()
+        peak = np.abs(frame.targets).max()
+        self.targets = basis @ frame.targets.T / peak
+        with np.errstate(over="ignore"):
+            self.unit = peak * peak / (len(frame.targets) if criterion == "I" else 1)
+        if criterion in "AI":
+            axes, self.scales, _ = np.linalg.svd(self.targets, full_matrices=len(frame.targets) < frame.rank)
+            basis, self.targets = axes.T @ basis, np.eye(frame.rank, len(self.scales)) * self.scales
+        self.points = basis @ frame.points.T / np.sqrt(total)
 
-    def effects(self, counts: Indices, options: Options) -> Effects:
-        sources, amounts, allowed = options
-        used, rank = counts.nonzero()[0], self.frame.rank
-        chosen = self.points[:, used]
-        root = np.linalg.cholesky(chosen * counts[used] @ chosen.T + self.ridge)
-        whiten = np.linalg.inv(root)
-        points = whiten @ self.points
-        own = np.einsum("ij,ij->j", points, points)
-        cross = points[:, sources].T @ points
-        gained, kept = own + 1 / amounts[:, None], (1 / amounts - own[sources])[:, None]
-        ratio = gained * kept
-        ratio += cross * cross
-        work = 8e4 + len(counts) * (rank**2 * 0.08 + len(sources) * (4 + 0.05 * rank)) + 0.3 * rank**3
+    def effects(self, plans: Indices, options: Options, record: float) -> Effects:
+        used, rank = supports(plans), self.frame.rank
+        roots = Roots(self.points.T[used] * np.sqrt(pick(plans, used))[:, :, None])
+        points = roots.times(self.points)
+        own = _squares(points)
+        swaps = _swaps(points, own, options)
+        work = (
+            3e3
+            + 120 * roots.matrix[0].size ** 0.9
+            + points[0].size * 2
+            + own.shape[1] * roots.work
+            + swaps.cross[0].size * (3 + 0.03 * rank)
+        )
         if self.criterion == "D":
-            loss = np.exp(-(2 * np.log(root.diagonal()).sum() + self.frame.log_det) / rank)
-            scores = ratio * -(amounts * amounts * 1.0)[:, None]
+            scores = swaps.ratio * -np.square(options.amounts[:, :, None], dtype=np.float32)
+            with np.errstate(over="ignore"):
+                return Effects(np.exp(-(roots.log_det + self.log_det) / rank), scores, work * len(plans))
+        targets = roots.times(self.targets)
+        if self.criterion == "E":
+            axes, sizes, _ = np.linalg.svd(targets, full_matrices=False)
+            targets = axes[:, :, :GUIDES] * sizes[:, None, :GUIDES]
+        variances = _squares(targets)
+        work = 2 * work + targets.shape[2] * (roots.work + 2 * rank)
+        if self.criterion in "AI":
+            losses = variances.sum(axis=1)
+            reach = roots.times(points, transposed=True)[:, : len(self.scales)]
+            reach *= self.scales[:, None] / np.sqrt(losses)[:, None, None]
+            scores = _trace_changes(reach, swaps, options)
         else:
-            np.maximum(ratio, 1e-14 * gained / amounts[:, None], out=ratio)
-            targets = self.targets @ whiten.T
-            if self.criterion == "E":
-                _, sizes, axes = np.linalg.svd(targets, full_matrices=False)
-                targets = sizes[:, None] * axes
-            variances = np.einsum("ij,ij->i", targets, targets)
-            loss = self.unit * (
-                variances.sum()
-                if self.criterion == "A"
-                else variances.mean()
-                if self.criterion == "I"
-                else variances.max()
+            losses = variances.max(axis=1)
+            targets /= np.sqrt(losses)[:, None, None]
+            scores = self._peaks(points, targets, variances / losses[:, None], swaps, options)
+            work += 2e4 + SHORTLIST * targets.shape[2] * (
+                12 + 0.12 * rank if self.criterion == "G" else 200 + 40 * rank
             )
-            guide = targets
-            if self.criterion in "GE":
-                focus = (variances / variances.max()) ** (POWER / 2)
-                guide = targets * focus[:, None]
-            reach = guide.T @ guide @ points
-            spread = np.einsum("ij,ij->j", reach, points)
-            scores = reach[:, sources].T @ points
-            scores *= -2 * cross
-            scores += gained * spread[sources, None]
-            scores -= kept * spread
-            scores /= ratio
-            work *= 2
-            if self.criterion in "GE":
-                short = smallest(np.where(allowed, scores, np.inf).ravel(), SHORTLIST)
-                row, sink = np.divmod(short, len(counts))
-                leaving, coming = points[:, sources[row]].T @ targets.T, points[:, sink].T @ targets.T
-                a, b, c = (
-                    x[:, None] / ratio[row, sink, None] for x in (gained[row, sink], cross[row, sink], kept[row, 0])
-                )
-                first, second = a * leaving - b * coming, b * leaving + c * coming
-                if self.criterion == "G":
-                    after = variances + first * leaving - second * coming
-                else:
-                    after = np.linalg.eigvalsh(
-                        np.diag(variances) + first[:, :, None] * leaving[:, None] - second[:, :, None] * coming[:, None]
-                    )
-                    work += len(short) * 60 * rank**2
-                peak = after.max(axis=1)
-                scores = np.full(scores.shape, np.inf)
-                scores[row, sink] = peak * (np.abs(after / peak[:, None]).clip(0.1, 1) ** FINE).sum(axis=1) ** (
-                    1 / FINE
-                )
-                work += after.size * (25 + 0.1 * rank)
-        if whiten.diagonal().max() ** 2 > NEARLY_SINGULAR:
-            loss = self.frame.loss(self.criterion, self.frame.information(counts / self.total))
-        return Effects(loss, scores, work)
+        return Effects(self._confirmed(plans, losses * self.unit, own, record), scores, work * len(plans))
+
+    def _peaks(self, points: Floats, targets: Floats, variances: Floats, swaps: Swaps, options: Options) -> Floats:
+        """Shortlist moves by a sum that stresses the largest variances; score those by a soft maximum of them all."""
+        guides = np.argsort(-variances, axis=1)[:, :GUIDES]
+        guide = pick(targets.mT, guides) * pick(variances, guides)[:, :, None] ** (POWER / 2)
+        scores = np.where(options.allowed, _trace_changes(guide @ points, swaps, options), np.inf)
+        flat = scores.reshape(len(scores), -1)
+        short = flat.argpartition(min(SHORTLIST, flat.shape[1] - 1), axis=1)[:, :SHORTLIST]
+        choices, sinks = np.divmod(short, scores.shape[2])
+        leaving, coming = (pick(points.mT, ends) @ targets for ends in (pick(options.sources, choices), sinks))
+        at = np.arange(len(scores))[:, None], choices, sinks
+        kept, gained, cross = (
+            (np.broadcast_to(term, scores.shape)[at] / swaps.ratio[at])[:, :, None] for term in swaps[:3]
+        )
+        rise, fall = gained * leaving - cross * coming, cross * leaving + kept * coming
+        if self.criterion == "G":
+            after = variances[:, None] + rise * leaving - fall * coming
+        else:
+            change = rise[..., None] * leaving[:, :, None] - fall[..., None] * coming[:, :, None]
+            after = np.linalg.eigvalsh(change + variances[:, None, None] * np.eye(variances.shape[1]))
+        peaks = np.maximum(after.max(axis=2), 1e-9)
+        shares = (after / peaks[:, :, None]).astype(np.float32).clip(0.1, 1)
+        scores.fill(np.finfo(np.float32).max)
+        scores[at] = peaks * (shares**FINE).sum(axis=2) ** (1 / FINE)
+        return scores
+
+    def _confirmed(self, plans: Indices, losses: Floats, own: Floats, record: float) -> Floats:
+        """Check each nearly singular plan that claims a record: the nudge may hide that it misses a target."""
+        for row in ((losses < record) & (own.max(axis=1) * self.total > NEARLY_SINGULAR)).nonzero()[0]:
+            true = self.frame.loss(self.criterion, self.frame.information(plans[row] / self.total))
+            losses[row] = true if true < np.inf else losses[row] * NEARLY_SINGULAR
+        return losses
+
+
+def _squares(vectors: Floats) -> Floats:
+    return np.einsum("pij,pij->pj", vectors, vectors)
+
+
+def _swaps(points: Floats, own: Floats, options: Options) -> Swaps:
+    """Scores only guide the search, so single precision will do."""
+    inverse = 1 / options.amounts
+    kept = np.maximum(inverse - pick(own, options.sources), 1e-13 * inverse)[:, :, None].astype(np.float32)
+    inverse = inverse[:, :1] if (inverse == 1).all() else inverse
+    gained = inverse[:, :, None].astype(np.float32) + own[:, None].astype(np.float32)
+    points = points.astype(np.float32)
+    cross = pick(points.mT, options.sources) @ points
+    ratio = cross * cross
+    ratio += kept * gained
+    return Swaps(kept, gained, cross, ratio)
+
+
+def _trace_changes(reach: Floats, swaps: Swaps, options: Options) -> Floats:
+    """Return how each move changes ``trace(K M^-1 K^T)``, given ``reach = K M^-1 y`` for each point y."""
+    reach = reach.astype(np.float32)
+    spread = _squares(reach)
+    changes = (-2 * pick(reach.mT, options.sources)) @ reach
+    changes *= swaps.cross
+    changes += swaps.gained * pick(spread, options.sources)[:, :, None]
+    changes -= swaps.kept * spread[:, None]
+    changes /= swaps.ratio
+    return changes

@@ -1,12 +1,17 @@
-"""What the search asks of a class: the value of a plan, and the effect of a move."""
+"""What the search asks of a class: the value of a plan, and the effect of a move.
+
+Moves are weighed for a stack of plans at once, so that small problems do not pay NumPy's overhead for each.
+"""
 
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from ..arrays import Floats, Indices, Mask
 
 
 class Options(NamedTuple):
-    """Moves to weigh: ``amounts[i]`` runs leave ``sources[i]`` for any point ``j`` with ``allowed[i, j]``."""
+    """In plan ``p``, ``amounts[p, i]`` runs may leave ``sources[p, i]`` for any ``j`` with ``allowed[p, i, j]``."""
 
     sources: Indices
     amounts: Indices
@@ -14,27 +19,44 @@ class Options(NamedTuple):
 
 
 class Effects(NamedTuple):
-    """What a class says of a plan and of the moves from it."""
+    """What a class says of some plans and of the moves from them."""
 
-    loss: float  #: Of the plan as it stands; it may be too low, where `Objective.judge` has more to learn.
-    scores: Floats  #: One for each move; the lowest is the most promising.
-    work: float  #: An estimate from the sizes alone, in nanoseconds, so that a search is repeatable.
+    losses: Floats  #: Of the plans as they stand. They may be too low, where `Objective.judge` has more to learn.
+    scores: Floats  #: Shaped like `Options.allowed`; within a plan, the lowest is the most promising.
+    work: float  #: Roughly in nanoseconds, but from the sizes alone, so that a search can be repeated.
 
 
 class Moves(Protocol):
     """A problem cut down to some of the points, on which moves are cheap to weigh."""
 
-    def effects(self, counts: Indices, options: Options) -> Effects: ...
+    def effects(self, plans: Indices, options: Options, record: float) -> Effects:
+        """Weigh the moves. ``record`` is the loss to beat."""
 
 
 class Objective(Protocol):
     """The loss of plans with a given number of runs."""
 
-    width: int  #: How many points a search should work on at a time.
-    work: float  #: That of one `judge` and one `moves`.
+    work: float  #: How much a search may spend by default.
 
     def judge(self, counts: Indices) -> tuple[float, str]:
         """Return a plan's true loss, and where it is reached. Later `moves` heed what this finds."""
 
-    def moves(self, columns: Indices, counts: Indices) -> Moves:
-        """Return the problem on some points, as it looks from near the given plan."""
+    def recall(self, counts: Indices) -> tuple[float, str]:
+        """Return a plan's loss, and where it is reached, by what `judge` has found so far."""
+
+    def appeal(self, weights: Floats) -> Floats:
+        """Return, for every point, roughly how much more weight there would help."""
+
+    def moves(self, columns: Indices, total: int) -> Moves:
+        """Return the problem on some of the points, for plans of ``total`` runs."""
+
+
+def supports(plans: Indices) -> Indices:
+    """Return the points that each plan uses, padded to one length with points that it does not."""
+    unused = plans == 0
+    return unused.argsort(axis=1, kind="stable")[:, : plans.shape[1] - unused.sum(axis=1).min()]
+
+
+def pick(stack: np.ndarray, positions: Indices) -> np.ndarray:
+    """Return ``stack[p, positions[p]]`` for each plan ``p``."""
+    return stack[np.arange(len(stack))[:, None], positions]

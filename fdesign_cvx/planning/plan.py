@@ -10,18 +10,20 @@ from ..arrays import Nu0, Seed
 from ..backends.threads import serial_blas
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass, checked_problem
-from ..errors import InfeasibleError
+from ..errors import DesignError, Interrupted, NotEstimableError
 from ..results import Status
 from ..results.plan import Plan
 from ..solvers.search import Search
 from ..solvers.solve import run
+from ..solvers.working_set import solve_by_generation
 from .exchange import Exchange
 from .game_moves import GameObjective
-from .linear_moves import LinearObjective
+from .linear_objective import LinearObjective
+from .moves import Objective
 from .rounding import MOST_RUNS
-from .rules import make_rules
+from .rules import Rules, make_rules
 
-WORK = 3e8
+SMALL = np.log(1e6)  # with no more plans than this, a proof is tried unasked
 
 
 def plan(
@@ -38,48 +40,147 @@ def plan(
     time_limit: float | None = None,
     seed: Seed = 0,
 ) -> Plan:
-    """Choose where to make a whole number of runs."""
+    """Choose where to make a whole number of runs.
+
+    It minimises the loss of ``total_counts / total_counts.sum()``: it rounds the optimal weights, and then moves runs
+    between points. For a class that is not linear, an integer program then looks for a better plan or proves that
+    there is none, if the problem is small or ``time_limit`` is given.
+
+    Parameters
+    ----------
+    runs
+        The number of new runs.
+    noise
+        The standard deviation of one observation. It only sets the default ``nu0``.
+    nu0
+        As in `solve`. By default ``noise**2 / total runs``, or without ``noise``, ``1e-4 * max h**2``; but 0 for a
+        linear class built from features, a formula or a model.
+    criterion
+        ``"G"`` is V. Linear classes also take ``"D"``, ``"A"``, ``"E"`` and ``"I"``.
+    existing
+        The runs already made: a count for each point, or a mapping from label to count. The three limits below
+        count them too.
+    max_per_point
+        The most runs at a point: one number (1 chooses distinct points), one for each point, or a mapping.
+    max_points
+        The most distinct points.
+    constraints
+        `scipy.optimize.LinearConstraint` objects on the total counts, such as a budget.
+    time_limit
+        Seconds to spend on a better plan or a proof. Without it the work is fixed, and a seed gives one result.
+        The search overruns it only until it has a plan with a finite loss.
+
+    Returns
+    -------
+    Plan
+        Its value is recomputed from the data, and its status is ``"optimal"`` only if that is proved.
+
+    Raises
+    ------
+    InfeasibleError
+        If it is proved that no plan keeps the limits, or that all that do have an infinite loss.
+    DesignError
+        If no such plan was found, but one may exist.
+    Interrupted
+        On Ctrl-C, once there is a plan to keep.
+
+    Examples
+    --------
+    >>> import numpy as np, fdesign_cvx as fd
+    >>> parabola = fd.LinearClass(np.vander(np.linspace(-1, 1, 5), 3))
+    >>> result = fd.plan(parabola, 7, criterion="D", existing={0: 2})
+    >>> result.counts, result.status
+    (array([1, 0, 3, 0, 3]), 'optimal')
+    """
     checked_problem(functions, 0.0 if nu0 is None else nu0, criterion)
     runs = checks.whole("runs", runs, most=MOST_RUNS)
     noise = None if noise is None else checks.number("noise", noise)
+    seconds = np.inf if time_limit is None else checks.number("time_limit", time_limit)
     rules = make_rules(functions.points, runs, existing, max_per_point, max_points, constraints)
     nu0 = checked_problem(functions, functions.default_nu0(noise, rules.total) if nu0 is None else nu0, criterion)
-    seconds = np.inf if time_limit is None else checks.number("time_limit", time_limit)
-    relaxed = Search(functions, nu0, "auto", criterion, rules.relaxed(), time_limit=seconds)
-    run(relaxed)
+    relaxed = Search(functions, nu0, "auto", criterion, rules.relaxed(), time_limit=seconds / 2)
     with serial_blas():
-        if isinstance(functions, LinearClass):
-            objective = LinearObjective(functions, functions.frame(nu0, criterion), criterion)
-        else:
-            objective = GameObjective(functions.oracle(nu0), relaxed.weights)
-        exchange = Exchange(objective, rules, relaxed, np.random.default_rng(seed))
-        exchange.improve(rules.rounded(relaxed.weights), WORK)
-        if exchange.counts is None:
-            from .integer import find_counts
+        objective = _relax(relaxed, rules)
+        relaxed.time_limit = seconds
+        assert relaxed.weights is not None
+        exchange = Exchange(objective, rules, relaxed, relaxed.weights, np.random.default_rng(seed))
+        try:
+            proved = _search(exchange)
+        except KeyboardInterrupt:
+            if exchange.value == np.inf:
+                raise
+            raise Interrupted(_result(exchange, Status.TIME_LIMIT)) from None
+        if exchange.value == np.inf:
+            raise _too_few(exchange, proved)
+        unproved = Status.TIME_LIMIT if relaxed.seconds_left <= 0 else Status.HEURISTIC
+        return _result(exchange, Status.OPTIMAL if proved and functions.certified else unproved)
 
-            counts, proved = find_counts(rules, rules.matrix[:0], np.inf, 10000)
-            if counts is None:
-                raise InfeasibleError("No plan meets the constraints.")
-            exchange.improve(counts, WORK)
-        proved = exchange.closed
-        if not proved and isinstance(objective, GameObjective) and (time_limit or len(rules.caps) <= 15):
-            from .integer import prove_optimal
 
-            proved = prove_optimal(exchange, objective, np.inf if time_limit else 10, None if time_limit else 1000)
-    if exchange.value == np.inf:
-        raise InfeasibleError("Too few runs.")
+def _relax(relaxed: Search, rules: Rules) -> Objective:
+    """Find the optimal weights, and return the loss of plans."""
+    if isinstance(relaxed.functions, LinearClass):
+        objective = LinearObjective(relaxed.functions, relaxed.nu0, relaxed.criterion, rules)
+        run(relaxed)
+        return objective
+    oracle = relaxed.functions.oracle(relaxed.nu0)  # one for both stages, since it may remember what it has found
+    solve_by_generation(relaxed, oracle)
+    assert relaxed.weights is not None
+    return GameObjective(oracle, relaxed.weights)
+
+
+def _search(exchange: Exchange) -> bool:
+    """Find a good plan, and say whether it is proved to be the best."""
+    rules, objective, relaxed = exchange.rules, exchange.objective, exchange.relaxed
+    exchange.improve(rules.rounded(exchange.weights))
+    if exchange.counts is None:
+        from .integer import any_plan
+
+        exchange.improve(any_plan(rules, relaxed))
+
+    def prove(quick: bool) -> bool:
+        from .integer import prove_optimal
+
+        assert isinstance(objective, GameObjective)
+        return prove_optimal(exchange, objective, quick=quick)
+
+    provable = isinstance(objective, GameObjective) and relaxed.functions.certified
+    if exchange.closed or (provable and (rules.log_size() <= SMALL or exchange.value == np.inf) and prove(True)):
+        return True
+    if not 0 < relaxed.seconds_left < np.inf:
+        return exchange.closed
+    assert exchange.counts is not None
+    if exchange.value < np.inf:
+        exchange.improve(exchange.counts, np.inf, reserve=relaxed.seconds_left / 2 if provable else 0.0)
+    return exchange.closed or (provable and prove(False))
+
+
+def _too_few(exchange: Exchange, proved: bool) -> DesignError:
+    rules = exchange.rules
+    runs = f"{rules.total} runs" + (f" on {rules.max_points} points" if rules.max_points else "")
+    missed = f" (the best misses {exchange.hardest.removeprefix('at ')})" if exchange.hardest else ""
+    way_out = "Ask for more runs, relax the limits, or set nu0 > 0."
+    if proved:
+        return NotEstimableError(f"No plan of {runs} within the limits tells all the members apart{missed}. {way_out}")
+    return DesignError(f"The search found no plan of {runs} that tells all the members apart{missed}. {way_out}")
+
+
+def _result(exchange: Exchange, status: Status) -> Plan:
+    counts, relaxed, objective = exchange.counts, exchange.relaxed, exchange.objective
+    assert counts is not None
     return Plan(
-        points=functions.points,
-        coordinates=functions.coordinates,
-        counts=exchange.counts - rules.existing,
-        total_counts=exchange.counts,
-        weights=exchange.counts / rules.total,
+        points=relaxed.functions.points,
+        coordinates=relaxed.functions.coordinates,
+        counts=counts - exchange.rules.existing,
+        total_counts=counts,
+        weights=counts / counts.sum(),
         value=exchange.value,
         lower_bound=min(relaxed.lower_bound, exchange.value),
-        status=Status.OPTIMAL if proved and functions.certified else Status.HEURISTIC,
-        certified=functions.certified,
-        nu0=nu0,
-        criterion=criterion,
+        status=status,
+        certified=relaxed.functions.certified,
+        singular=isinstance(objective, LinearObjective) and objective.shortfall(counts, "D") > 0,
+        nu0=relaxed.nu0,
+        criterion=relaxed.criterion,
+        tol=relaxed.tol,
         limits=relaxed.limits,
         certificate=relaxed.certificate,
         hardest=exchange.hardest,

@@ -1,6 +1,7 @@
 """The plans that the experimenter allows."""
 
 from dataclasses import dataclass, replace
+from math import lgamma
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ from ..arrays import Floats, Indices, Mask, smallest
 from ..errors import InfeasibleError
 from ..labels import Labels, show
 from ..results import Limits
-from ..solvers.limits import constraint_rows
+from ..solvers.limits import central_weights, constraint_rows
+from .moves import Options, pick
 from .rounding import MOST_RUNS, apportion
 
 ROUNDING = 1e-12  # the share of a constraint's terms by which it may be overstepped
@@ -39,24 +41,29 @@ class Rules:
             return None
         return Limits(self.existing / self.total, self.caps / self.total, self.matrix, self.bound / self.total)
 
-    def slack(self, counts: Indices) -> Floats:
-        """Return what is left of each constraint."""
-        used = counts.nonzero()[0]
-        terms = self.matrix[:, used] * counts[used]
-        return self.bound - terms.sum(axis=1) + ROUNDING * np.abs(terms).sum(axis=1)
+    def slack(self, plans: Indices) -> Floats:
+        """Return what a plan, or each of a stack, leaves of each constraint."""
+        return self.bound - plans @ self.matrix.T + ROUNDING * (plans @ np.abs(self.matrix).T)
 
-    def hold_for(self, counts: Indices) -> bool:
-        """Say whether the constraints hold. Rounding and moves keep to the other rules by themselves."""
-        return not len(self.bound) or bool(self.slack(counts).min() >= 0)
+    def hold_for(self, plans: Indices) -> Mask:
+        """Say whether the constraints hold. Rounding and moves keep the other rules by themselves."""
+        return (self.slack(plans) >= 0).all(axis=-1) if len(self.bound) else np.ones(plans.shape[:-1], bool)
+
+    def log_size(self) -> float:
+        """Bound the logarithm of the number of plans."""
+        room, runs = self.caps - self.existing, self.total - int(self.existing.sum())
+        slots = np.count_nonzero(room) + (runs - 1 if room.max() > 1 else 0)
+        return lgamma(slots + 1) - lgamma(runs + 1) - lgamma(slots - runs + 1)
 
     def rounded(self, weights: Floats) -> Indices:
         """Return counts near the weights that keep every rule, except perhaps the constraints."""
-        weights = weights + 1e-30 if self.caps[weights > 0].sum() < self.total + self.existing.sum() else weights
-        if self.max_points is not None:
-            weights = np.where(self._chosen(weights), weights + 1e-30, 0)
+        chosen = self.caps > 0 if self.max_points is None else self.chosen(weights)
+        weights = weights * chosen
+        if np.where(weights > 0, self.caps, self.existing).sum(dtype=float) < self.total:
+            weights = weights + 1e-30 * chosen
         return apportion(weights, self.total, self.existing, self.caps)
 
-    def _chosen(self, weights: Floats) -> Mask:
+    def chosen(self, weights: Floats) -> Mask:
         """Choose `max_points` points: the heaviest, and as many of the roomiest as it takes to hold the runs."""
         assert self.max_points is not None
         used, vacant = self.existing > 0, self.max_points - np.count_nonzero(self.existing)
@@ -73,20 +80,25 @@ class Rules:
             f"not {self.total}; raise either, or ask for fewer runs."
         )
 
-    def openings(self, counts: Indices, sources: Indices, amounts: Indices) -> Mask:
-        """Say, for each amount taken from a source, which points can receive it. Constraints are left aside."""
-        allowed = amounts[:, None] <= self.caps - counts
-        allowed[np.arange(len(sources)), sources] = False
-        if self.max_points is not None and np.count_nonzero(counts) >= self.max_points:
-            allowed[amounts < counts[sources]] &= counts > 0
-        return allowed
+    def options(self, plans: Indices, sources: Indices, amounts: Indices) -> Options:
+        """Find the points that can receive each amount from its source. The constraints are left aside."""
+        held = pick(plans, sources)
+        allowed = np.repeat((amounts <= held - self.existing[sources])[:, :, None], plans.shape[1], axis=2)
+        allowed[np.arange(len(plans))[:, None], np.arange(sources.shape[1]), sources] = False
+        if self.caps.min() < self.total:
+            allowed &= amounts[:, :, None] <= (self.caps - plans)[:, None]
+        if self.max_points is not None:
+            full = np.count_nonzero(plans, axis=1)[:, None] >= self.max_points
+            allowed &= ~(full & (amounts < held))[:, :, None] | (plans > 0)[:, None]
+        return Options(sources, amounts, allowed)
 
-    def excess(self, counts: Indices, sources: Indices, amounts: Indices) -> Floats:
-        """Return by how much each move would overstep the constraints."""
-        excess, slack = np.zeros((len(sources), len(counts))), self.slack(counts)
-        for row in (slack < 2 * amounts.max()).nonzero()[0]:  # entries are at most 1
-            entries = self.matrix[row]
-            excess += np.maximum(amounts[:, None] * (entries - entries[sources, None]) - slack[row], 0)
+    def excess(self, plans: Indices, options: Options) -> Floats:
+        """Return by how much each move would leave the constraints overstepped."""
+        sources, amounts, allowed = options
+        excess, slack = np.zeros(allowed.shape), self.slack(plans)
+        for row in (slack.min(axis=0) < 2 * amounts.max()).nonzero()[0]:  # entries are at most 1
+            change = amounts[:, :, None] * (self.matrix[row] - self.matrix[row][sources, None])
+            excess += np.maximum(change - slack[:, row, None, None], 0)
         return excess
 
 
@@ -108,19 +120,26 @@ def make_rules(
             f"{caps[at]}. Raise it, at least for that point."
         )
     if (room := (caps - made).sum(dtype=float)) < runs:
-        raise InfeasibleError(
-            f"max_per_point leaves room for {room:.0f} new runs, not {runs}; raise it, or add points."
-        )
+        raise InfeasibleError(f"max_per_point leaves room for {room:.0f} new runs, not {runs}; raise it or add points.")
     if max_points is not None:
         max_points = checks.whole("max_points", max_points)
         if (used := np.count_nonzero(made)) > max_points:
             raise InfeasibleError(
-                f"The existing runs use {used} points, but max_points, which counts them too, is {max_points}; raise it."
+                f"The existing runs use {used} points, but max_points, which counts them too, is {max_points}. "
+                "Raise it."
             )
         if used == max_points:
             caps = np.where(made > 0, caps, 0)
     rules = Rules(total, made, caps, max_points, *constraint_rows(constraints, len(points)))
+    if len(rules.bound):
+        try:
+            central_weights(rules.relaxed(), len(points))
+        except InfeasibleError:
+            raise InfeasibleError(
+                f"No {total} runs meet the constraints, which count existing runs too, within the other limits; "
+                "relax one of them, or change the number of runs."
+            ) from None
     if max_points is None:
         return rules
-    rules._chosen(caps.astype(float))
+    rules.chosen(caps.astype(float))  # raises unless the roomiest points hold the runs
     return rules if max_points < min(np.count_nonzero(caps), used + runs) else replace(rules, max_points=None)

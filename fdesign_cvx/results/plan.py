@@ -35,16 +35,23 @@ class Plan(Bounded):
     status
         ``"optimal"`` only if it is proved that no plan within the limits is better by more than `tol`; else
         ``"heuristic"`` or ``"time_limit"``.
+    singular
+        True where the runs estimate the targets of a linear class, but not all its parameters.
     """
 
     counts: Indices
     total_counts: Indices
+    singular: bool = False
+
+    def _amounts(self) -> Indices:
+        return self.total_counts
 
     def _headlines(self) -> list[str]:
         runs, total = self.counts.sum(), self.total_counts.sum()
         size = f"{runs} run{'s' * int(runs != 1)}" + (f" beside {total - runs} existing," if total > runs else "")
         points = f"{np.count_nonzero(self.total_counts)} of {len(self.points)} points"
-        return [f"Plan of {size} on {points}: {VERDICTS[self.status]}", *self._bound_lines()]
+        warning = ["Singular: these runs estimate the targets, but not every parameter"] if self.singular else []
+        return [f"Plan of {size} on {points}: {VERDICTS[self.status]}", *self._bound_lines(), *warning]
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         existing = self.total_counts - self.counts

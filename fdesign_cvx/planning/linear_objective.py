@@ -1,0 +1,77 @@
+"""The loss of a plan for a linear class."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, Indices, Nu0, smallest, spread_sample
+from ..classes.linear.linear_class import LinearClass
+from ..errors import NotEstimableError
+from ..results import Hardest
+from .linear_moves import NUDGE, LinearMoves
+from .rules import Rules
+
+FIRST_TARGETS = 1000
+
+
+class LinearObjective:
+    """One of the five criteria, with a pool of the targets that plans have found hard."""
+
+    work = 2e8
+
+    def __init__(self, functions: LinearClass, nu0: Nu0, criterion: str, rules: Rules) -> None:
+        """Raise at once if the runs are too few for the rank that is needed."""
+        self.functions, self.frame, self.criterion = functions, functions.frame(nu0, criterion), criterion
+        self.hard = spread_sample(len(self.frame.targets), FIRST_TARGETS)
+        functions.require_estimable(self.frame)
+        needed, runs = self.shortfall(rules.existing, criterion), rules.total - rules.existing.sum()
+        what = f"the {needed} parameters" + (" that the existing runs leave open" if rules.existing.any() else "")
+        if runs < needed:
+            raise NotEstimableError(f"{runs} runs cannot identify {what}; ask for at least {needed}, or set nu0 > 0.")
+        if rules.max_points is not None and rules.max_points < (points := np.count_nonzero(rules.existing) + needed):
+            raise NotEstimableError(
+                f"max_points={rules.max_points} cannot identify {what}; allow at least {points}, or set nu0 > 0."
+            )
+
+    def shortfall(self, counts: Indices, criterion: str) -> int:
+        """Return how many more points it takes, at least, before a criterion can be finite."""
+        if len(self.frame.ridge):
+            return 0
+        unseen = self.frame.information(1.0 * counts).unseen if counts.any() else np.eye(self.frame.rank)
+        if criterion not in "GI" or self.frame.targets is self.frame.points or not unseen.size:
+            return unseen.shape[1]
+        root = self.frame.target_root
+        return int(np.linalg.matrix_rank(unseen.T @ root, tol=1e-7 * np.linalg.norm(root)))
+
+    def judge(self, counts: Indices) -> tuple[float, str]:
+        information = self.frame.information(counts / counts.sum())
+        if self.criterion != "G":
+            return self.frame.loss(self.criterion, information), ""
+        variances = self.frame.variances(information)
+        self.hard = np.union1d(self.hard, smallest(-variances, 50))
+        return float(variances.max()), str(Hardest((), self.functions.target_points[variances.argmax()]))
+
+    def recall(self, counts: Indices) -> tuple[float, str]:
+        return self.judge(counts)
+
+    def appeal(self, weights: Floats) -> Floats:
+        information = self.frame.information(weights)
+        directions = factor = np.hstack([information.factor, information.unseen / np.sqrt(NUDGE)])
+        if self.criterion != "D":
+            guide = np.linalg.qr(self._targets() @ factor, mode="r")
+            directions = factor @ guide.T / np.abs(guide).max()
+        return self.frame.squared_norms(self.frame.points, directions)
+
+    def moves(self, columns: Indices, total: int) -> LinearMoves:
+        frame = self.frame
+        local = replace(
+            frame, points=frame.rows(columns), targets=self._targets(), basis=np.eye(frame.rank), aliased=np.empty(0)
+        )
+        return LinearMoves(local, self.criterion, total)
+
+    def _targets(self) -> Floats:
+        """Return rows K such that the loss is the largest, the mean or the sum of the diagonal of ``K M^-1 K^T``."""
+        if self.criterion == "G":
+            return self.frame.target_rows(self.hard)
+        root = self.frame.target_root.T if self.criterion == "I" else None
+        return self.frame.to_features if root is None else root * np.sqrt(len(root))
