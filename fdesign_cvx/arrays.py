@@ -25,7 +25,7 @@ def blocks(length: int, width: int = 1, cells: int = CACHE_CELLS) -> Iterator[sl
 def smallest(values: Floats, count: int) -> Indices:
     """Return the positions of the ``count`` smallest values, smallest first."""
     if count == 1 and len(values):
-        return values.argmin(keepdims=True)
+        return np.array([values.argmin()])
     if count >= len(values):
         return np.argsort(values, kind="stable")
     chosen = np.sort(np.argpartition(values, count)[:count])
@@ -62,6 +62,14 @@ def spread_sample(count: int, size: int) -> Indices:
     if count <= size:
         return np.arange(count)
     return union((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
+
+
+def triangle_of(table: Floats) -> Floats:
+    """Return the R of a QR factorisation, a block of rows at a time."""
+    triangle: Any = np.empty((0, table.shape[1]))
+    for block in blocks(len(table), table.shape[1], max(CACHE_CELLS, 8 * table.shape[1] ** 2)):
+        triangle = np.linalg.qr(np.vstack([triangle, table[block]]), mode="r")
+    return triangle
 
 
 def reciprocal(value: float) -> float:

@@ -68,7 +68,7 @@ def per_point(name: str, data: Any, points: Labels, default: float = 0.0) -> Flo
     else:
         values = vector(f"{name} (one for each point)", data, len(points))
     if values.min() < 0:
-        raise InputError(f"{name} is negative at point {show(points[values.argmin()])!r}; it must be >= 0.")
+        raise InputError(f"{name} is negative at point {show(points[int(values.argmin())])!r}; it must be >= 0.")
     return values
 
 
@@ -92,7 +92,7 @@ def matrix(name: str, data: Any, layout: str) -> Any:
     if hasattr(data, "toarray"):
         data = data.toarray()
     elif np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     try:
         values = data.to_numpy() if is_frame(data) else np.asarray(data)
     except ValueError:
@@ -112,7 +112,7 @@ def matrix(name: str, data: Any, layout: str) -> Any:
                 raise refuse(row, column, "every entry must be a real number, so move names to the index or drop them")
         values = values.astype(float)
     if values.dtype.kind == "f" and not _sum_of_squares_is_finite(values):
-        for block in blocks(*values.shape, cells=1 << 20):
+        for block in blocks(len(values), values.shape[1], 1 << 20):
             if (bad := ~(np.abs(values[block], dtype=float) <= LARGEST_ENTRY)).any():
                 row, column = np.argwhere(bad)[0]
                 advice = f"entries must be finite and within ±{LARGEST_ENTRY:g}, so fill it in or drop its row"

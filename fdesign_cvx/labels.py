@@ -51,7 +51,7 @@ def _key(label: Any) -> Hashable:
 def locate(labels: Labels, wanted: Iterable[Any], kind: str = "point") -> Indices:
     """Return the position of each wanted label; an unknown or repeated label is an `InputError`."""
     wanted = wanted if isinstance(wanted, np.ndarray) else list(wanted)
-    if len(labels) > 1000 and (exact := _locate_numbers(labels, wanted)) is not None:
+    if max(len(labels), len(wanted)) > 1000 and (exact := _locate_numbers(labels, wanted)) is not None:
         return exact
     positions: dict[Hashable, int] = {}
     for position, label in enumerate(labels):
@@ -75,8 +75,11 @@ def _locate_numbers(labels: Labels, wanted: Any) -> Indices | None:
         wanted = np.asarray(wanted)
     except ValueError:
         return None
-    if not all(array.ndim == 1 and array.dtype.kind in "iuf" for array in (known, wanted)):
+    if not all(array.ndim == 1 and array.size and array.dtype.kind in "iuf" for array in (known, wanted)):
         return None
+    plain = isinstance(labels, range) and labels == range(len(labels))
+    if plain and wanted.dtype.kind != "f" and 0 <= wanted.min() <= wanted.max() < len(labels):
+        return wanted.astype(np.intp)
     order = np.argsort(known, kind="stable")
     first, end = (np.searchsorted(known[order], wanted, side) for side in ("left", "right"))
     return order[first] if (end == first + 1).all() else None

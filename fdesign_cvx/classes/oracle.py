@@ -36,7 +36,7 @@ class FunctionClass(ABC):
     takes_functional = True
 
     def __init__(self, points: Labels, targets: Labels | None = None, coordinates: Coordinates | None = None) -> None:
-        self.points = points if isinstance(points, range) else tuple(points)
+        self.points: Labels = points if isinstance(points, range) else tuple(points)
         self.target_points = self.points if targets is None else targets
         self.coordinates = dict(coordinates or {})
 

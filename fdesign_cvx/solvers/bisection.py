@@ -85,7 +85,11 @@ class FeasibilityProgram:
         multipliers[self.useful] = np.maximum(self.coverage.dual_value, 0)
         priced = self.limits is not None and len(self.limits.bound)
         prices = np.maximum(self.problem.constraints[-1].dual_value, 0) * self.unit if priced else np.empty(0)
-        return tidy(self.limits, self.weights.value), multipliers / multipliers.sum(), prices / multipliers.sum()
+        return (
+            tidy(self.limits, np.asarray(self.weights.value)),
+            multipliers / multipliers.sum(),
+            prices / multipliers.sum(),
+        )
 
 
 def _value(rows: Differences, weights: Floats) -> float:

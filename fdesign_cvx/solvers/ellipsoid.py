@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..arrays import blocks
+from ..arrays import blocks, triangle_of
 from ..classes.linear.linear_class import LinearClass
 from ..errors import InputError
 from ..labels import axis_labels
@@ -50,7 +50,7 @@ def enclosing_ellipsoid(points: ArrayLike, *, centered: bool = False, tol: float
 
     support = design.weights.nonzero()[0]
     mean = np.zeros(dimension) if centered else design.weights[support] @ offsets[support]
-    triangle = np.linalg.qr((offsets[support] - mean) * np.sqrt(dimension * design.weights[support, None]), mode="r")
+    triangle = triangle_of((offsets[support] - mean) * np.sqrt(dimension * design.weights[support, None]))
     center, root = origin + mean, np.linalg.inv(triangle)
     with np.errstate(over="ignore"):
         shape = root @ root.T

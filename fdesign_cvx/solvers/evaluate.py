@@ -43,7 +43,7 @@ def evaluate(
             frame = functions.frame(nu0, criterion)
             information = frame.information(weights)
             value, pointwise = frame.loss(criterion, information), frame.variances(information)
-            hardest = Hardest((), functions.target_points[pointwise.argmax()]) if pointwise.any() else None
+            hardest = Hardest((), functions.target_points[int(pointwise.argmax())]) if pointwise.any() else None
         else:
             oracle = functions.oracle(nu0)
             found = oracle.hardest(weights)

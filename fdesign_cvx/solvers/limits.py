@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Indices, smallest, spread_sample, union
+from ..arrays import Floats, Indices, smallest, spread_sample, support_of, union
 from ..errors import InfeasibleError, InputError
 from ..labels import Labels, show
 from ..results import Limits
@@ -25,7 +25,7 @@ def make_limits(points: Labels, weight_bounds: Any, constraints: Any) -> Limits 
         for side, limit, default in zip(("lower", "upper"), weight_bounds or (None, None), (0.0, 1.0))
     )
     if (crossed := lower > upper).any():
-        at = crossed.argmax()
+        at = int(crossed.argmax())
         raise InfeasibleError(
             f"At {show(points[at])!r} the lower bound {lower[at]:g} exceeds the upper, {upper[at]:g}."
         )
@@ -118,8 +118,8 @@ def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats
     if is_feasible(limits, weights):
         return weights, np.zeros(len(limits.bound))
     # The LP has few rows, and is slow only for its many columns: bring those in as the prices call for them.
-    count, unit = 200 + np.count_nonzero(weights), np.abs(scores).max() or 1.0
-    columns = union(weights.nonzero()[0], spread_sample(len(scores), count))
+    count, unit = 200 + len(support_of(weights)), np.abs(scores).max() or 1.0
+    columns = union(support_of(weights), spread_sample(len(scores), count))
     while True:
         found = _best_of_some(restrict(limits, columns), scores[columns] / unit)
         if found is None and len(columns) == len(scores):

@@ -63,14 +63,23 @@ class Search:
         if not len(found):
             self.offer_weights(weights, 0.0)
             return 0.0
-        payoffs = found.payoffs(weights)
-        row = int(payoffs.argmin())
-        value = reciprocal(payoffs[row])
-        self.offer_weights(weights, value, str(self.functions.name_hardest(found, row)), prefer=prefer)
+        self._revise(found)
+        value, hardest = self._worst(weights, found)
+        self.offer_weights(weights, value, hardest, prefer=prefer)
         return value
+
+    def _worst(self, weights: Floats, found: Differences) -> tuple[float, str]:
+        payoffs = found.payoffs(weights)
+        return reciprocal(payoffs.min()), str(self.functions.name_hardest(found, int(payoffs.argmin())))
+
+    def _revise(self, found: Differences) -> None:
+        """A class that only searches may find later that the best weights so far are worse than it said."""
+        if not self.functions.certified and self.weights is not None:
+            self.value, self.hardest = max((self.value, self.hardest), self._worst(self.weights, found))
 
     def prove(self, mixture: Differences, multipliers: Floats, prices: Floats) -> tuple[float, Floats]:
         """Offer the bound that a mixture of rows proves. Return it, and what the mixture pays at each point."""
+        self._revise(mixture)
         scores = mixture.scores(multipliers)
         bound = reciprocal(score_bound(self.limits, scores, prices))
         self.offer_bound(bound, Certificate(mixture.witnesses, multipliers, prices))

@@ -64,7 +64,9 @@ class WorkingSet:
         self.binding = self.hardest = pool[:0]
         self.weights, self.start = sketch, search.covering(start, pool[pool.payoffs(sketch) == 0])
         self.claim = 0.0  # the pool's V at `weights`
-        self.rows, self.columns = np.empty(0, np.intp), np.arange(len(start) if len(start) <= FEW_POINTS else 0)
+        self.rows: Indices = np.empty(0, np.intp)
+        self.tight: Indices = self.rows  # the rows with positive multipliers
+        self.columns: Indices = np.arange(len(start) if len(start) <= FEW_POINTS else 0)
         self.basis = NO_BASIS  # as positions in the pool, and among all the points
         self.rounds = 0
         if search.limits is not None:
@@ -133,7 +135,7 @@ class WorkingSet:
         """Bring in rows that pay less than ``level``, the worst for each target first. Say if there were any."""
         outside = payoffs < level
         outside[self.rows] = False
-        new = outside.nonzero()[0]
+        new: Indices = outside.nonzero()[0]
         if not len(new):
             return False
         new = varied(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
@@ -159,7 +161,7 @@ class WorkingSet:
         outside[self.columns] = False
         if limits is not None:
             outside &= limits.upper > 0
-        new = outside.nonzero()[0]
+        new: Indices = outside.nonzero()[0]
         if not len(new):
             return False
         needed = union(self.basis.columns, self.weights.nonzero()[0])

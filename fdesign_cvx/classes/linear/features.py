@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats
+from ...arrays import Floats, triangle_of
 from ...errors import InputError
 from ...labels import is_frame, listing
 from ..points import call_model
@@ -74,7 +74,8 @@ def _derivative(
     def extrapolated(exponent: int) -> Floats:
         return (4 * central(exponent - 1) - central(exponent)) / 3
 
-    natural, best, least_error, failure = int(np.frexp(value)[1]) - 10, np.zeros(len(points)), np.inf, None
+    best: Floats = np.zeros(len(points))
+    natural, least_error, failure = int(np.frexp(value)[1]) - 10, np.inf, None
     for exponent in sorted(range(natural - (39 if value else 120), natural + 90, 3), key=lambda e: abs(e - natural)):
         try:
             with np.errstate(all="ignore"):
@@ -99,7 +100,7 @@ def sample_features(values: Floats) -> tuple[Floats, Floats]:
         raise InputError("from_samples needs at least two sample curves (rows).")
     shifted = values - values[0].astype(float)
     centred = shifted - shifted.mean(axis=0)
-    _, spreads, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
+    _, spreads, axes = np.linalg.svd(triangle_of(centred), full_matrices=False)
     kept = spreads > spreads[0] * max(values.shape) * EPSILON
     kept[0] = True
     return axes[kept].T * (spreads[kept] / np.sqrt(len(values) - 1)), values[0] + shifted.mean(axis=0)

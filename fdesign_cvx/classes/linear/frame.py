@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from ...arrays import Floats, Indices, Mask, blocks, spread_sample, support_of
+from ...arrays import Floats, Indices, Mask, blocks, spread_sample, support_of, triangle_of
 from ...backends.threads import cores
 
 WELL_CONDITIONED = 1e4  # up to this condition number, features are used as they are
@@ -66,7 +66,7 @@ class Frame:
         """Return a short matrix R with ``M = R^T R``. The weights need not sum to 1."""
         support, root = support_of(weights), self.ridge
         for block in blocks(len(support), self.rank, max(1 << 16, 8 * self.rank**2)):
-            root = np.linalg.qr(root, mode="r") if len(root) > self.rank else root
+            root = triangle_of(root) if len(root) > self.rank else root
             root = np.vstack([self.rows(support[block]) * np.sqrt(weights[support[block], None]), root])
         return root
 
@@ -141,7 +141,7 @@ class Frame:
         if safe and np.linalg.eigvalsh(moments / scales / scales[:, None])[0] > 1e-4:
             triangle = np.linalg.cholesky(moments).T
         else:
-            triangle = _triangle(self.targets)
+            triangle = triangle_of(self.targets)
         axes, sizes, _ = np.linalg.svd(triangle @ self.basis, full_matrices=False)
         few = axes[:, sizes >= SINGULAR * sizes.max(initial=0)].T @ triangle
         return replace(
@@ -154,15 +154,17 @@ def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) 
     count, width = features.shape
     ridge = np.sqrt(nu0) * np.eye(width)[: width if nu0 else 0]
     sample = features[spread_sample(count, 100 + 4 * width)]
-    triangle = np.linalg.qr(np.vstack([sample / np.sqrt(len(sample)), ridge]), mode="r")
+    triangle = triangle_of(np.vstack([sample / np.sqrt(len(sample)), ridge]))
     if not _is_well_conditioned(triangle):
-        triangle = _triangle(features) / np.sqrt(count)
-        triangle = np.linalg.qr(np.vstack([triangle, ridge]), mode="r")
-    scales, kept, aliased = _column_scales(triangle), np.arange(width), np.empty((0, width))
+        triangle = triangle_of(features) / np.sqrt(count)
+        triangle = triangle_of(np.vstack([triangle, ridge]))
+    kept: Indices = np.arange(width)
+    aliased: Floats = np.empty((0, width))
+    scales = _column_scales(triangle)
     blind = np.zeros(len(targets), bool)
     if not (as_they_are := _is_well_conditioned(triangle)) and not nu0:
         kept, aliased = _independent_columns(triangle / scales, max(2e-14, 2 * precision))
-        triangle = np.linalg.qr(triangle[:, kept], mode="r")
+        triangle = triangle_of(triangle[:, kept])
         if targets is not features:
             leaks = np.linalg.norm((targets / scales) @ aliased.T / np.linalg.norm(aliased, axis=1), axis=1)
             blind = leaks > max(IN_SPAN, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
@@ -174,14 +176,6 @@ def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) 
     points = _accurate_product(features, scales, basis)
     targets = points if targets is features else _accurate_product(targets, scales, basis)
     return Frame(points, targets, np.eye(len(kept)), ridge @ to_features, to_features, log_det, aliased, blind)
-
-
-def _triangle(table: Floats) -> Floats:
-    """Return the R of a QR factorisation, a block at a time."""
-    triangle = np.empty((0, table.shape[1]))
-    for block in blocks(len(table), table.shape[1], max(1 << 15, 8 * table.shape[1] ** 2)):
-        triangle = np.linalg.qr(np.vstack([triangle, table[block]]), mode="r")
-    return triangle
 
 
 def _column_scales(triangle: Floats) -> Floats:

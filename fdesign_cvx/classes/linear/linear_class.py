@@ -12,7 +12,7 @@ from ...errors import InputError, NotEstimableError
 from ...labels import axis_labels, is_frame, listing, locate, show
 from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
-from ..points import frame_coordinates, located_points
+from ..points import call_model, frame_coordinates, located_points
 from .features import formula_features, gradient, sample_features
 from .frame import Frame, make_frame
 
@@ -139,7 +139,7 @@ class LinearClass(FunctionClass):
     def require_estimable(self, frame: Frame) -> None:
         """Raise if some target lies outside the span of the points."""
         if len(frame.aliased) and frame.blind.any():
-            names = listing(self.target_points[target] for target in frame.blind.nonzero()[0])
+            names = listing(self.target_points[target] for target in frame.blind.nonzero()[0].tolist())
             raise NotEstimableError(
                 f"No design can estimate target {names}: on the points, but not there, {self.describe_aliases(frame)}. "
                 "Add points, drop the target, or set nu0 > 0."
@@ -149,7 +149,7 @@ class LinearClass(FunctionClass):
         """Say which features depend on which."""
         sentences = []
         for recipe in np.abs(frame.aliased[:6]):
-            *causes, aliased = (self.feature_names[column] for column in (recipe > 1e-8 * recipe.max()).nonzero()[0])
+            *causes, aliased = (self.feature_names[column] for column in np.flatnonzero(recipe > 1e-8 * recipe.max()))
             cause = f"a combination of {listing(causes)}" if causes else "zero"
             sentences.append(f"{kind} {show(aliased)} is {cause}")
         return "; ".join(sentences) + ("; ..." if len(frame.aliased) > 6 else "")

@@ -135,7 +135,7 @@ def coordinates(table: Codes, support: Indices, centre: Floats, roots: Floats) -
 
 
 @kernel
-def _code_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> float:
+def _code_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> np.float32:
     gap = np.uint8(0)
     for x in range(first.shape[1]):
         a, b = first[i, x], second[j, x]
@@ -144,7 +144,7 @@ def _code_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> float:
 
 
 @kernel
-def _outline_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> float:
+def _outline_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> np.float32:
     """Bound the difference between any codes within two outlines."""
     gap = np.uint16(255)
     for g in range(GROUPS):
@@ -166,7 +166,7 @@ def _box_distance(low: Floats, high: Floats, other_low: Floats, other_high: Floa
 @kernel
 def _ratio(table: Codes, metric: Metric, a: int, b: int) -> float:
     """Return a pair's V from the table itself, or 0 if its rows agree on the targets."""
-    bits = 0
+    bits = np.int64(0)
     for x in range(len(table.scale)):
         # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
         size = abs(np.float64(table.targets[a, x]) - table.targets[b, x]) * table.scale[x]
@@ -218,14 +218,14 @@ def scan_strip(
                 left = np.int32(left + is_open[c])
             if left == 0:
                 continue
-            candidates = left = 0
+            candidates = kept = 0
             for c in range(max(0, i + 1 - start) if later_only else 0, len(norms)):
                 queue[candidates] = c
                 candidates += is_open[c]
             for k in range(candidates):
-                queue[left] = c = queue[k]
-                left += (_outline_gap(shapes, r, other_shapes, c) + ROUNDING) ** 2 >= level * lengths[c]
-            for k in range(left):
+                queue[kept] = c = queue[k]
+                kept += (_outline_gap(shapes, r, other_shapes, c) + ROUNDING) ** 2 >= level * lengths[c]
+            for k in range(kept):
                 c = queue[k]
                 bound = _code_gap(codes, r, other_codes, c) + ROUNDING
                 if bound * bound < level * lengths[c]:

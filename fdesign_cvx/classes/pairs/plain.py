@@ -59,7 +59,8 @@ def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0, *, 
             offsets[block] = offsets_of(h, peaks[block], nu0)
         if store:
             source[block] = square_shapes(h, peaks[block])
-    offsets = offsets if callable(nu0) else offsets_of(None, peaks, nu0)
+    if not callable(nu0):
+        offsets[:] = offsets_of(None, peaks, nu0)
     return (Differences if store else Pairs)(peaks, where, offsets, pairs, source).visible()
 
 

@@ -35,7 +35,7 @@ class ScreenedOracle(Oracle):
         self.position = np.zeros(len(values), np.intp)
         self.position[self.order] = np.arange(len(self.order))
         # A copy on every worker, so that losing one loses nothing. In a list, lest Dask take the tuple apart.
-        self.shipped = None if client is None else client.scatter([self.table], broadcast=True, hash=False)[0]
+        self.shipped: Any = None if client is None else client.scatter([self.table], broadcast=True, hash=False)[0]
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
         pairs, others = self._scan(self.table, weights, self.tiles, floor * SLACK, count, varied, self.client)

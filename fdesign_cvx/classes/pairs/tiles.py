@@ -77,10 +77,8 @@ def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric
 
 def scan(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
     """Return the scores and the hardest pairs of a tile against the tiles after it, or of some rows against all."""
-    if whole_tile := isinstance(strip, int):
-        rows, first_tile = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))), strip
-    else:
-        rows, first_tile = strip, 0
+    whole_tile, first_tile = isinstance(strip, int), strip if isinstance(strip, int) else 0
+    rows = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))) if isinstance(strip, int) else strip
     if callable(nu0):
         bar = bar._replace(room=2**62)
     with serial_blas():

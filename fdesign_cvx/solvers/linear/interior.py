@@ -91,7 +91,7 @@ class _Path:
             overstep = max(np.abs(self.shortfall[: len(self.levels)]).max(), -self.shortfall.min())
             self.shortfall[self.slack_rows] -= self.slacks[self.general]
         gain = score_bound(self.limits, scores, self.prices) - scores @ self.weights
-        self.gap = (abs(gain) + self.objective.excess) / self.objective.unit + 100 * overstep
+        self.gap = float((abs(gain) + self.objective.excess) / self.objective.unit + 100 * overstep)
 
     def iterate(self) -> Iterate:
         drift = np.minimum(self.drift[: len(self.weights)], 0)

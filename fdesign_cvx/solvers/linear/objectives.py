@@ -85,7 +85,7 @@ class Trace(Objective):
         super().move_to(weights)
         self.half = self.factor.T @ self.weighting
         self.effects = self.whitened @ self.half
-        self.scores, self.unit = np.vecdot(self.effects, self.effects), np.vdot(self.half, self.half)
+        self.scores, self.unit = np.vecdot(self.effects, self.effects), float(np.vdot(self.half, self.half))
 
     def hessian(self) -> Floats:
         products = gram(self.whitened)

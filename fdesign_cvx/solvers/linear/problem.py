@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...arrays import Floats, Indices
+from ...arrays import Floats, Indices, triangle_of
 from ...classes.linear.frame import Frame, Information
 from ...results import Limits
 from ..limits import is_feasible, net_scores, restrict, score_bound
@@ -114,16 +114,14 @@ class Problem:
     def judge(self, solution: Solution) -> Trial:
         """Recompute the value and the bound, in one pass over the points and, for G, one over the targets."""
         frame, information = self.frame, self.frame.information(solution.weights)
-        root, variances = solution.proof, np.empty(0)
-        if self.criterion == "G":
-            variances = frame.variances(information)
+        root, variances = solution.proof, frame.variances(information) if self.criterion == "G" else np.empty(0)
         if self.plain and not information.unseen.size:
             # Mixing the targets as the design mixes the points gives W = M^-1, whose scores are the variances.
             root, scores, support = information.factor, variances, solution.columns
             proof = gram(root) @ frame.rows(support).T * np.sqrt(solution.weights[support])
             solution = solution._replace(targets=support, proof=proof)
         else:
-            root = np.linalg.qr(root.T, mode="r").T if root.shape[1] > len(root) else root
+            root = triangle_of(root.T).T if root.shape[1] > len(root) else root
             scores = frame.squared_norms(frame.points, root)
         worth, multipliers = self._worth(solution)
         best = score_bound(self.limits, scores, solution.prices) + np.square(frame.ridge @ root).sum()

@@ -52,7 +52,7 @@ def solve_linear(search: Search) -> None:
 def _start(problem: Problem) -> Floats:
     """Return feasible weights on few points that see every direction that any feasible weights see."""
     frame, limits = problem.frame, problem.limits
-    weights = np.zeros(len(frame.points))
+    weights: Floats = np.zeros(len(frame.points))
     sample = spread_sample(len(weights), 20 + 3 * frame.rank)
     weights[sample] = 1 / len(sample)
     if limits is not None:
@@ -118,8 +118,8 @@ def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: f
     """Yield a trial for each round; the last is sparse."""
     limits, patience = problem.limits, _Patience()
     inside = weights > 0 if limits is None else (weights > limits.lower) & (weights < limits.upper)
-    columns = union(inside.nonzero()[0], weights.argmax(keepdims=True))
-    finest = min(tol, 1e-3) / 100 if tol < 0.1 else tol / 4
+    columns = union(inside.nonzero()[0], smallest(-weights, 1))
+    finest = min(tol, 1e-3) / 100 if tol < 0.1 or limits is not None else tol / 4
     looseness, accuracy = 0.01, np.inf
     if len(weights) <= 30 + 3 * problem.frame.rank:
         columns = (
@@ -179,13 +179,13 @@ def _kept(problem: Problem, trial: Trial) -> Solution:
 def _entering(problem: Problem, trial: Trial, kept: Solution, batch: int) -> Indices:
     """Choose points to free: the highest scorers that can gain weight, and the lowest that can lose some."""
     limits, scores = problem.limits, trial.scores.copy()
-    level = np.average(scores[kept.columns], weights=kept.weights[kept.columns] + 1e-300)
+    level = float(np.average(scores[kept.columns], weights=kept.weights[kept.columns] + 1e-300))
     scores[kept.columns] = -np.inf
-    falling = np.empty(0, np.intp)
+    falling: Indices = np.empty(0, np.intp)
     if limits is not None:
         capped = np.setdiff1d(np.flatnonzero(kept.weights > limits.lower), kept.columns)
         scores[capped] = scores[limits.lower == limits.upper] = -np.inf
-        misplaced = np.count_nonzero(scores > trial.scores[capped].min(initial=np.inf))
+        misplaced = int((scores > trial.scores[capped].min(initial=np.inf)).sum())
         batch = max(batch, min(misplaced, len(capped), 300))
         falling = capped[smallest(trial.scores[capped], batch)]
     rising = _unlike(
