@@ -1,6 +1,5 @@
 """The front doors of inference: a band for the truth, and the class that is left."""
 
-from importlib import import_module
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,11 +8,13 @@ from .. import checks
 from ..arrays import Seed
 from ..backends.threads import serial_blas
 from ..classes.finite import FiniteClass
+from ..classes.holder import HolderClass
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass
+from ..classes.parametric import ParametricClass
 from ..errors import InputError
 from ..results.band import Band
-from . import finite, linear, samples
+from . import finite, holder, linear, parametric, samples
 from .observations import observe
 
 
@@ -101,9 +102,10 @@ def _module_for(functions: FunctionClass) -> Any:
         return finite
     if isinstance(functions, LinearClass):
         return linear if functions.samples is None else samples
-    for kind in type(functions).__mro__:
-        if name := {"ParametricClass": "parametric", "HolderClass": "holder"}.get(kind.__name__):
-            return import_module(f".{name}", __package__)
+    if isinstance(functions, ParametricClass):
+        return parametric
+    if isinstance(functions, HolderClass):
+        return holder
     raise InputError(
         f"A {type(functions).__name__} gives only its hardest differences, and a fit needs the members themselves. "
         "Put some in a FiniteClass, or their model in a ParametricClass."

@@ -1,7 +1,7 @@
 """Designs side by side with the optimum."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,14 +9,13 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Nu0, Seed
-from ..backends.threads import serial_blas
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass, checked_problem
 from ..errors import InputError
-from ..results import Design, Status
+from ..results.design import Bounded
 from ..solvers.heuristics import frank_wolfe, greedy, subgradient
 from ..solvers.solve import solve
-from .contest import OPTIMUM, Contest, own_designs, scorer
+from .contest import Contest, Makers, own_designs, scorer
 from .held_out import held_out_table
 from .splits import splits_of
 
@@ -58,10 +57,10 @@ def compare(
     Returns
     -------
     DataFrame
-        A row for each design: its ``value``, the ``ratio`` of that to the optimum (to the proved lower bound, if the
-        solve stopped short), the size of its ``support``, and the ``seconds`` taken to make it. Given ``runs`` and
-        functions that can be held out, the columns of `held_out_error` follow. ``attrs`` holds ``"nu0"``,
-        ``"lower_bound"``, and the heuristics' ``"history"`` of values for `plots.convergence`.
+        A row for each design: its ``value``, the ``ratio`` of that to the best that any weights can do (to the
+        proved lower bound, if a search stopped short), the size of its ``support``, and the ``seconds`` taken to make
+        it. Given ``runs`` and functions to hold out, the columns of `held_out_error` follow. ``attrs`` holds
+        ``"nu0"``, ``"lower_bound"``, and the heuristics' ``"history"`` of values for `plots.convergence`.
 
     Examples
     --------
@@ -76,47 +75,41 @@ def compare(
             raise InputError(f"{given[0]} applies to whole runs; give runs too.")
         checked_problem(functions, 0.0, criterion)
         nu0 = functions.default_nu0(None, 1) if nu0 is None else checked_problem(functions, nu0)
-        makers = _heuristics(functions, nu0, criterion, checks.whole("steps", steps, least=0), time_limit)
-        makers |= own_designs(functions, designs, makers)
-        return _table(functions, makers, nu0, criterion, time_limit)
+        makers = _built_in(functions, nu0, criterion, checks.whole("steps", steps, least=0), time_limit)
+        return _table(functions, makers | own_designs(functions, designs, makers), nu0, criterion)
     contest = Contest.checked(functions, runs, noise, nu0, criterion, seed, time_limit=time_limit, **limits)
     splits = splits_of(functions, np.random.default_rng(seed))
     makers = contest.entrants(functions, designs, splits[0].known if splits else None)
-    table = _table(functions, makers, contest.nu0, criterion, time_limit)
-    for column, values in held_out_table(functions, splits, contest, designs).items() if splits else ():
-        table[column] = [np.nan, *values]
-    return table
+    table = _table(functions, makers, contest.nu0, criterion)
+    return table.assign(**held_out_table(functions, splits, contest, designs)) if splits else table
 
 
-def _heuristics(
-    functions: FunctionClass, nu0: Nu0, criterion: str, steps: int, time_limit: float | None
-) -> dict[Any, Callable[[], Any]]:
-    usable = {greedy: nu0, frank_wolfe: nu0 or isinstance(functions, LinearClass), subgradient: True}
-    methods: list[Any] = [method for method in usable if usable[method] and steps and criterion == "G"]
-    options = {"nu0": nu0} | ({} if time_limit is None else {"time_limit": time_limit})
-    makers = {method.__name__: partial(method, functions, steps, **options) for method in methods}
+def _built_in(functions: FunctionClass, nu0: Nu0, criterion: str, steps: int, time_limit: float | None) -> Makers:
+    options: dict[str, Any] = {"nu0": nu0, "time_limit": time_limit}
+    tol = 1e-6 if functions.certified else 1e-3  # a search is not accurate to six digits
+    makers: Makers = {"optimum": partial(solve, functions, criterion=criterion, tol=tol, **options)}
+    usable: dict[Any, Any] = {greedy: nu0, frank_wolfe: nu0 or isinstance(functions, LinearClass), subgradient: True}
+    if steps and criterion == "G":
+        makers |= {method.__name__: partial(method, functions, steps, **options) for method in usable if usable[method]}
     return makers | {"uniform": partial(np.ones, len(functions.points))}
 
 
-def _table(
-    functions: FunctionClass, makers: dict[Any, Callable[[], Any]], nu0: Nu0, criterion: str, time_limit: float | None
-) -> "pd.DataFrame":
+def _table(functions: FunctionClass, makers: Makers, nu0: Nu0, criterion: str) -> "pd.DataFrame":
+    """Make and score each design. The first one bounds the optimum."""
     import pandas as pd
 
-    tol = 1e-6 if functions.certified else 1e-3  # a search is not accurate to six digits
-    makers = {OPTIMUM: partial(solve, functions, nu0=nu0, criterion=criterion, tol=tol, time_limit=time_limit)} | makers
-    rows, results, loss = [], {}, scorer(functions, nu0, criterion)
+    results: dict[Any, Any] = {}
+    rows, loss = [], scorer(functions, nu0, criterion)
     for name, make in makers.items():
         start = time.perf_counter()
         made, seconds = make(), time.perf_counter() - start
-        if isinstance(made, Design):
+        if isinstance(made, Bounded):
             results[name] = made
-        with serial_blas():
-            value, amounts = (made.value, made.weights) if name in results else (loss(made), made)
+        value, amounts = (made.value, made.weights) if name in results else (loss(made), made)
         rows.append((value, np.count_nonzero(amounts), seconds))
     index = pd.Index(list(makers), name="design", tupleize_cols=False)
-    table, best = pd.DataFrame(rows, index, ["value", "support", "seconds"]), results.pop(OPTIMUM)
-    optimum = best.value if best.status == Status.OPTIMAL else best.lower_bound
+    table, best = pd.DataFrame(rows, index, ["value", "support", "seconds"]), results.pop(index[0])
+    optimum = best.value if best.value <= best.lower_bound * (1 + best.tol) else best.lower_bound
     table.insert(1, "ratio", (table["value"] / optimum).fillna(1.0))  # 0 / 0, where all the members agree
     history = {name: tuple(step.value for step in design.history) for name, design in results.items()}
     table.attrs = {"nu0": nu0, "lower_bound": best.lower_bound, "history": history}

@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Indices, Nu0, reciprocal
+from ..arrays import Floats, Indices, Nu0, reciprocal, spread_sample
+from ..backends.threads import serial_blas
 from ..classes.finite import FiniteClass
-from ..classes.linear.frame import spread_sample
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass, checked_problem
 from ..errors import InputError
 from ..planning import plan, round_design
+from ..results.plan import Plan
 from ..solvers.evaluate import evaluate, weights_of
 
-OPTIMUM, RANDOM = "optimum", "random"
+PLAN, RANDOM = "plan", "random"
 MOST_PIVOTED = 2000  # rows that stand for a table in its QR factorisation
+#: For each name, what makes that design.
+Makers = dict[Any, Callable[[], Any]]
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,12 @@ class Contest:
             limits[name] = None if limits[name] is None else checks.whole(name, limits[name])
         return cls(runs, noise, nu0, criterion, **limits, rng=np.random.default_rng(seed))
 
-    def entrants(
-        self, functions: FunctionClass, designs: Any, known: FiniteClass | None
-    ) -> dict[Any, Callable[[], Indices]]:
-        """Return what makes each design's counts. Pivoted QR needs features, or some ``known`` members."""
+    def entrants(self, functions: FunctionClass, designs: Any, known: FiniteClass | None) -> Makers:
+        """Return what makes the `Plan`, and each rival's counts. Pivoted QR needs features or ``known`` members."""
         size = len(functions.points)
         distinct = min(size, self.runs, self.max_points or size)
-        makers: dict[Any, Callable[[], Indices]] = {
-            "plan": partial(self._planned, functions),
+        makers: Makers = {
+            PLAN: partial(self._planned, functions),
             "equally spaced": lambda: self._dealt(equally_spaced(size, distinct), size),
             RANDOM: lambda: self._dealt(self.rng.choice(size, distinct, replace=False), size),
         }
@@ -61,10 +62,10 @@ class Contest:
         own = own_designs(functions, designs, makers)
         return makers | {name: partial(self._rounded, make) for name, make in own.items()}
 
-    def _planned(self, functions: FunctionClass) -> Indices:
-        limits: dict[str, Any] = {"max_per_point": self.max_per_point, "max_points": self.max_points}
-        options = limits | {"nu0": self.nu0, "criterion": self.criterion, "time_limit": self.time_limit}
-        return plan(functions, self.runs, seed=self.rng, **options).counts
+    def _planned(self, functions: FunctionClass) -> Plan:
+        limits = {"max_per_point": self.max_per_point, "max_points": self.max_points}
+        options: dict[str, Any] = limits | {"nu0": self.nu0, "criterion": self.criterion, "time_limit": self.time_limit}
+        return plan(functions, self.runs, seed=self.rng, **options)
 
     def _rounded(self, make: Callable[[], Floats]) -> Indices:
         return round_design(make(), self.runs)
@@ -95,9 +96,10 @@ def equally_spaced(size: int, count: int) -> Indices:
     return np.linspace(0, size - 1, count).round().astype(np.intp) if count > 1 else np.array([size // 2])
 
 
-def own_designs(functions: FunctionClass, designs: Any, taken: Any) -> dict[Any, Callable[[], Floats]]:
+def own_designs(functions: FunctionClass, designs: Any, taken: Any) -> Makers:
     """Check the user's designs, and return what makes the weights of each."""
-    if not isinstance(designs, Mapping | None):
+    designs = {} if designs is None else designs
+    if not isinstance(designs, Mapping):
         raise InputError("designs must map a name to each design, as in {'mine': weights}.")
 
     def weights(name: Any) -> Floats:
@@ -107,12 +109,12 @@ def own_designs(functions: FunctionClass, designs: Any, taken: Any) -> dict[Any,
         except InputError as error:
             raise InputError(f"Design {name!r} cannot be used. {error}") from None
 
-    for name, design in (designs or {}).items():
-        if name in taken or name == OPTIMUM:
+    for name, design in designs.items():
+        if name in taken:
             raise InputError(f"{name!r} is the name of a built-in design; give yours another.")
         if not callable(design):
             weights(name)  # fail before any time is spent
-    return {name: partial(weights, name) for name in designs or {}}
+    return {name: partial(weights, name) for name in designs}
 
 
 def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Callable[[Floats], float]:
@@ -123,6 +125,7 @@ def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Callable[[Floa
 
     def loss(amounts: Floats) -> float:
         weights = amounts / amounts.sum()
-        return reciprocal(oracle.hardest(weights).payoffs(weights).min(initial=np.inf))
+        with serial_blas():
+            return reciprocal(oracle.hardest(weights).payoffs(weights).min(initial=np.inf))
 
     return loss

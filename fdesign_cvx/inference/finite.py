@@ -44,7 +44,7 @@ def band(functions: FiniteClass, data: Observations, method: str = "auto") -> Ba
         lower, upper = kept.min(axis=0).astype(float), kept.max(axis=0).astype(float)
     name = {"auto": "envelope", "sequential": "sequential envelope", "theorem": "Theorem 5.1"}[method]
     assumes = f"the truth is one of the {len(values)} functions, and {NOISE}" + FIXED_POINTS * (method == "auto")
-    fit = {"member": functions.names[misfit.argmin()]}
+    fit = {"member": functions.names[int(misfit.argmin())]}
     return data.band(functions, estimate, lower, upper, method=name, assumes=assumes, fit=fit)
 
 

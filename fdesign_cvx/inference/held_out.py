@@ -10,7 +10,7 @@ from ..backends.threads import serial_blas
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass
 from ..errors import InputError
-from .contest import RANDOM, Contest, scorer
+from .contest import PLAN, RANDOM, Contest, scorer
 from .regression import Regression
 from .splits import FOLDS, MOST_CELLS, Split, splits_of
 
@@ -37,9 +37,10 @@ def held_out_error(
 ) -> "pd.DataFrame":
     """Plan on some functions, simulate the experiment on the others, and report the error in their own units.
 
-    A table's distinct rows are cut into five folds, and each is held out in turn until 500 rows have been. A
-    `ParametricClass` is planned as it is, and scored on fresh draws. Every design gets whichever of two predictors
-    serves it better: regression on the known functions' covariance, or their mean weighted by likelihood.
+    A table's distinct rows are cut into five folds, and each is held out in turn until 500 rows have been; up to
+    10,000 of the others are planned on. A `ParametricClass` is planned as it is, and scored on fresh draws. Every
+    design gets whichever of two predictors serves it better: regression on the known functions' covariance, or their
+    mean weighted by likelihood.
 
     Parameters
     ----------
@@ -106,7 +107,7 @@ def _scores(functions: FunctionClass, split: Split, contest: Contest, designs: A
     whole = scorer(functions, contest.nu0, contest.criterion)
     unit, noise_seed = split.known.largest_difference() or 1.0, contest.rng.integers(2**63)
     for name, make in contest.entrants(split.planned, designs, split.known).items():
-        draws = [make() for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
+        draws = [make().counts] if name == PLAN else [make() for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
         errors = [_errors(split, counts, contest.noise or 0.0, unit, noise_seed) for counts in draws]
         largest, squares = (np.mean(part, axis=0) for part in zip(*errors))
         value = planned(draws[0])

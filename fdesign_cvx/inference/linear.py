@@ -27,11 +27,11 @@ class Fit(NamedTuple):
 def least_squares(frame: Frame, data: Observations) -> Fit:
     """Fit observations in a frame that has no ridge."""
     information = frame.information(data.counts_on(len(frame.points)))
-    coordinates, fitted = np.zeros(frame.rank), np.zeros(len(data.means))
+    measured, coordinates, fitted = frame.points[data.positions], np.zeros(frame.rank), np.zeros(len(data.means))
     for _ in range(2):  # the second pass regains the digits that the normal equations lose
-        pull = np.bincount(data.positions, data.counts * (data.means - fitted), len(frame.points))
-        coordinates += information.factor @ (pull @ frame.points @ frame.basis @ information.factor)
-        fitted = (frame.points @ (frame.basis @ coordinates))[data.positions]
+        pull = (data.counts * (data.means - fitted)) @ measured @ frame.basis
+        coordinates += information.factor @ (pull @ information.factor)
+        fitted = measured @ (frame.basis @ coordinates)
     variances = frame.variances(information)
     estimate = np.where(variances < np.inf, frame.targets @ (frame.basis @ coordinates), np.nan)
     with np.errstate(over="ignore"):

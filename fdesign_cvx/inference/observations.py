@@ -35,7 +35,7 @@ class Observations:
 
     def counts_on(self, size: int) -> Floats:
         """Return the number of runs at each of all the points."""
-        return np.bincount(self.positions, self.counts, size)
+        return np.bincount(self.positions, self.counts, size).astype(float, copy=False)
 
     def residuals(self, values: Floats) -> Floats:
         """Return how many standard errors curves lie from the means. A curve's misfit is their sum of squares."""

@@ -13,7 +13,7 @@ from . import finite, samples
 
 FOLDS = 5
 ENOUGH = 500  # held-out functions, after which no further fold is planned
-MOST_KNOWN = 10_000  # functions that a prediction draws on
+MOST_KNOWN = 10_000  # functions that a fold is planned on, and predicted from
 MOST_CELLS = 5_000_000  # of a table that is drawn or repeated, unless there are too many points for that
 
 
@@ -38,10 +38,9 @@ def splits_of(functions: FunctionClass, rng: np.random.Generator) -> list[Split]
     rows, splits = rng.permutation(rows), []
     for fold in np.array_split(np.arange(len(rows)), FOLDS):
         if fold[0] < ENOUGH:
-            fresh, rest = rows[fold[:ENOUGH]], np.delete(rows, fold[:ENOUGH])
-            part = finite.subclass(table, np.sort(rest))
-            planned = part if table is functions else samples.on_same_points(functions, part.values)
-            splits.append(Split(planned, finite.subclass(table, rest[:MOST_KNOWN]), finite.subclass(table, fresh)))
+            known = finite.subclass(table, np.delete(rows, fold[:ENOUGH])[:MOST_KNOWN])
+            planned = known if table is functions else samples.on_same_points(functions, known.values)
+            splits.append(Split(planned, known, finite.subclass(table, rows[fold[:ENOUGH]])))
     return splits
 
 

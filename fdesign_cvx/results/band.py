@@ -69,7 +69,7 @@ class Band(Report):
         if unknown := np.count_nonzero(np.isinf(self.upper)):
             lines.append(f"Unbounded at {unknown} of {len(self.targets)} targets, which these runs cannot estimate")
         else:
-            lines.append(f"Widest: {self.width:.6g}, at {show(self.targets[(self.upper - self.lower).argmax()])}")
+            lines.append(f"Widest: {self.width:.6g}, at {show(self.targets[int((self.upper - self.lower).argmax())])}")
         if self.fit:
             values = (f"{value:.6g}" if isinstance(value, float) else show(value) for value in self.fit.values())
             lines.append("Fit: " + listing(f"{show(name)} = {value}" for name, value in zip(self.fit, values)))

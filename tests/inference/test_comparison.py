@@ -42,13 +42,14 @@ def test_degenerate_values():
 def test_whole_runs():
     table = fd.compare(FUNCTIONS, {"mine": [0.5, *[0] * 14, 0.5]}, runs=4, noise=0.1, max_per_point=1)
     pivots = qr(TABLE - TABLE.mean(axis=0), pivoting=True)[2][:4]
-    assert list(table.index) == ["optimum", *RIVALS, "mine"]
+    assert list(table.index) == [*RIVALS, "mine"]
     assert table.attrs["nu0"] == pytest.approx(0.0025)
+    assert table.attrs["lower_bound"] == pytest.approx(optimum_of(full_game(TABLE, 0.0025), (0, 0.25)), rel=1e-2)
     for name, points in {"equally spaced": [0, 5, 10, 15], "pivoted QR": pivots, "mine": [0, 15]}.items():
         assert table.loc[name, "value"] == pytest.approx(value_of(TABLE, np.bincount(points, minlength=16), 0.0025))
-    assert table["value"].iloc[1:].idxmin() == "plan"
+    assert table["value"].idxmin() == "plan"
     assert table.loc["mine", "held_out_value"] == pytest.approx(table.loc["mine", "value"])
-    assert (table["planned_value"] <= table["held_out_value"] * (1 + 1e-12)).iloc[1:].all()
+    assert (table["planned_value"] <= table["held_out_value"] * (1 + 1e-12)).all()
     assert table.loc["plan", "error"] < table.loc["mine", "error"]
 
 
@@ -60,8 +61,9 @@ def test_whole_runs_with_nothing_to_hold_out(functions):
 
 
 def test_rivals_keep_to_the_limits():
-    assert (fd.compare(FUNCTIONS, runs=30, noise=0.1, max_points=5)["support"][RIVALS] <= 5).all()
-    assert (fd.compare(FUNCTIONS, runs=12, noise=0.1, max_per_point=1)["support"][RIVALS] == 12).all()
+    functions = fd.FiniteClass(TABLE[:4])
+    assert (fd.compare(functions, runs=30, noise=0.1, max_points=2)["support"] <= 2).all()
+    assert fd.compare(functions, runs=12, noise=0.1, max_per_point=1)["support"].tolist() == [12] * 4
 
 
 @pytest.mark.parametrize("make", [fd.FiniteClass, fd.LinearClass.from_samples])

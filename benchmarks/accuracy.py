@@ -1,0 +1,161 @@
+"""Where the F-design helps, and how often bands cover: the figures of docs/when-it-helps.md and docs/how-to/bands.md.
+
+Run as ``python benchmarks/accuracy.py models|sensors|coverage [TABLE:NOISE:SENSORS ...]``. Each TABLE is a file with a
+row for each curve, whose numeric columns are all points. Without any, the tables are digits and simulations.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import tables
+from sklearn.datasets import load_digits
+
+import fdesign_cvx as fd
+from fdesign_cvx import catalog
+
+SEEDS = range(4)
+DOSES, HOURS = np.linspace(0, 100, 101), np.linspace(0, 24, 97)
+EFFECT = {"base": (0, 0.2), "top": (0.4, 0.8)}
+MODELS = {
+    "Michaelis-Menten": (catalog.michaelis_menten, DOSES, {"top": (0.5, 1), "half": (2, 40)}),
+    "Emax": (catalog.emax, DOSES, EFFECT | {"half": (2, 60)}),
+    "Sigmoid Emax": (catalog.sigmoid_emax, DOSES, EFFECT | {"half": (2, 60), "hill": (0.7, 4)}),
+    "Sigmoid Emax, narrow ranges": (catalog.sigmoid_emax, DOSES, EFFECT | {"half": (25, 35), "hill": (1.8, 2.2)}),
+    "Logistic": (catalog.logistic, DOSES, EFFECT | {"half": (20, 80), "width": (2, 12)}),
+    "Exponential decay": (catalog.exponential, HOURS, EFFECT | {"rate": (0.1, 2)}),
+    "One-compartment": (
+        catalog.one_compartment,
+        HOURS,
+        {"scale": (0.5, 1), "absorption": (0.5, 4), "elimination": (0.05, 0.4)},
+    ),
+}
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def held_out(functions, runs, designs=None, **options):
+    """Return the held-out scores, averaged over seeds."""
+    return sum(fd.held_out_error(functions, runs, designs, seed=seed, **options).loc[runs] for seed in SEEDS) / len(
+        SEEDS
+    )
+
+
+def against(error, others):
+    return [f"{other / error - 1:+.0%}" for other in others]
+
+
+def models(_, runs=24, noise=0.05):
+    rivals = ["locally D-optimal", "equally spaced", "random", "pivoted QR", "ellipsoid"]
+    row("Model", "F-design's error", *rivals)
+    for name, (model, points, ranges) in MODELS.items():
+        functions = fd.ParametricClass(model, points, ranges)
+        local = fd.LinearClass.from_model(model, points, {key: np.mean(ends) for key, ends in ranges.items()})
+        ellipsoid = fd.LinearClass.from_samples(functions.draw(2000, seed=99).values)
+        designs = {
+            "locally D-optimal": fd.plan(local, runs, criterion="D"),
+            "ellipsoid": fd.plan(ellipsoid, runs, noise=noise, criterion="I"),
+        }
+        errors = held_out(functions, runs, designs, noise=noise)["error"]
+        row(name, errors["plan"], *against(errors["plan"], errors[rivals]))
+
+
+def sensors(jobs):
+    rivals = ["equally spaced", "random"]
+    row(
+        "Table",
+        "Sensors",
+        "Noise",
+        "QR's error",
+        "F-design",
+        "ellipsoid, G",
+        "ellipsoid, I",
+        *rivals,
+        "V planned",
+        "V held out",
+    )
+    for name, table, noise, count in jobs:
+        designs = {
+            key: lambda known, key=key, count=count, noise=noise: fd.plan(
+                fd.LinearClass.from_samples(known.values), count, noise=noise, criterion=key, max_per_point=1
+            )
+            for key in "GI"
+        }
+        scores = held_out(fd.FiniteClass(table), count, designs, noise=noise, max_per_point=1)
+        errors, values = scores["error"], scores.loc["plan", ["planned_value", "held_out_value"]]
+        label = f"{name}, {len(table):,} x {table.shape[1]}"
+        row(
+            label,
+            count,
+            noise,
+            errors["pivoted QR"],
+            *against(errors["pivoted QR"], errors[["plan", "G", "I", *rivals]]),
+            *values,
+        )
+
+
+def trial(functions, truth, points, noise, rng, **options):
+    """Return whether a 95% band covers, whether it was refused, its largest half-width, and its largest error."""
+    labels = [functions.points[point] for point in points]
+    try:
+        band = fd.confidence_band(functions, labels, rng.normal(truth[points], noise), noise=noise, **options)
+    except fd.InputError:
+        return 0, 1, np.nan, np.nan
+    return band.covers(truth), 0, band.width / 2, np.abs(band.estimate - truth).max()
+
+
+def summarise(name, trials):
+    covered, refused, reach, error = np.nanmean(trials, axis=0)
+    row(name, len(trials), f"{covered:.1%}", f"{refused:.1%}", f"{reach / error:.1f}")
+
+
+def coverage(jobs):
+    row("Class and truth", "Experiments", "Covered", "Refused", "Half-width / error")
+    rng, points = np.random.default_rng(0), np.repeat([0, 3, 8, 20, 45, 100], 10)
+    model = fd.ParametricClass(*MODELS["Sigmoid Emax"])
+    many, few, fresh = (model.draw(count, seed=count) for count in (2000, 150, 1000))
+    cubic = fd.LinearClass(np.vander(DOSES / 100, 4))
+    for name, functions, truths, options in [
+        ("FiniteClass, 2,000 rows; a row", many, many.values[:1000], {}),
+        ('the same, "sequential"', many, many.values[:1000], {"method": "sequential"}),
+        ('the same, "theorem"', many, many.values[:100], {"method": "theorem"}),
+        ("FiniteClass, 150 rows; a new curve", few, fresh.values, {}),
+        ("from_samples, 150 rows; a new curve", fd.LinearClass.from_samples(few.values), fresh.values, {}),
+        ("ParametricClass; a new curve", model, fresh.values[:200], {}),
+        ("HolderClass; a new curve", fd.HolderClass(DOSES, beta=1, constant=0.4), fresh.values[:200], {}),
+        ("LinearClass; a cubic", cubic, rng.normal(size=(1000, 4)) @ cubic.features.T, {}),
+    ]:
+        summarise(name, [trial(functions, truth, points, 0.1, rng, **options) for truth in truths])
+    for name, table, noise, count in jobs:
+        table, trials = np.unique(table, axis=0), []
+        for _ in range(20):
+            known, fresh = np.split(rng.permutation(table), [len(table) * 4 // 5])
+            functions = fd.LinearClass.from_samples(known)
+            points = fd.plan(functions, count, noise=noise, criterion="I", max_per_point=1).counts.nonzero()[0]
+            trials += [trial(functions, truth, points, noise, rng) for truth in fresh[:25]]
+        summarise(f"from_samples, {name}; a held-out row", trials)
+
+
+def built_in_tables():
+    rng = np.random.default_rng(0)
+    yield "Digits", load_digits().data, 1.0, 16
+    yield "Simulated field", tables.fields(300, 200, rng), 0.05, 20
+    yield "Simulated kinetics", tables.kinetics(300, 97, rng), 0.02, 4
+
+
+def read(job):
+    path, noise, count = job.rsplit(":", 2)
+    return Path(path).stem, fd.read_table(path).to_numpy(), float(noise), int(count)
+
+
+if __name__ == "__main__":
+    suites = {suite.__name__: suite for suite in (models, sensors, coverage)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", choices=suites)
+    parser.add_argument("tables", nargs="*", type=read, metavar="TABLE:NOISE:SENSORS")
+    arguments = parser.parse_args()
+    suites[arguments.suite](arguments.tables or built_in_tables())
