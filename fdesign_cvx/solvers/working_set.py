@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, blocks, reciprocal, smallest, union, varied
+from ..arrays import Floats, Indices, blocks, reciprocal, smallest, union, varied
 from ..backends.simplex import NO_BASIS, Basis
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle

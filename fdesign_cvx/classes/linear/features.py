@@ -13,6 +13,7 @@ from ...labels import is_frame, listing
 from ..points import call_model
 
 EPSILON = np.finfo(float).eps
+GRADIENT_ERROR = 1e-10  # what the differences aim for, as a share of the largest derivative
 
 
 def formula_features(formula: str, candidates: Any, targets: Any) -> tuple[Any, Any]:
@@ -87,7 +88,7 @@ def _derivative(
             continue
         if error < least_error:
             best, least_error = estimate, error
-        if least_error < 1e-10:
+        if least_error < GRADIENT_ERROR:
             break
     if least_error > 1e-3 and failure is not None and not central.cache_info().currsize:
         raise InputError(f"The model has no derivative in {name}. {failure}")

@@ -13,7 +13,7 @@ from ...labels import axis_labels, is_frame, listing, locate, show
 from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from ..points import call_model, frame_coordinates, located_points
-from .features import formula_features, gradient, sample_features
+from .features import GRADIENT_ERROR, formula_features, gradient, sample_features
 from .frame import Frame, make_frame
 
 MOST_FEATURES = 5000
@@ -106,7 +106,7 @@ class LinearClass(FunctionClass):
         )
         functions.origin = call_model(model, points, guess), call_model(model, places, guess)
         functions.points, functions.target_points, functions.coordinates = labels, target_labels, dict(coordinates)
-        functions.feature_names = tuple(guess)
+        functions.feature_names, functions.precision = tuple(guess), GRADIENT_ERROR
         return functions
 
     @classmethod
@@ -131,8 +131,8 @@ class LinearClass(FunctionClass):
         if criterion in "DAE" and len(unridged.aliased):
             way_out = "use criterion 'G' or 'I'" + ("" if criterion == "E" else ", or set nu0 > 0")
             raise NotEstimableError(
-                f"Criterion {criterion} needs independent features, but on these points {self.describe_aliases(unridged)}. "
-                f"Drop those features, add points, or {way_out}."
+                f"Criterion {criterion} needs independent features, but on these points "
+                f"{self.describe_aliases(unridged)}. Drop those features, add points, or {way_out}."
             )
         return frame
 
@@ -149,7 +149,9 @@ class LinearClass(FunctionClass):
         """Say which features depend on which."""
         sentences = []
         for recipe in np.abs(frame.aliased[:6]):
-            *causes, aliased = (self.feature_names[column] for column in np.flatnonzero(recipe > 1e-8 * recipe.max()))
+            *causes, aliased = (
+                self.feature_names[column] for column in np.flatnonzero(recipe > 1e-6 * recipe.max()).tolist()
+            )
             cause = f"a combination of {listing(causes)}" if causes else "zero"
             sentences.append(f"{kind} {show(aliased)} is {cause}")
         return "; ".join(sentences) + ("; ..." if len(frame.aliased) > 6 else "")

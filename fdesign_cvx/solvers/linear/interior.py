@@ -102,14 +102,14 @@ class _Path:
     def step(self) -> None:
         objective = self.objective
         self._factor()
-        slackness = self.slacks @ self.duals + objective.slackness(0)
+        slackness = float(self.slacks @ self.duals) + objective.slackness(0)
         _, slack_change, dual_change, length = self._direction(0.0, 0.0)
         self.drift = slack_change / self.slacks
         hoped = (self.slacks + length * slack_change) @ (self.duals + length * dual_change)
         hoped += objective.slackness(length)
         # The barrier must not run far ahead of the true gap, which the criterion's curvature holds back.
         lag = min(1.0, 0.03 * self.gap * objective.unit / slackness)
-        barrier = max((hoped / slackness) ** 3, lag) * slackness / self.pairs
+        barrier = max(float(hoped / slackness) ** 3, lag) * slackness / self.pairs
         change, slack_change, dual_change, length = self._direction(barrier, slack_change * dual_change)
         objective.advance(length)
         self.weights = self.weights + length * change

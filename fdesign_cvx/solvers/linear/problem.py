@@ -1,12 +1,12 @@
 """A design problem on a linear class: solving it on a few points, and judging the answer on all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...arrays import Floats, Indices, triangle_of
+from ...arrays import Floats, Indices, reciprocal, triangle_of
 from ...classes.linear.frame import Frame, Information
 from ...results import Limits
 from ..limits import is_feasible, net_scores, restrict, score_bound
@@ -31,8 +31,7 @@ class Solution(NamedTuple):
         return self._replace(targets=other.targets, proof=other.proof, prices=other.prices)
 
 
-@dataclass
-class Trial:
+class Trial(NamedTuple):
     """A solution, with bounds that hold for the whole problem."""
 
     solution: Solution
@@ -42,10 +41,10 @@ class Trial:
     scores: Floats  #: What each point would add, less what it uses of the constraints.
     variances: Floats  #: At every target, for criterion G.
     multipliers: Floats
-    gap: float = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.gap = self.value / self.bound - 1 if self.bound > 0 else np.inf
+    @property
+    def gap(self) -> float:
+        return self.value * reciprocal(self.bound) - 1
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ class Problem:
             solution,
             information,
             float(value) if feasible else np.inf,
-            worth / best if best > 0 else 0.0,
+            worth / float(best) if best > 0 else 0.0,
             net_scores(self.limits, scores, solution.prices),
             variances,
             multipliers,

@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdesign_cvx as fd
+from tests.reference import smooth_table
+
+GRID = np.linspace(-1, 1, 21)
+CANDIDATES = fd.candidate_grid(wood=["oak", "ash", "elm"], load=[0.0, 0.5, 1.0])
+
+
+def test_a_formula_with_a_factor_and_an_interaction():
+    design = fd.solve(fd.LinearClass.from_formula("wood * load", CANDIDATES), criterion="D")
+    assert design.to_frame()[["load", "weight"]].to_numpy() == pytest.approx(np.array([[0, 1 / 6], [1, 1 / 6]] * 3))
+
+
+def test_a_formula_codes_targets_as_it_codes_candidates():
+    functions = fd.LinearClass.from_formula("wood + center(load)", CANDIDATES, targets=CANDIDATES.iloc[[8]])
+    assert np.array_equal(functions.targets, functions.features[[8]])
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("wood + lode", {}, "lode, but the columns of candidates are wood, load"),
+        ("wood + ", {}, "cannot be used"),
+        ("np.log(load)", {}, "inf in row '0'"),
+        ("wood", {"targets": pd.DataFrame({"wood": ["fir"]})}, "fir"),
+    ],
+)
+def test_bad_formulas(formula, options, message):
+    with pytest.raises(fd.InputError, match=message):
+        fd.LinearClass.from_formula(formula, CANDIDATES, **options)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e12])
+@pytest.mark.parametrize("start", [0, 2000])
+def test_gradients_are_accurate_in_any_units(unit, start):
+    def model(t, rate, onset):
+        return np.exp(-rate * unit * (t - onset))
+
+    functions = fd.LinearClass.from_model(model, start + GRID, {"rate": 2 / unit, "onset": start})
+    assert functions.features / [unit, 1] == pytest.approx(np.exp(-2 * GRID)[:, None] * np.c_[-GRID, 2 + 0 * GRID])
+
+
+@pytest.mark.parametrize("model", [lambda x, a, b: a * b * x, lambda x, a, b: a * np.exp(b + np.sin(3 * x))])
+def test_parameters_that_cannot_be_told_apart(model):
+    functions = fd.LinearClass.from_model(model, GRID, {"a": 1.7, "b": 0.3})
+    assert fd.solve(functions).value == pytest.approx(1)
+    with pytest.raises(fd.InputError, match="feature b is a combination of a"):
+        fd.solve(functions, criterion="D")
+
+
+def test_samples_give_a_root_of_their_covariance():
+    table = smooth_table(30, 12) + 1e6
+    features = fd.LinearClass.from_samples(table).features
+    assert features @ features.T == pytest.approx(np.cov(table.T), abs=1e-8)
+
+
+def test_a_target_outside_the_span_is_named():
+    features = pd.DataFrame({"one": 1.0, "x": [-1, 1], "square": [1, 1]})
+    targets = pd.DataFrame({"x": [0], "one": 1.0, "square": [0]}, index=["centre"])
+    with pytest.raises(fd.InputError, match="centre.*square is a combination of one"):
+        fd.solve(fd.LinearClass(features, targets=targets))
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1, 1e100])
+def test_a_raw_cubic_in_calendar_years_is_as_good_as_a_centred_one(scale):
+    raw = fd.LinearClass(scale * np.vander(np.arange(2000.0, 2021), 4))
+    design = fd.solve(raw)
+    assert fd.evaluate(fd.LinearClass(np.vander(GRID, 4)), design).value == pytest.approx(4, rel=1e-5)
+    assert fd.verify(raw, design).holds
+
+
+@pytest.mark.parametrize("criterion", "DAE")
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_losses_scale_without_overflow(criterion, scale):
+    plain, scaled = (fd.solve(fd.LinearClass(s * np.vander(GRID, 3)), criterion=criterion) for s in (1, scale))
+    assert scaled.status == "optimal"
+    assert scaled.value * scale**2 == pytest.approx(plain.value, rel=1e-6)
+
+
+def test_a_loss_beyond_floating_point_is_refused():
+    with pytest.raises(fd.InputError, match="rescale"):
+        fd.solve(fd.LinearClass(1e-200 * np.vander(GRID, 3)), criterion="D")

@@ -1,0 +1,199 @@
+"""Linear classes, against published designs and plain cvxpy formulations."""
+
+from itertools import product
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy.optimize import LinearConstraint
+
+import fdesign_cvx as fd
+from tests.reference import PUBLISHED, linear_loss
+
+ENTRIES = {entry["id"]: entry for entry in PUBLISHED["entries"]}
+MODELS = {
+    "compartmental": lambda t, a, e, s: s * (np.exp(-e * t) - np.exp(-a * t)),
+    "michaelis": lambda x, V, K: V * x / (K + x),
+    "emax": lambda x, e0, emax, ed50: e0 + emax * x / (ed50 + x),
+    "loglinear": lambda x, t0, t1, t2: t0 + t1 * np.log(x + t2),
+    # Its gradient is the logistic model's, times the square root of the binomial weight.
+    "logistic": lambda x, a, b: 2 * np.arctan(np.exp(b * (x - a) / 2)),
+    "bisubstrate": lambda x, V, K1, K2: V * x[:, 0] * x[:, 1] / ((K1 + x[:, 0]) * (K2 + x[:, 1])),
+}
+
+
+def optimum(functions, **options):
+    design = fd.solve(functions, **options)
+    assert design.status == "optimal"
+    assert fd.verify(functions, design).problems == ()
+    return design
+
+
+def named(*parts):
+    ids = [name for name in ENTRIES if any(part in name for part in parts) and not name.startswith("TRAP")]
+    return pytest.mark.parametrize("entry", [ENTRIES[name] for name in ids], ids=ids)
+
+
+def quadratic(*levels):
+    linear = np.array([(1, *point) for point in product(*levels)], dtype=float)
+    first, second = np.triu_indices(len(levels) + 1)
+    return linear[:, first] * linear[:, second]
+
+
+def by_cvxpy(features, criterion, nu0, targets, cap=1.0, cost=None):
+    weights, size = cp.Variable(len(features), nonneg=True), features.shape[1]
+    information = features.T @ cp.diag(weights) @ features + nu0 * np.eye(size)
+    variances = [cp.matrix_frac(target, information) for target in targets]
+    objective = {
+        "G": cp.max(cp.hstack(variances)),
+        "D": -cp.log_det(information),
+        "A": cp.matrix_frac(np.eye(size), information),
+        "E": -cp.lambda_min(information),
+        "I": sum(variances),
+    }[criterion]
+    constraints = [cp.sum(weights) == 1, weights <= cap] + ([] if cost is None else [cost @ weights <= 0.35])
+    cp.Problem(cp.Minimize(objective), constraints).solve(solver="CLARABEL")
+    return linear_loss(features, weights.value.clip(0), criterion, nu0, targets)
+
+
+@pytest.mark.parametrize("criterion", "GDAEI")
+@pytest.mark.parametrize("setting", ["plain", "ridge", "targets", "limits"])
+def test_agrees_with_cvxpy(criterion, setting):
+    rng = np.random.default_rng(0)
+    features, nu0 = rng.normal(size=(25, 3)), 0.5 * (setting == "ridge")
+    targets = rng.normal(size=(4, 3)) if setting == "targets" else None
+    cap, cost = (0.15, rng.random(25)) if setting == "limits" else (1.0, None)
+    constraints = [] if cost is None else [LinearConstraint(cost, ub=0.35)]
+    functions = fd.LinearClass(features, targets=targets)
+    design = optimum(functions, criterion=criterion, nu0=nu0, weight_bounds=(0, cap), constraints=constraints)
+    assert design.value == pytest.approx(linear_loss(features, design.weights, criterion, nu0, targets), rel=1e-10)
+    assert design.value == pytest.approx(by_cvxpy(features, criterion, nu0, functions.targets, cap, cost), rel=1e-5)
+
+
+@named("poly")
+def test_published_polynomial_designs(entry):
+    grid = np.union1d(np.linspace(-1, 1, 41).round(12), np.round(entry["support"], 12))
+    features, criterion, targets = np.vander(grid, len(entry["support"]), increasing=True), entry["criterion"], None
+    if criterion == "c":
+        criterion, targets = "G", [entry["c"]]
+    elif criterion == "I":
+        targets = np.linalg.cholesky(entry["moment_matrix"]).T * 3**0.5
+    design = optimum(fd.LinearClass(features, targets=targets), criterion=criterion)
+    published = np.zeros(len(grid))
+    published[np.searchsorted(grid, np.round(entry["support"], 12))] = entry["weights"]
+    assert design.value == pytest.approx(linear_loss(features, published, criterion, targets=targets), rel=1e-6)
+    if len(entry["support"]) > 2 or criterion != "E":  # the straight line has many E-optimal designs
+        assert design.weights == pytest.approx(published, abs=1e-4)
+
+
+@named("compartmental_D", "michaelis", "emax_D", "loglinear", "logistic", "bisubstrate")
+def test_published_locally_optimal_designs(entry):
+    space, support = np.reshape(entry["space"], (-1, 2)), np.reshape(entry["support"], (len(entry["weights"]), -1))
+    points = np.vstack([list(product(*(np.linspace(*side, 38)[1:-1] for side in space))), support]).squeeze()
+    functions = fd.LinearClass.from_model(MODELS[entry["id"].split("_")[0]], points, entry["theta"])
+    design = optimum(functions, criterion="D")
+    assert -len(entry["theta"]) * np.log(design.value) == pytest.approx(entry["check"]["logdet"], abs=1e-5)
+    assert design.weights[-len(support) :] == pytest.approx(entry["weights"], abs=1e-3)
+
+
+@named("compartmental_c", "compartmental_L")
+def test_published_designs_for_functions_of_the_parameters(entry):
+    features = fd.LinearClass.from_model(MODELS["compartmental"], np.linspace(0, 48, 9601), entry["theta"]).features
+    targets = entry.get("K") or [entry["c"]]
+    design = optimum(fd.LinearClass(features, targets=targets), criterion="I")
+    assert design.value * len(targets) == pytest.approx(entry["value"], rel=1e-3)
+    assert len(design.support) <= 6
+
+
+def test_published_minimum_effective_dose():
+    entry = ENTRIES["emax_MED_line5"]
+    features = fd.LinearClass.from_model(MODELS["emax"], entry["grid"], entry["theta"]).features
+    assert optimum(fd.LinearClass(features, targets=[entry["c"]])).weights == pytest.approx(entry["weights"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "levels"),
+    [(f"quadratic_3^{k}_D", [(-1, 0, 1)] * k) for k in (2, 3, 4)]
+    + [("cvxoptdes_quadratic_5x5x3", [range(-2, 3), range(-2, 3), (-1, 0, 1)])],
+)
+def test_published_response_surfaces(name, levels):
+    design = optimum(fd.LinearClass(quadratic(*levels)), criterion="D")
+    assert 1 / design.value == pytest.approx(ENTRIES[name]["det_root_p"], rel=2e-6)
+
+
+@named("spring_balance")
+def test_published_weighing_designs(entry):
+    features = np.array(list(product([0, 1], repeat=len(entry["M"]))))
+    weights = optimum(fd.LinearClass(features), criterion="D").weights
+    assert features.T * weights @ features == pytest.approx(np.array(entry["M"]), abs=1e-4)
+
+
+@named("rage")
+def test_published_transductive_bandit_designs(entry):
+    arms = np.array(entry["X"])
+    targets = (arms[0] - arms[1:]) / ((arms[0] - arms[1:]) @ entry["theta"])[:, None]
+    assert optimum(fd.LinearClass(arms, targets=targets)).value == pytest.approx(entry["rho_star"], rel=1e-6)
+
+
+def test_designs_from_the_manuals_of_other_packages():
+    parabola = optimum(fd.LinearClass(np.vander(np.linspace(1, 2, 101), 3)), criterion="D")
+    assert (np.array(parabola.support) / 100 + 1).tolist() == ENTRIES["algdesign_quadratic_1_2"]["support"]
+    factorial = optimum(fd.LinearClass([(1, *x) for x in ENTRIES["algdesign_issue22_A"]["support"]]), criterion="A")
+    assert factorial.value == pytest.approx(ENTRIES["algdesign_issue22_A"]["trace_Minv"])
+    entry = ENTRIES["dosefinding_bounds"]
+    line = fd.LinearClass(np.vander(entry["grid"], 2))
+    bounded = optimum(line, criterion="D", weight_bounds=(entry["lower"], entry["upper"]))
+    assert bounded.weights == pytest.approx(entry["weights"], abs=1e-6)
+
+
+@pytest.mark.parametrize("criterion", "GDAEI")
+def test_ties_leave_a_small_support_and_no_dust(criterion):
+    angles = np.linspace(0, np.pi, 360, endpoint=False)
+    design = optimum(fd.LinearClass(np.column_stack([np.cos(angles), np.sin(angles)])), criterion=criterion)
+    assert design.value == pytest.approx(4 if criterion == "A" else 2)
+    assert len(design.support) <= 4
+    assert design.weights[design.weights > 0].min() > 1e-6
+
+
+@pytest.mark.parametrize("criterion", "GDAEI")
+def test_very_many_candidates_have_the_optimum_of_the_few_that_matter(criterion):
+    fine, coarse = quadratic(*[np.linspace(-1, 1, 201)] * 2), quadratic(*[(-1, 0, 1)] * 2)
+    expected = optimum(fd.LinearClass(coarse), criterion=criterion, nu0=0.01).value
+    design = optimum(fd.LinearClass(fine, targets=coarse), criterion=criterion, nu0=0.01)
+    assert design.value == pytest.approx(expected, rel=2e-6)
+
+
+def test_a_singular_optimum():
+    grid = np.linspace(-1, 1, 21)
+    design = optimum(fd.LinearClass(np.vander(grid, 4), targets=np.vander(grid[[7]], 4)))
+    assert (design.support, design.value) == ([7], pytest.approx(1))
+
+
+def test_an_equation_on_the_weights():
+    grid = np.linspace(-1, 1, 101)
+    design = optimum(fd.LinearClass(np.vander(grid, 2)), criterion="D", constraints=LinearConstraint(grid, 0.6, 0.6))
+    assert design.weights[[0, -1]] == pytest.approx([0.2, 0.8])
+
+
+def test_limits_that_hide_a_direction():
+    upper = [1, 1, 0]
+    assert optimum(fd.LinearClass(np.eye(3), targets=[[1, 1, 0]]), weight_bounds=(0, upper)).value == pytest.approx(4)
+    with pytest.raises(fd.InfeasibleError, match="infinite"):
+        fd.solve(fd.LinearClass(np.eye(3)), weight_bounds=(0, upper))
+
+
+def test_bisection_agrees():
+    functions = fd.LinearClass([[1.0, 2], [2, 0], [2, 1]])
+    assert optimum(functions, nu0=2, method="bisection", tol=1e-5).value == pytest.approx(0.98412, abs=2e-5)
+
+
+def test_a_net_of_linear_functions_approaches_the_linear_class():
+    """Lemma 3.1: the ball of differences, sampled ever more finely."""
+    features = np.random.default_rng(1).normal(size=(15, 2))
+    linear, shortfalls = optimum(fd.LinearClass(features), nu0=0.3).value, []
+    for count in 4, 32, 256:
+        angles = np.arange(count) * np.pi / count
+        net = np.column_stack([np.cos(angles), np.sin(angles)]) @ features.T
+        shortfalls.append(1 - fd.solve(fd.FiniteClass.from_differences(net), nu0=0.3).value / linear)
+    assert shortfalls[0] > shortfalls[1] > shortfalls[2] > -1e-6
+    assert shortfalls[2] < 1e-3
