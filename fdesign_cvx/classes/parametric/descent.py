@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices
+from ...arrays import Floats, Indices, blocks
 
+CELLS = 1 << 19
 PASSES = 8
 
 
@@ -23,11 +24,21 @@ class Local(NamedTuple):
 Objective = Callable[[Floats, Indices], Local]
 
 
-def descend(objective: Objective, places: Floats, steps: int, tol: float = 1e-10) -> tuple[Floats, Floats]:
-    """Take up to ``steps`` Levenberg-Marquardt steps from each row of ``places``; return the places and costs."""
-    places, damping = places.copy(), np.ones(len(places))
+def descend(objective: Objective, places: Floats, steps: int, width: int, tol: float = 1e-10) -> tuple[Floats, Floats]:
+    """Take up to ``steps`` Levenberg-Marquardt steps from each row of ``places``; return the places and costs.
+
+    ``width`` is the number of points that the objective looks at. A problem is done when it can gain less than ``tol``.
+    """
+    places, costs, dimension = places.copy(), np.empty(len(places)), places.shape[1]
+    for block in blocks(len(places), (width + dimension) * dimension, CELLS):
+        costs[block] = _descend(objective, places[block], np.arange(block.start, block.stop), steps, tol)
+    return places, costs
+
+
+def _descend(objective: Objective, places: Floats, numbers: Indices, steps: int, tol: float) -> Floats:
+    damping = np.ones(len(places))
     with np.errstate(all="ignore"):
-        local = objective(places, np.arange(len(places)))
+        local = objective(places, numbers)
         active = np.flatnonzero(_usable(local))
         for _ in range(steps):
             if not len(active):
@@ -37,7 +48,7 @@ def descend(objective: Objective, places: Floats, steps: int, tol: float = 1e-10
             hoped = -np.vecdot(step, gradient + (curvature @ step[..., None])[..., 0] / 2)
             moved = places[active] + step
             moved = np.where(np.abs(moved - 0.5) < 0.5 - 1e-15, moved, moved > 0.5)
-            trial = objective(moved, active)
+            trial = objective(moved, numbers[active])
             gain = cost - trial.cost
             better = (gain > 0) & _usable(trial)
             places[active[better]] = moved[better]
@@ -45,7 +56,7 @@ def descend(objective: Objective, places: Floats, steps: int, tol: float = 1e-10
                 part[active[better]] = new[better]
             damping[active] *= np.where(better, (1 - (2 * gain / hoped - 1) ** 3).clip(0.1, 2), 8)
             active = active[(np.abs(hoped) > tol) & (damping[active] < 1e9)]
-    return places, local.cost
+    return local.cost
 
 
 def _usable(local: Local) -> Floats:

@@ -6,7 +6,7 @@ members. So many pairs, each with a target of its own, descend together by Gauss
 
 import numpy as np
 
-from ...arrays import Floats, Indices, blocks
+from ...arrays import Floats, Indices
 from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from .descent import Local, descend
@@ -14,7 +14,6 @@ from .members import Members
 from .starts import Starts, close_starts, distant_starts, joined
 
 SKETCH = 48  # the most points on which all the starts are tried
-CELLS = 1 << 18
 
 
 class PairSearch(Oracle):
@@ -89,18 +88,18 @@ class PairSearch(Oracle):
 
     def _climb(self, starts: Starts, weights: Floats, steps: int) -> tuple[Starts, Floats]:
         """Make each pair harder at its target; return the pairs, and ``log(1 / V)`` there."""
-        support, pairs, dimension = np.flatnonzero(weights), starts.pairs.copy(), self.members.dimension
-        roots, costs = np.sqrt(weights[support]), np.empty(len(pairs))
-        for block in blocks(len(pairs), (len(support) + 2 * dimension) * dimension, CELLS):
-            kinds, targets = pairs[block, :, :1], starts.targets[block]
-            columns = np.column_stack([np.tile(support, (len(targets), 1)), targets])
+        support, kinds, dimension = np.flatnonzero(weights), starts.pairs[..., :1], self.members.dimension
+        roots = np.sqrt(weights[support])
 
-            def objective(places: Floats, rows: Indices, kinds: Floats = kinds, columns: Indices = columns) -> Local:
-                return self._local(np.dstack([kinds[rows], places.reshape(-1, 2, dimension)]), columns[rows], roots)
+        def pairs_at(places: Floats, rows: Indices | slice) -> Floats:
+            return np.dstack([kinds[rows], places.reshape(-1, 2, dimension)])
 
-            places, costs[block] = descend(objective, pairs[block, :, 1:].reshape(-1, 2 * dimension), steps)
-            pairs[block, :, 1:] = places.reshape(-1, 2, dimension)
-        return Starts(pairs, starts.targets), costs
+        def objective(places: Floats, rows: Indices) -> Local:
+            columns = np.column_stack([np.tile(support, (len(rows), 1)), starts.targets[rows]])
+            return self._local(pairs_at(places, rows), columns, roots)
+
+        places, costs = descend(objective, starts.pairs[..., 1:].reshape(-1, 2 * dimension), steps, len(support))
+        return Starts(pairs_at(places, slice(None)), starts.targets), costs
 
     def _local(self, pairs: Floats, columns: Indices, roots: Floats) -> Local:
         """Model ``log(1 / V)`` of each pair at the last of its columns; the others are the design's support."""

@@ -1,0 +1,108 @@
+"""Checking a design on a Hölder class. The limits here are those of the differences: twice the members'."""
+
+import warnings
+
+import numpy as np
+
+
+class Rough:
+    """``|h(x) - h(y)| <= constant * |x - y|**beta`` with ``beta <= 1``, and ``|h| <= amplitude``."""
+
+    rounding = 0.0
+
+    def __init__(self, places: np.ndarray, beta: float, constant: float, amplitude: float) -> None:
+        self.places, self.beta, self.constant, self.amplitude = places, beta, constant, amplitude
+
+    def differences(self, witnesses: np.ndarray) -> np.ndarray | None:
+        """Return the cones with these tips and heights; the triangle inequality makes each a difference."""
+        if witnesses.shape[1] != 2 or not np.isin(witnesses[:, 0], np.arange(len(self.places))).all():
+            return None
+        heights = np.minimum(witnesses[:, 1], self.amplitude)
+        return np.array([np.maximum(top - self._falls(int(tip)), 0) for tip, top in zip(witnesses[:, 0], heights)])
+
+    def value(self, weights: np.ndarray, nu0: float) -> float:
+        return max(self._value_at(self._falls(tip), weights, nu0) for tip in range(len(weights)))
+
+    def _value_at(self, falls: np.ndarray, weights: np.ndarray, nu0: float) -> float:
+        """No difference of a given height is smaller than the cone; Newton's method finds the hardest height."""
+        height = self.amplitude
+        while (moment := weights @ (inside := falls * (falls < height))) > 0:
+            if not (lower := (nu0 + weights @ inside**2) / moment) < height:
+                break
+            height = lower
+        coverage = weights @ np.maximum(1 - falls / height, 0) ** 2 + nu0 / height / height
+        return float(1 / coverage) if coverage > 1e-28 * weights.max() or nu0 else np.inf
+
+    def _falls(self, tip: int) -> np.ndarray:
+        return self.constant * np.linalg.norm(self.places - self.places[tip], axis=1) ** self.beta
+
+
+class Smooth:
+    """``|h''| <= constant`` on a line, and ``|h| <= amplitude`` at the points."""
+
+    rounding = 1e-5  # the value comes from a conic solver's multipliers
+
+    def __init__(self, places: np.ndarray, constant: float, amplitude: float) -> None:
+        grid, self.ranks = np.unique(places, return_inverse=True)
+        self.gaps, self.constant, self.amplitude = np.diff(grid), constant, amplitude
+
+    def differences(self, witnesses: np.ndarray) -> np.ndarray | None:
+        """Return the values, shrunk if need be until they and the slopes beside them are within the limits."""
+        if witnesses.shape[1] != 2 * len(self.gaps) + 2:
+            return None
+        values, slopes = np.hsplit(witnesses, 2)
+        bends = np.diff(slopes) / self.gaps
+        halves = np.abs(2 * np.diff(values) / self.gaps - slopes[:, 1:] - slopes[:, :-1]) / self.gaps
+        curvatures = (halves + np.hypot(halves, bends)).max(axis=1, initial=0)
+        excess = np.maximum(curvatures / self.constant, np.abs(values).max(axis=1) / self.amplitude)
+        return values[:, self.ranks] / np.maximum(excess, 1)[:, None]
+
+    def value(self, weights: np.ndarray, nu0: float) -> float:
+        """Bound V from above by the dual of the solver's problem.
+
+        Take any G that is linear between the points and zero beyond them, with jumps J in its slope. By parts,
+        ``J @ h <= constant * integral(|G|)``. So if ``h(x) = (a + J + b) @ h``, Cauchy and Schwarz give
+        ``V(x) <= sum(a**2 / weights) + (constant * integral(|G|) + amplitude * sum(|b|))**2 / nu0``.
+        """
+        weights = np.bincount(self.ranks, weights)
+        if not nu0:
+            return float(1 / weights.min()) if weights.all() else np.inf
+        import cvxpy as cp
+
+        size, roots = len(weights), np.sqrt(weights)
+        unit = self.gaps.sum() / np.sqrt(size) / 10 or 1.0
+        target, kernel, scaled = cp.Parameter(size), cp.Variable(size + 2), cp.Variable(size)
+        gaps = np.r_[unit, self.gaps, unit]  # a spare gap at each end, on which G is zero
+        middles, halves, spans = (kernel[1:] + kernel[:-1]) / 2, cp.diff(kernel) / 2, cp.Variable(size + 1)
+        areas, rest = cp.Variable(size + 1, nonneg=True), cp.Variable(size)
+        jumps = cp.diff(cp.multiply(unit / gaps, cp.diff(kernel)))
+        curving, reaching = self.constant * unit / np.sqrt(nu0), self.amplitude / np.sqrt(nu0)
+        # A gap's mean of |G| is the least (span + middle**2 / span) / 2 with span >= |half|.
+        constraints = [
+            cp.SOC(areas, cp.vstack([middles, areas - spans]), axis=0),
+            cp.abs(halves) <= spans,
+            cp.multiply(roots, scaled) + jumps + rest / max(reaching, 1) == target,
+            kernel[[0, 1, -2, -1]] == 0,
+        ]
+        bias = curving * gaps @ areas + min(reaching, 1) * cp.norm1(rest)
+        problem, worst = cp.Problem(cp.Minimize(cp.sum_squares(scaled) + cp.square(bias)), constraints), 0.0
+        for target.value in np.eye(size):
+            with warnings.catch_warnings(action="ignore"):
+                problem.solve("CLARABEL", tol_feas=1e-11, tol_gap_rel=1e-9, tol_gap_abs=1e-9)
+            parts = scaled.value, unit * kernel.value[1:-1], rest.value / max(reaching, 1)
+            worst = max(worst, self._bound(target.value, roots, nu0, *parts))
+        return worst
+
+    def _bound(self, target: np.ndarray, roots: np.ndarray, nu0: float, *parts: np.ndarray) -> float:
+        """Recompute the bound, so that it holds however inaccurate the solver was."""
+        scaled, kernel, rest = parts
+        kernel[[0, -1]] = 0
+        left, right = kernel[:-1], kernel[1:]
+        total = np.abs(left) + np.abs(right)
+        means = np.divide(left**2 + right**2, total, out=total, where=left * right < 0) / 2
+        bias = self.constant * self.gaps @ means + self.amplitude * np.abs(rest).sum()
+        # What the three parts miss of h(x) is at most this share of h's peak.
+        missed = np.abs(
+            roots * scaled + np.diff(np.diff(kernel) / self.gaps, prepend=0, append=0) + rest - target
+        ).sum()
+        return float((scaled @ scaled + bias**2 / nu0) / (1 - missed) ** 2) if missed < 1 else np.inf
