@@ -70,4 +70,5 @@ def test_table_of_classes_against_verbs(name):
 
 def test_every_public_name_is_documented():
     pages = "".join(page.read_text(encoding="utf-8") for page in API.glob("*.md"))
-    assert set(fd.__all__) <= set(re.findall(r"^::: fdesign_cvx\.(\w+)$", pages, re.M))
+    assert set(fd.__all__) <= set(re.findall(r"^::: [\w.]+\.(\w+)$", pages, re.M))
+    assert set(fd.applications.__all__) <= set(re.findall(r"\w+", pages))

@@ -22,7 +22,7 @@ STRIP = 0.22  # the share of the height that a design gets beneath another pictu
 
 
 def weights(
-    amounts: ArrayLike,
+    amounts: Any,
     points: Labels | None = None,
     *,
     coordinates: Coordinates | None = None,
@@ -30,11 +30,14 @@ def weights(
 ) -> "Axes":
     """Draw a design: as stems over one numeric factor, as a `plane` over two factors, and else as named bars.
 
+    The index of a Series names the points.
+
     Examples
     --------
     >>> [name.get_text() for name in weights([3, 0, 5], ["oak", "ash", "elm"]).get_yticklabels()]
     ['oak', 'elm']
     """
+    points = amounts.index if points is None and hasattr(amounts, "iloc") else points
     amounts = checked_amounts(amounts)
     varying = factors(coordinates, len(amounts))
     if len(varying) == 2:
@@ -120,6 +123,9 @@ def plane(
     else:
         colours = colormaps["viridis"].with_extremes(bad="black")
         dots = ax.scatter(x, y, area, shades[shown], cmap=colours, linewidths=0, plotnonfinite=True)
+        low, high = dots.get_clim()
+        if low is not None and high - low < 1e-5 * abs(high):  # lest the colours show only the solver's tolerance
+            dots.set_clim(high - 0.1 * abs(high), high)
         ax.figure.colorbar(dots, ax=ax).set_label(label, **VERBATIM)
     if amounts is not None:
         places, totals = _totals(across.places + 1j * up.places, checked_amounts(amounts, size))

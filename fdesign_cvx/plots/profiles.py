@@ -6,14 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..arrays import Floats
 from ..errors import InputError
-from ..labels import Labels
+from ..labels import Labels, show
 from .canvas import CLASS, DESIGN, REFERENCE, canvas, legend, logarithmic, series
 from .designs import MOST_NAMED, finish, plane
 from .scale import COLUMNS, Coordinates, Scale, factors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+MOST_GROUPS = 8
 
 
 def pointwise(
@@ -71,8 +74,8 @@ def band(
 ) -> "Axes":
     """Draw an estimate within its confidence band; an infinite limit runs off the picture.
 
-    ``observed`` holds the position in ``points`` of each observation, and its value. Over two factors, the
-    estimate is the colour of a `plane`.
+    ``observed`` holds the position in ``points`` of each observation, and its value. Of two factors, one with
+    a few named levels gets a band for each level; otherwise the estimate is the colour of a `plane`.
     """
     estimate = series("estimate", estimate)
     size = len(estimate)
@@ -81,27 +84,47 @@ def band(
     seen = checks.vector("The observed values", observed[1] if observed else (), len(where))
     if not ((where >= 0) & (where < size)).all():
         raise InputError(f"observed must start with positions among the points, from 0 to {size - 1}.")
-    if len(varying := factors(coordinates, size)) == 2:
-        ax = plane(varying, values=estimate, label="estimate", ax=ax)
-        measured = (Scale.of_factor(*factor).places[where] for factor in varying.items())
-        legend(ax, {"observed": ax.scatter(*measured, color=DESIGN, marker="x")})
-        return ax
-    scale, ax = Scale.of_points(size, points, varying), canvas(ax)
-    everything = np.concatenate([estimate, lower, upper, seen])
-    finite = everything[np.isfinite(everything)] if np.isfinite(everything).any() else np.zeros(1)
-    margin = 0.06 * (np.ptp(finite) or abs(finite[0]) or 1)
-    view = finite.min() - margin, finite.max() + margin
-    x, low, high = scale.envelope(lower.clip(*view), upper.clip(*view))
-    entries: dict[str, Any] = {}
-    joined = scale.names is None and len(varying) < 2 and size > 1
-    (entries["estimate"],) = ax.plot(*scale.outline(estimate), "-" if joined else ".", color=CLASS)
-    if joined or size > COLUMNS:
-        entries["band"] = ax.fill_between(x, low, high, color=CLASS, alpha=0.25, linewidth=0)
-    else:
-        entries["band"] = ax.vlines(x[::2], low[::2], high[::2], color=CLASS, alpha=0.3, linewidth=min(6, 300 / size))
+    varying, ax = factors(coordinates, size), canvas(ax)
+    groups: dict[str, Any] = {"estimate": slice(None)}
+    if len(varying) == 2:
+        scales = [Scale.of_factor(*factor) for factor in varying.items()]
+        grouping = min(scales, key=lambda scale: len(scale.names) if scale.names else np.inf)
+        if grouping.names is None or len(grouping.names) > MOST_GROUPS:
+            plane(varying, values=estimate, label="estimate", ax=ax)
+            measured = (scale.places[where] for scale in scales)
+            legend(ax, {"observed": ax.scatter(*measured, color=DESIGN, marker="x")})
+            return ax
+        groups = {f"{grouping.title} = {show(name)}": grouping.places == k for k, name in enumerate(grouping.names)}
+        varying.pop(grouping.title)
+    scale = Scale.of_points(size, points, varying)
+    view = _view(np.concatenate([estimate, lower, upper, seen]))
+    joined, entries = scale.names is None and len(varying) < 2, {}
+    places = scale.places.copy()
+    for number, (name, rows) in enumerate(groups.items()):
+        places[rows] += 0 if joined else 0.6 * ((number + 0.5) / len(groups) - 0.5)  # bars stand side by side
+        limits = lower[rows].clip(*view), upper[rows].clip(*view)
+        entries[name] = _ribbon(ax, Scale("", places[rows]), estimate[rows], *limits, joined, f"C{number}")
     if len(where):
-        (entries["observations"],) = ax.plot(scale.places[where], seen, ".", color=DESIGN, alpha=0.7)
+        colour = DESIGN if len(groups) == 1 else "black"
+        (entries["observations"],) = ax.plot(places[where], seen, ".", color=colour, alpha=0.7)
     ax.set(ylabel="value", ylim=view)
     finish(ax, scale, None, notable=where)
     legend(ax, entries)
     return ax
+
+
+def _view(values: Floats) -> tuple[float, float]:
+    """Return limits a little beyond the finite values."""
+    finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    margin = 0.06 * (np.ptp(finite) or abs(finite[0]) or 1)
+    return finite.min() - margin, finite.max() + margin
+
+
+def _ribbon(ax: "Axes", scale: Scale, middle: Floats, lower: Floats, upper: Floats, joined: bool, colour: str) -> Any:
+    """Draw a line within a shaded band or, if the points are not ``joined``, dots on bars. Return both artists."""
+    joined = len(middle) > (1 if joined else COLUMNS)
+    (line,) = ax.plot(*scale.outline(middle), "-" if joined else ".", color=colour)
+    x, low, high = scale.envelope(lower, upper)
+    if joined:
+        return ax.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0), line
+    return ax.vlines(x[::2], low[::2], high[::2], color=colour, alpha=0.3, linewidth=min(6, 300 / len(middle))), line

@@ -24,7 +24,7 @@ MOST_TICKS = 36
 
 def factors(coordinates: Coordinates | None, size: int) -> dict[str, np.ndarray]:
     """Return the coordinates that vary."""
-    columns = {name: np.asarray(column) for name, column in (coordinates or {}).items()}
+    columns = {name: np.asarray(column) for name, column in ({} if coordinates is None else coordinates).items()}
     for name, column in columns.items():
         if column.shape != (size,):
             raise InputError(
@@ -34,7 +34,8 @@ def factors(coordinates: Coordinates | None, size: int) -> dict[str, np.ndarray]
 
 
 def _varies(column: np.ndarray) -> bool:
-    return len(set(column)) > 1 if column.dtype == object else bool((column != column[0]).any())
+    """A column of numbers with gaps is no factor: its extremes are NaN."""
+    return bool(column.min() < column.max()) if column.dtype.kind in "biufmM" else len(set(column.tolist())) > 1
 
 
 @dataclass(frozen=True)

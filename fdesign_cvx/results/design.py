@@ -101,7 +101,7 @@ class Bounded(Report):
     def plot(self, functions: Any = None, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the chosen points, and return the Axes.
 
-        Given the class of ``functions``, draw them beneath its curves or, if it lists no members, beneath V at each
+        Given the class of ``functions``, draw them beneath its curves or, if it has none to show, beneath V at each
         point. Points with two coordinates are drawn in the plane.
         """
         amounts = self._amounts()
@@ -109,10 +109,9 @@ class Bounded(Report):
         if functions is not None and tuple(getattr(functions, "points", ())) != tuple(self.points):
             raise InputError("plot takes the function class that the design was made for, with the same points.")
         dimension = len(plots.scale.factors(self.coordinates, len(amounts)))
-        if hasattr(functions, "members") and getattr(functions, "paired", True):
-            if dimension < 2:
-                return plots.curves(functions.members()[0], amounts, self.points, **where)
-        elif functions is not None and dimension < 3 and functions.target_points is functions.points:
+        if dimension < 2 and (table := _curves_of(functions)) is not None:
+            return plots.curves(table, amounts, self.points, **where)
+        if functions is not None and dimension < 3 and functions.target_points is functions.points:
             values = functions.oracle(self.nu0).pointwise(self.weights)
             optimum = self.lower_bound if self.criterion == "G" and self.status == Status.OPTIMAL else None
             return plots.pointwise(values, self.points, optimum=optimum, amounts=amounts, **where)
@@ -166,3 +165,10 @@ class Design(Bounded):
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         return described_rows(self.points, self.coordinates, np.flatnonzero(self.weights), weight=self.weights)
+
+
+def _curves_of(functions: Any) -> Floats | None:
+    """Return some members of a class as rows, if it has any to show."""
+    if hasattr(functions, "draw"):
+        functions = functions.draw(min(functions.draws, 200))
+    return functions.members()[0] if getattr(functions, "paired", False) else getattr(functions, "samples", None)

@@ -36,7 +36,7 @@ def test_numeric_labels_are_placed_by_value(points, ax):
 
 
 def test_points_that_share_a_setting_add_up(ax):
-    plots.weights([0.25, 0.25, 0.5], coordinates={"dose": [1, 1, 2], "site": ["a"] * 3}, ax=ax)
+    plots.weights([0.25, 0.25, 0.5], coordinates=pd.DataFrame({"dose": [1, 1, 2], "site": "a", "note": np.nan}), ax=ax)
     assert stems(ax) == [(1, 0.5), (2, 0.5)]
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("dose", "weight")
 
@@ -55,7 +55,7 @@ def test_dates_are_placed_by_value(ax):
 
 
 def test_bars_name_the_heaviest_and_say_so(ax):
-    plots.weights(np.arange(100), [f"item {k}" for k in range(100)], ax=ax)
+    plots.weights(pd.Series({f"item {k}": k for k in range(100)}), ax=ax)
     assert texts(ax.get_yticklabels()) == [f"item {k}" for k in range(70, 100)]
     assert [bar.get_width() for bar in ax.patches] == list(range(70, 100))
     assert "30 of 99" in ax.get_xlabel()
@@ -121,6 +121,13 @@ def test_an_infinite_band_runs_off_the_picture(ax):
     assert ax.lines[-1].get_xydata().tolist() == [[30, 5]]
 
 
+def test_each_level_of_a_factor_gets_a_band(ax):
+    settings = {"heat": [1, 2, 1, 2], "wood": ["oak", "oak", "ash", "ash"]}
+    plots.band([1, 2, 5, 7], [0, 1, 4, 6], [2, 3, 6, 8], coordinates=settings, ax=ax)
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[1, 1], [2, 2]], [[1, 5], [2, 7]]]
+    assert texts(ax.get_legend().texts) == ["wood = oak", "wood = ash"]
+
+
 def test_convergence_draws_the_optimum(ax):
     plots.convergence({"greedy": [np.inf, 90, 5], "bound": [0, 3]}, optimum=4, ax=ax)
     assert texts(ax.get_legend().texts) == ["greedy", "bound", "V* = 4"]
@@ -156,6 +163,8 @@ GRID = fd.candidate_grid(a=[0, 1, 2], b=["u", "v"], c=[0.0, 1.0])
     [
         (fd.FiniteClass(np.eye(3)), ("point", "value")),
         (fd.FiniteClass([[1.0]]), ("point", "value")),
+        (fd.LinearClass.from_samples(np.eye(3)), ("point", "value")),
+        (fd.ParametricClass(lambda x, slope: slope * x, [1, 2], {"slope": (0, 1)}), ("x", "value")),
         (fd.FiniteClass.from_differences(np.eye(3)), ("point", "V")),
         (fd.LinearClass(np.eye(3), targets=[[1, 1, 0]]), ("point", "weight")),
         (fd.LinearClass.from_formula("a", GRID[["a"]]), ("a", "V")),
