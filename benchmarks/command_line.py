@@ -34,6 +34,7 @@ def against_pandas(job, frame, form=None, **options):
 
 def reading():
     against_pandas("Read a 5,000 x 1,000 CSV", curves(5000, 1000))
+    against_pandas("The same, to four decimals", curves(5000, 1000).round(4))
 
 
 def shapes():

@@ -137,7 +137,7 @@ SHARED = {
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
         from importlib.metadata import version
 
         print(f"fdesign {version('fdesign-cvx')}")
@@ -170,7 +170,7 @@ def _add_arguments(command: argparse.ArgumentParser, name: str, own: str) -> Non
     command.set_defaults(command=name, output=None, plot=None)
     command.add_argument("table", metavar="TABLE", nargs="?", help="CSV, TSV, xlsx, Parquet, JSON Lines, .npy, or -")
     for key in [*own.split(), "--json", "--seed"]:
-        command.add_argument(key, **OWN[key], **({"required": True} if REQUIRED.get(name) == key else {}))
+        command.add_argument(key, **OWN[key] | ({"required": True} if REQUIRED.get(name) == key else {}))
     for title, options in SHARED.items():
         group = command.add_argument_group(title)
         for key, settings in options.items():

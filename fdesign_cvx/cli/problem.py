@@ -89,7 +89,7 @@ def _curves(args: Namespace) -> Problem:
 def _features(args: Namespace) -> Problem:
     _refuse(args, ("target_columns",), "--class linear, whose targets are the rows of --targets")
     side = "rows" if args.transpose else "columns"
-    options = _table_options(args) | {side: getattr(args, side) or "*"}
+    options: dict[str, Any] = _table_options(args) | {side: getattr(args, side) or "*"}
     features, targets = tables.read_table(args.table, **options), None
     if args.targets:
         options = {side: options[side], "transpose": args.transpose, "header": args.header} | text_options(args)

@@ -82,7 +82,7 @@ def entries(problem: Problem, name: str, amounts: Floats) -> list[dict[str, Any]
     return [
         {"point": points[k], name: amounts[k]}
         | ({"settings": {factor: values[k] for factor, values in coordinates.items()}} if coordinates else {})
-        for k in np.flatnonzero(amounts)
+        for k in np.flatnonzero(amounts).tolist()
     ]
 
 

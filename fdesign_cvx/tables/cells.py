@@ -18,7 +18,8 @@ PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 def tidy(text: str) -> str:
     """Return text without the spaces around it, and with its accents in one form."""
-    return unicodedata.normalize("NFC", text.strip().strip("\0").replace("\N{NO-BREAK SPACE}", " "))
+    text = text.strip().strip("\0")
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def fold(text: object) -> str:
@@ -28,6 +29,11 @@ def fold(text: object) -> str:
 
 def to_number(text: str, decimal: str = ".") -> float:
     """Return the finite number that a cell spells, or NaN."""
+    if not text[:1].isalpha() and text.isascii() and "_" not in text and (decimal == "." or "." not in text):
+        try:  # the usual case, several times faster than the pattern
+            return number if isfinite(number := float(text.replace(",", ".") if decimal == "," else text)) else nan
+        except ValueError:
+            pass
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if match := NUMBER[decimal].fullmatch(text):
@@ -38,7 +44,7 @@ def to_number(text: str, decimal: str = ".") -> float:
 
 def is_number(text: str) -> bool:
     """Say whether a cell spells a number with either decimal mark."""
-    return any(isfinite(to_number(text.strip(), mark)) for mark in NUMBER)
+    return isfinite(to_number(text)) or isfinite(to_number(text, ","))
 
 
 def is_code(text: str) -> bool:

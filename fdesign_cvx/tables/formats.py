@@ -5,13 +5,16 @@ import io
 import json
 import re
 import sys
+import warnings
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like, is_object_dtype
 
 from ..errors import InputError
 from .cells import decimal_mark, is_code, is_number
@@ -21,7 +24,7 @@ File = str | PathLike[str]
 WORKBOOK, PARQUET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1"
 FORMATS = "CSV, TSV, xlsx, xls, ods, Parquet, JSON Lines or .npy"
 # The top of a text file, where titles and names are, is split as text; pandas parses the rest in bulk.
-TOP_CELLS, TOP_ROWS = 10_000, 4
+TOP_CELLS, TOP_ROWS = 4000, 4
 
 
 def file_name(path: File) -> str:
@@ -54,10 +57,10 @@ def read_grid(
     if data.startswith(PARQUET):
         return _named(name, _parquet(name, data), decimal)
     text = decoded(name, data, encoding)
-    if is_json(name, text):
+    if _is_json(name, text):
         return _json(name, text.read(), decimal)
     try:
-        return _delimited(name, text, decimal)
+        return _delimited(path, text, decimal)
     except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(
             f"{name} cannot be split into cells ({str(error).strip()}). Is a quote left open, or a row too long?"
@@ -78,14 +81,14 @@ def decoded(name: str, data: bytes, encoding: str | None = None) -> io.TextIOWra
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig" if match.encoding == "utf_8" else match.encoding)
 
 
-def is_json(name: str, text: io.TextIOWrapper) -> bool:
+def _is_json(name: str, text: io.TextIOWrapper) -> bool:
     start = "".join(text.read(100).split())
     text.seek(0)
-    return name.lower().endswith((".json", ".jsonl", ".ndjson")) or start.startswith(('{"', '[{"'))
+    return name.lower().endswith((".json", ".jsonl", ".ndjson")) or start.startswith(('{"', '[{"', "[["))
 
 
-def _delimited(name: str, text: io.TextIOWrapper, told: str | None) -> Grid:
-    separator = _separator([line[:2000] for line in islice(text, 50) if line.strip()])
+def _delimited(path: File, text: io.TextIOWrapper, told: str | None) -> Grid:
+    name, separator = file_name(path), _separator([line[:2000] for line in islice(text, 50) if line.strip()])
     text.seek(0)
     rows, cells = [], 0
     for row in csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True):
@@ -93,27 +96,38 @@ def _delimited(name: str, text: io.TextIOWrapper, told: str | None) -> Grid:
         if (cells := cells + len(row)) > TOP_CELLS and len(rows) >= TOP_ROWS:
             break
     decimal = decimal_mark(name, chain(*rows), separator, told)
-    width = max(map(len, rows), default=0)
-    rest = pd.DataFrame()
-    if cells > TOP_CELLS:
-        cells_below = ((k, cell.strip()) for row in rows[len(rows) // 2 :] for k, cell in enumerate(row))
-        worded = {k: object for k, cell in cells_below if cell and (is_code(cell) or not is_number(cell))}
-        text.seek(0)
+    if not text.read(1):
+        return Grid.of(name, rows, pd.DataFrame(), decimal, told)
+    # pandas parses a file on all cores, but miscounts blank lines that end in a lone carriage return.
+    source = Path(path).resolve() if path != "-" and Path(path).is_file() and text.newlines in ("\n", "\r\n") else text
+    text.seek(0)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # a grid takes mixed columns
         rest = pd.read_csv(
-            text,
+            source,
+            encoding=text.encoding,
+            compression=None,
             sep=separator,
             decimal=decimal or ".",
             skipinitialspace=True,
             skiprows=len(rows),
-            names=range(width + 1),  # one to spare, so that a row with a cell too many is seen and named
+            names=range(max(map(len, rows)) + 1),  # one to spare, so that a row with a cell too many is named
             index_col=False,
-            dtype=worded,
+            dtype=dict.fromkeys(_coded_columns(rows), object) or None,
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],
-            low_memory=False,
         )
     return Grid.of(name, rows, rest, decimal, told)
+
+
+def _coded_columns(rows: list[list[str]]) -> list[int]:
+    """Return the columns in which numbers are names, to be kept as they are written: as 007, or beside words."""
+    coded = []
+    for position, cells in enumerate(zip_longest(*rows, fillvalue="")):
+        kinds = {is_number(cell) for cell in cells[-1 - len(cells) // 4 :] if cell}  # well below the header
+        if len(kinds) > 1 or sum(is_code(cell) and is_number(cell) for cell in cells) > 1:
+            coded.append(position)
+    return coded
 
 
 def _separator(lines: list[str]) -> str:
@@ -136,8 +150,12 @@ def _workbook(name: str, data: bytes, sheet: str | None, told: str | None) -> Gr
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"{name} has no sheet {sheet!r}; its sheets are {', '.join(book.sheet_names)}.")
-        titles = book.sheet_names if sheet is None else [sheet]
-        sheets = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles}
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
+            for title in (book.sheet_names if sheet is None else [sheet])
+        }
     except CalamineError as error:
         raise InputError(f"{name} is not a workbook that can be read ({error}). Save it as {FORMATS}.") from None
     grids = {title: Grid.of(name, rows, pd.DataFrame(), None, told) for title, rows in sheets.items()}
@@ -161,11 +179,11 @@ def _parquet(name: str, data: bytes) -> pd.DataFrame:
 
 def _json(name: str, text: str, told: str | None) -> Grid:
     """Read JSON Lines, an array of the same rows, or the design that ``--json`` printed."""
-    records: list[Any] = []
+    records: Any = []
     with suppress(ValueError):
         whole = json.loads(text)
-        records = whole.get("design", [whole]) if isinstance(whole, dict) else whole
-    if not records:
+        records = whole.get("design") if isinstance(whole, dict) else whole
+    if records == []:
         for number, line in enumerate(text.split("\n"), 1):
             try:
                 records += [json.loads(line)] if line.strip() else []
@@ -176,10 +194,13 @@ def _json(name: str, text: str, told: str | None) -> Grid:
         return Grid.of(name, records, pd.DataFrame(), None, told)
     if kinds != {dict}:
         raise InputError(f"{name} is JSON, but not a table: give one object, or one array, for each row.")
-    return _named(name, pd.json_normalize(records), told)
+    spread = [{key: dict(enumerate(v)) if isinstance(v, list) else v for key, v in row.items()} for row in records]
+    return _named(name, pd.json_normalize(spread), told)
 
 
 def _named(name: str, frame: pd.DataFrame, told: str | None) -> Grid:
+    for position in np.flatnonzero(frame.dtypes.map(is_object_dtype)):
+        frame.isetitem(position, frame.iloc[:, position].map(lambda cell: str(cell) if is_list_like(cell) else cell))
     grid = Grid.of(name, [list(frame.columns)], frame, None, told)
     grid.header = True
     return grid

@@ -46,10 +46,14 @@ class Grid:
         """Join some rows of cells and a DataFrame of further rows, whose numeric columns are taken in bulk."""
         lengths = np.array([len(row) for row in rows], dtype=int)
         shape = len(rows) + len(rest), max(lengths.max(initial=0), rest.shape[1])
-        numbers, codes = np.full(shape, np.nan, order="F"), np.zeros(shape, np.int32, order="F")
-        numeric = np.array([dtype.kind in "biuf" for dtype in rest.dtypes], dtype=bool)
-        bulk, loose = np.flatnonzero(numeric), np.flatnonzero(~numeric)
-        numbers[len(rows) :, bulk] = rest.iloc[:, bulk].to_numpy(float, na_value=np.nan)
+        numbers, codes = np.empty(shape, order="F"), np.zeros(shape, np.int32, order="F")
+        numbers[: len(rows)] = numbers[:, rest.shape[1] :] = np.nan
+        loose = []
+        for position, (_, column) in enumerate(rest.items()):
+            if column.dtype.kind in "biuf":
+                numbers[len(rows) :, position] = column.values
+            else:
+                loose.append(position)
 
         kinds, others = pd.factorize(rest.iloc[:, loose].to_numpy(object, na_value="").ravel())
         found, distinct = pd.factorize(np.array([_text(cell) for cell in chain(*rows, others)], dtype=object))
@@ -76,8 +80,8 @@ class Grid:
     def wordy(self) -> Mask:
         """Where a cell holds text that is neither a number nor a way to say that one is missing."""
         wordy = self.filled & ~self.numeric
-        absent = np.array([word.lower() in MISSING or not word for word in self.words])
-        wordy[wordy] = ~absent[self.codes[wordy]]
+        absent = np.array([len(word) < 10 and (word.lower() in MISSING or not word) for word in self.words.tolist()])
+        wordy.T[wordy.T] = ~absent[self.codes.T[wordy.T]]  # column by column, as the cells lie in memory
         return wordy
 
     def block(self, rows: Indices, columns: Indices) -> Floats:

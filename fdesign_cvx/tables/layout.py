@@ -51,42 +51,58 @@ def find_table(grid: Grid, header: bool | None = None, expected: Collection[str]
     A row that holds one of the ``expected`` names is the header. Else it is the fullest row above the numbers, or
     the first row of numbers if these look like names.
     """
-    header = grid.header if header is None else header
-    rows = np.flatnonzero(grid.filled.any(axis=1))
+    rows: Indices = np.flatnonzero(grid.filled.any(axis=1))
     if not len(rows):
         raise grid.refusal("it holds no table.")
     above, below = np.split(rows, [_first_numbers(grid, rows)])
-    top = rows[0] if grid.header else _expected_row(grid, rows, expected)
-    if top is None and header is not False:
-        top = _fullest_row(grid, above, below)
-    if top is None and len(below) and (header or (header is None and _is_header(grid, below))):
-        top = below[0]
+    if grid.header or header is False:
+        top = rows[0] if grid.header else None
+    elif (top := _expected_row(grid, rows, expected)) is None and (top := _fullest_row(grid, above, below)) is None:
+        top = below[0] if len(below) and (header or _is_header(grid, below)) else None
     if top is not None:
         rows = _below_header(grid, top, rows[rows > top])
     else:  # rows without numbers are titles only if they are too short to be data
-        widths = grid.filled[rows].sum(axis=1)
-        rows = rows[min(len(above), np.argmax(2 * widths > np.median(widths))) :]
-    rows = _without_footnotes(grid, rows)
-    if not len(rows):
+        rows = rows[min(len(above), _is_wide(grid, rows).argmax()) :]
+    if not len(rows := _without_footnotes(grid, rows)):
         raise grid.refusal("it has names, but no rows of data.")
-    used = _count(grid.filled, rows) > 0
+    counts = _count(grid.filled, rows)
     if top is None:
-        return Layout(grid, rows, np.flatnonzero(used), None)
-    columns = np.flatnonzero(used | grid.filled[top])
-    # R writes no name above the row names, so that every name stands one column early.
-    named = grid.filled[top, columns]
-    if len(columns) > 2 and named[:-1].all() and not named[-1] and grid.filled[rows, columns[-1]].all():
-        first = grid.numbers[rows, columns[0]]
-        if grid.numeric[rows, columns[-1]].all() and (np.isnan(first).all() or is_running_number(first)):
-            return Layout(grid, rows, columns, (top, np.roll(columns, 1)))
-    return Layout(grid, rows, columns, (top, columns))
+        layout = Layout(grid, rows, np.flatnonzero(counts), None)
+        stray = (2 * counts[layout.columns] < len(rows)) & (layout.columns == layout.columns[-1])
+    else:
+        layout = _named(grid, top, rows, np.flatnonzero((counts > 0) | grid.filled[top]))
+        named = np.array(layout.titles) != ""
+        stray = ~named & np.logical_or.accumulate(named)
+    for column in layout.columns[stray & layout.numeric]:
+        advice = "It stands outside the table's columns. Is a name missing, or is there a separator too many?"
+        raise grid.bad_cell(rows[grid.filled[rows, column].argmax()], column, (None, None), advice)
+    return layout
+
+
+def _named(grid: Grid, top: int, rows: Indices, columns: Indices) -> Layout:
+    """Put each name above its column: R writes none above the row names, and NumPy puts a # before the first."""
+    named, (corner,) = grid.filled[top, columns], grid.texts(top, columns[:1])
+    first, last = grid.numbers[rows, columns[0]], grid.numeric[rows, columns[-1]]
+    if corner == "#" and not grid.filled[rows, columns[-1]].any() and not is_running_number(first):
+        return Layout(grid, rows, columns[:-1], (top, columns[1:]))
+    short = (
+        len(columns) > 2 and named[:-1].all() and not named[-1] and last.all() and not CORNER.fullmatch(fold(corner))
+    )
+    early = short and (np.isnan(first).all() or is_running_number(first))
+    return Layout(grid, rows, columns, (top, np.roll(columns, 1) if early else columns))
+
+
+def _is_wide(grid: Grid, rows: Indices) -> Mask:
+    """Mark the rows that have over half as many cells as most, which a title has not."""
+    widths = grid.filled.sum(axis=1, dtype=np.int32)[rows]
+    return 2 * widths > np.median(widths)
 
 
 def _count(mask: Mask, rows: Indices) -> Indices:
     """Count the marked cells of each column, in some rows."""
     others = np.ones(len(mask), dtype=bool)
     others[rows] = False
-    return np.count_nonzero(mask, axis=0) - np.count_nonzero(mask[others], axis=0)
+    return mask.sum(axis=0, dtype=np.int32) - mask[others].sum(axis=0)
 
 
 def _mostly_numbers(grid: Grid, rows: Indices) -> Mask:
@@ -95,17 +111,18 @@ def _mostly_numbers(grid: Grid, rows: Indices) -> Mask:
 
 def _first_numbers(grid: Grid, rows: Indices) -> int:
     """Return how many rows come before the first that has numbers in most of the columns of numbers."""
-    counts = np.count_nonzero(grid.numeric, axis=1)[rows]
-    if not counts.any():
+    counts = grid.numeric.sum(axis=0, dtype=np.int32)
+    usual = 2 * counts >= np.clip(grid.numeric.any(axis=1).sum() + 1, 1, max(1, 2 * counts.max()))
+    if not usual.any():
         return len(rows)
-    bearing = rows[counts > 0]
-    usual = 2 * _count(grid.numeric, bearing) >= min(len(bearing) + 1, 2 * _count(grid.numeric, bearing).max())
     return next((k for k, row in enumerate(rows) if 2 * grid.numeric[row, usual].sum() > usual.sum()), len(rows))
 
 
 def _expected_row(grid: Grid, rows: Indices, expected: Collection[str]) -> int | None:
-    wanted = set(map(fold, expected))
-    hits = [len(wanted.intersection(map(fold, grid.texts(row, slice(None))))) for row in rows[:50] if wanted]
+    if not (wanted := set(map(fold, expected))):
+        return None
+    rows = rows[_is_wide(grid, rows)][:50]
+    hits = [len(wanted.intersection(map(fold, grid.texts(row, slice(None))))) for row in rows]
     return rows[np.argmax(hits)] if any(hits) else None
 
 
@@ -159,8 +176,10 @@ def _continues_header(grid: Grid, row: int, data: Indices) -> bool:
 
 def _without_footnotes(grid: Grid, rows: Indices) -> Indices:
     """Drop comments, and last rows that are only a remark: of one cell, where the table has more."""
-    widths = np.count_nonzero(grid.filled, axis=1)[rows]
-    remark = (widths == 1) & ~grid.numeric.any(axis=1)[rows] & (np.median(widths) > 1 if len(rows) else False)
+    widths = grid.filled.sum(axis=1, dtype=np.int32)[rows]
+    remark = (
+        (widths == 1) & ~np.asarray(grid.numeric.any(axis=1))[rows] & (np.median(widths) > 1 if len(rows) else False)
+    )
     last = np.logical_and.accumulate(remark[::-1])[::-1]
     for k in np.flatnonzero(remark):
         (text,) = grid.texts(rows[k], grid.filled[rows[k]])
@@ -179,11 +198,11 @@ def _is_header(grid: Grid, rows: Indices) -> bool:
     first, rest = rows[0], rows[1:200]
     numbers = _mostly_numbers(grid, rest)
     line = grid.numbers[first, numbers & grid.numeric[first]]
-    if not len(rest) or not len(line) or len(np.unique(line)) < len(line):
+    if not len(rest) or not len(line):
         return False
     left = int(grid.filled[rest].any(axis=0).argmax())
     corner, *labels = grid.texts(rows[:200], left)
-    labelled, ordered = not numbers[left], is_ordered(line[None])[0]
+    labelled, ordered = not numbers[left], len(line) > 1 and is_ordered(line[None])[0]
     if labelled and CORNER.fullmatch(fold(corner)) and corner not in labels:
         return True
     if ordered and (grid.wordy[first, numbers].any() or (not corner and len(set(labels)) == len(labels))):
@@ -201,4 +220,6 @@ def _is_header(grid: Grid, rows: Indices) -> bool:
             f"row {first + 1} ({', '.join(grid.texts(first, grid.filled[first])[:4])}, ...) may be data, or the names "
             "of the columns. Give --no-header if it is data, or else --header."
         )
+    elif ordered:
+        grid.note(f"row {first + 1} is taken for data; if it names the columns, give --header.")
     return signs > 1

@@ -41,7 +41,8 @@ def naming_signs(line: Floats, others: Floats) -> int:
 
 
 def is_ordered(lines: Floats) -> Mask:
-    return (lines[:, 1:] > lines[:, :-1]).all(axis=1) | (lines[:, 1:] < lines[:, :-1]).all(axis=1)
+    """Mark the lines that rise all the way, or fall."""
+    return np.logical_or((lines[:, 1:] > lines[:, :-1]).all(axis=1), (lines[:, 1:] < lines[:, :-1]).all(axis=1))
 
 
 def is_running_number(values: Floats) -> bool:

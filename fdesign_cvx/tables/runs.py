@@ -36,7 +36,13 @@ class PointRecords(Records):
     def __init__(self, grid: Grid, functions: FunctionClass, wanted: tuple[str, ...]) -> None:
         self.points = functions.points
         self.settings = setting_columns(functions.points, functions.coordinates)
-        super().__init__(grid, [*POINT, *AMOUNT, *OBSERVATION, *wanted, *self.settings])
+        expected = [*POINT, *AMOUNT, *OBSERVATION, *wanted, *self.settings]
+        # A file whose first cell is a point, as 0.5 or "day 1" may be, has no header.
+        first = (
+            grid.texts(row := int(grid.filled.any(axis=1).argmax()), grid.filled[row])[:1] if grid.filled.any() else []
+        )
+        bare = any(fold(text) not in map(fold, expected) and _key(text) in map(_key, self.points) for text in first)
+        super().__init__(grid, expected, False if bare and not grid.header else None)
         self.titles = [title.removeprefix("'") for title in self.titles]
         self.factors = {name: column for name in self.settings if (column := self.find(name)) is not None}
         self.point = self.find(*POINT)
@@ -167,7 +173,7 @@ def read_amounts(grid: Grid, functions: FunctionClass) -> Floats:
         raise records.bad_cell(int(amounts.argmin()), column, "It must be >= 0.")
     if len(records.titles) == 1 and len(amounts) == size:
         return amounts
-    return np.bincount(records.positions(), amounts, size)
+    return np.bincount(records.positions(), amounts, size).astype(float)
 
 
 def read_costs(path: File, functions: FunctionClass, **options: Any) -> Floats:
@@ -179,6 +185,6 @@ def read_costs(path: File, functions: FunctionClass, **options: Any) -> Floats:
         column = records.value_column(COST)
     positions, size = records.positions(), len(functions.points)
     if ((given := np.bincount(positions, minlength=size)) != 1).any():
-        wrong = listing(functions.points[k] for k in np.flatnonzero(given != 1))
+        wrong = listing(functions.points[k] for k in np.flatnonzero(given != 1).tolist())
         raise records.grid.refusal(f"each point needs one cost, but these have none or several: {wrong}.")
-    return np.bincount(positions, records.numbers(column), size)
+    return np.bincount(positions, records.numbers(column), size).astype(float)

@@ -144,8 +144,8 @@ def _design(saved: dict[str, Any]) -> Bounded:
         "value": np.inf if saved["value"] is None else checks.number("value", saved["value"]),
         "certified": bool(saved["certified"]),
         "hardest": str(saved["hardest"]),
-        "certificate": saved["certificate"] and _certificate(**saved["certificate"]),
-        "limits": saved["limits"] and _limits(size, **saved["limits"]),
+        "certificate": None if saved["certificate"] is None else _certificate(**saved["certificate"]),
+        "limits": None if saved["limits"] is None else _limits(size, **saved["limits"]),
         **{key: checks.number(key, saved[key]) for key in ("lower_bound", "nu0", "tol")},
     }
     if checks.choice("kind", saved["kind"], ("design", "plan")) == "design":

@@ -31,7 +31,7 @@ def write_sheet(design: Bounded, path: File, seed: Seed) -> None:
         return [design.points[position], *(values[position] for values in settings.values())]
 
     if not isinstance(design, Plan):
-        rows = [[*described(k), design.weights[k]] for k in np.flatnonzero(design.weights)]
+        rows = [[*described(k), design.weights[k]] for k in np.flatnonzero(design.weights).tolist()]
         return write_csv(path, [[*names, "weight"], *rows])
     if design.counts.sum() > MOST_ROWS:
         raise InputError(f"A run sheet holds at most {MOST_ROWS:,} runs; save the plan as .json.")
@@ -53,6 +53,6 @@ def protect_observations(path: File) -> None:
 
 def setting_columns(points: Labels, coordinates: Coordinates) -> dict[str, Any]:
     """Return the columns that describe the points, where their labels do not, by their names in a sheet."""
-    if len(coordinates) == 1 and all(np.array_equal(values, points) for values in coordinates.values()):
+    if len(coordinates) == 1 and all(values.tolist() == list(points) for values in coordinates.values()):
         return {}
     return {f"{name} (setting)" if fold(name) in OWN_COLUMNS else name: values for name, values in coordinates.items()}

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import permutations
 
 import numpy as np
@@ -16,7 +16,7 @@ from .cells import fold
 from .grid import Grid
 from .names import CORNER, in_families, is_running_number
 
-STATISTICS = {
+STATISTICS: dict[str, list[Callable[..., Floats]]] = {
     "total|totals|grand total|sum|summe|gesamt|all": [np.sum],
     "mean|average|avg|overall|mittelwert": [np.mean],
     "median": [np.median],
@@ -88,7 +88,7 @@ def _strangers(values: Floats, names: Labels) -> Mask:
     strange = np.zeros(len(names), dtype=bool)
     if family.all() or len(names) < 2:
         return strange
-    for column in np.flatnonzero(~family):
+    for column in np.flatnonzero(~family).tolist():
         counts_rows = len(values) > 4 and is_running_number(values[:, column])
         strange[column] = counts_rows or bool(CORNER.fullmatch(fold(names[column])))
     high, low = values.max(axis=0), values.min(axis=0)

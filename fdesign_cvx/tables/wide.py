@@ -16,6 +16,7 @@ from .suspects import long_form, refuse_strangers, without_summaries
 
 QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
 MEND = "Every cell needs a finite number: mend it, or use --exclude (or --labels, if the column holds names)."
+HEADER = " If the row holds names, give --header."
 
 
 def read_wide(layout: Layout, selection: Selection, transposed: bool) -> pd.DataFrame:
@@ -27,7 +28,7 @@ def read_wide(layout: Layout, selection: Selection, transposed: bool) -> pd.Data
         names = np.where(naming, -1, np.cumsum(~naming) - 1).tolist()
     index = _index(layout, naming)
     chosen_rows, chosen_columns = selection.masks(index, names)
-    kept = _value_columns(layout, np.flatnonzero(chosen_columns & ~naming), bool(selection.columns))
+    kept = _value_columns(layout, np.flatnonzero(chosen_columns & ~naming))
     if layout.names and not selection.columns:
         _refuse_long_form(layout, np.union1d(kept, np.flatnonzero(naming)))
     header = grid.labels(layout.names[0], layout.names[1][kept]) if layout.names else [names[k] for k in kept]
@@ -40,7 +41,7 @@ def read_wide(layout: Layout, selection: Selection, transposed: bool) -> pd.Data
     if not (finite := np.isfinite(frame.to_numpy())).all():
         row, column = np.argwhere(~finite)[0]
         cell = frame.index[row] if naming.any() else None, titles[kept[column]]
-        raise grid.bad_cell(rows[row], columns[column], cell, MEND)
+        raise grid.bad_cell(rows[row], columns[column], cell, MEND if row or layout.names else MEND + HEADER)
     if not selection.columns:
         frame = without_summaries(grid, frame.T, "column")[0].T
     if not (selection.rows if transposed else selection.columns):
@@ -61,7 +62,7 @@ def _naming(layout: Layout, selection: Selection) -> Mask:
     numeric, naming = layout.numeric, np.zeros(len(layout.columns), dtype=bool)
     if not numeric.any():
         raise layout.grid.refusal("it holds no column of numbers. For a list of candidates, give a --formula.")
-    words = [k for k in np.flatnonzero(~numeric) if k == 0 or not _holds_quantities(layout, k)]
+    words = [k for k in np.flatnonzero(~numeric).tolist() if not _is_spoilt_data(layout, k)]
     complete = [k for k in words if layout.grid.filled[layout.rows, layout.columns[k]].all()]
     if not numeric[0]:
         naming[[k for k in words if k < numeric.argmax()]] = True
@@ -97,23 +98,28 @@ def _first_names_rows(layout: Layout, selection: Selection) -> bool:
     return bool(signs)
 
 
-def _holds_quantities(layout: Layout, column: int) -> bool:
-    """Such a column is meant as data, so it must not pass for names or remarks."""
-    texts = layout.grid.texts(layout.rows[:50], layout.columns[column])
-    return 2 * sum(bool(QUANTITY.fullmatch(text)) for text in texts) > len(texts)
+def _is_spoilt_data(layout: Layout, column: int) -> bool:
+    """Say whether a column with few numbers or none is meant as data, and must not pass for names or remarks."""
+    grid, cells = layout.grid, (layout.rows, layout.columns[column])
+    numbers, filled = grid.numbers[cells][grid.numeric[cells]], grid.filled[cells]
+    if column < layout.numeric.argmax() and not (numbers % 1).any():
+        suspect = False  # names come before the numbers, and may be whole numbers themselves
+    else:
+        suspect = len(numbers) > 0 or (filled.any() and not grid.wordy[cells].any())
+    texts = grid.texts(layout.rows[:50], cells[1])
+    quantities = 2 * sum(bool(QUANTITY.fullmatch(text)) for text in texts) > len(texts)
+    if column == 0:
+        return suspect and len(set(texts)) < len(texts)
+    return suspect or quantities or (not filled.any() and bool(in_families(layout.titles)[column]))
 
 
-def _value_columns(layout: Layout, kept: Indices, chosen: bool) -> Indices:
-    """Drop the columns of remarks, and refuse cells that stand outside the table."""
+def _value_columns(layout: Layout, kept: Indices) -> Indices:
+    """Drop the columns of remarks."""
     grid, titles = layout.grid, layout.titles
-    if remarks := [k for k in kept[~layout.numeric[kept]] if not _holds_quantities(layout, k)]:
+    if remarks := [k for k in kept[~layout.numeric[kept]] if not _is_spoilt_data(layout, k)]:
         grid.note(f"left out, as they hold no numbers: {listing(titles[k] or f'column {k + 1}' for k in remarks)}.")
     if not len(kept := np.setdiff1d(kept, remarks)):
         raise grid.refusal("none of the chosen columns holds numbers.")
-    filled = grid.filled[layout.rows, layout.columns[last := kept[-1]]]
-    if not titles[last] and (2 * filled.sum() < len(filled) or any(titles)) and not chosen:
-        advice = "The other rows end before it, or it has no name. Is there a separator too many?"
-        raise grid.bad_cell(layout.rows[filled.argmax()], layout.columns[last], (None, None), advice)
     return kept
 
 

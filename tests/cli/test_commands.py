@@ -1,0 +1,240 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+from shlex import split
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdesign_cvx as fd
+from fdesign_cvx.cli import main, parser
+
+RNG, DOSES = np.random.default_rng(0), np.array([0, 5, 10, 25, 50, 100])
+TABLE = pd.DataFrame(
+    (RNG.uniform(4, 8, (12, 1)) * DOSES / (DOSES + RNG.uniform(2, 60, (12, 1)))).round(4),
+    pd.Index([f"f{k}" for k in range(12)], name="curve"),
+    [f"dose {dose}" for dose in DOSES],
+)
+CURVES = fd.FiniteClass(TABLE)
+ENZYME = "--model michaelis_menten --range top=0.999:1.001 --range half=1.999:2.001 --grid 0:4:9"
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TABLE.to_csv("t.csv")
+    Path("line.csv").write_text("x\n-1\n-0.5\n0\n0.5\n1\n")
+
+
+@pytest.fixture
+def fdesign(capsys):
+    def fdesign(line, status=0):
+        ended, (out, err) = main(split(line)), capsys.readouterr()
+        assert ended == status, err
+        assert status != 2 or not out
+        return err if status == 2 else json.loads(out) if "--json" in line else out
+
+    return fdesign
+
+
+def amounts(result, name="weight"):
+    return {entry["point"]: entry[name] for entry in result["design"]}
+
+
+@pytest.mark.parametrize("method", ["auto", "bisection"])
+def test_solve(method, fdesign):
+    result = fdesign(f"solve --nu0 0.01 t.csv --method {method} --json")
+    assert (result["functions"], result["points"], result["status"], result["nu0"]) == (12, 6, "optimal", 0.01)
+    assert result["lower_bound"] == pytest.approx(result["value"], rel=2e-6)
+    assert fd.evaluate(CURVES, amounts(result), nu0=0.01).value == pytest.approx(result["value"])
+
+
+def test_the_summary(fdesign):
+    text = fdesign("solve t.csv")
+    assert text.startswith("Read 12 functions on 6 points")
+    assert all(word in text for word in ("Proved", "Hardest", "dose 100"))
+
+
+def test_linear_classes_have_the_textbook_designs(fdesign):
+    result = fdesign("solve line.csv --formula 'x + I(x**2)' --criterion a --json")
+    by_x = {entry["settings"]["x"]: entry["weight"] for entry in result["design"]}
+    assert by_x == pytest.approx({-1: 0.25, 0: 0.5, 1: 0.25}, abs=1e-3)
+    Path("features.csv").write_text("one,x\n1,0\n1,1\n1,2\n1,3\n")
+    assert amounts(fdesign("solve features.csv --class linear --json")) == pytest.approx({0: 0.5, 3: 0.5}, abs=1e-3)
+    Path("far.csv").write_text("x\n2\n")
+    assert fdesign("solve line.csv --formula x --targets far.csv --json")["value"] == pytest.approx(4, rel=1e-5)
+
+
+def test_samples_and_targets(fdesign):
+    samples = fd.solve(fd.LinearClass.from_samples(TABLE), nu0=0.1, criterion="I")
+    assert fdesign("solve t.csv --class samples --nu0 0.1 --criterion I --json")["value"] == pytest.approx(
+        samples.value
+    )
+    late = fd.solve(fd.FiniteClass(TABLE.iloc[:, :5], targets=TABLE.iloc[:, 5:]))
+    assert fdesign("solve t.csv --exclude '*100' --target-columns '*100' --json")["value"] == pytest.approx(late.value)
+
+
+def test_a_model_by_name(fdesign):
+    result = fdesign(f"solve {ENZYME} --tol 1e-2 --json")
+    assert (list(amounts(result)), result["certified"], result["efficiency"]) == ([1, 4], False, None)
+    Path("seen.csv").write_text("x,y\n1,0.33\n4,0.67\n")
+    band = fdesign(f"band {ENZYME} seen.csv --noise 0.01 --json")["band"]
+    assert all(row["lower"] <= row["point"] / (2 + row["point"]) <= row["upper"] for row in band)
+    rivals = fdesign(f"plan {ENZYME} --model emax --range base=0 --range emax.half=3:4 --runs 4 --json")
+    assert sum(amounts(rivals, "count").values()) == 4
+
+
+def test_caps_and_budgets(fdesign):
+    costs = pd.Series([1, 1, 2, 3, 5, 9], TABLE.columns.rename("point"), name="cost")
+    costs.to_csv("costs.csv")
+    weights = pd.Series(amounts(fdesign("solve t.csv --max-weight 0.4 --costs costs.csv --budget 2 --json")))
+    assert (weights.max() <= 0.4 + 1e-9, (weights * costs).sum()) == (True, pytest.approx(2))
+    Path("made.csv").write_text("point,count\ndose 100,3\n")
+    counts = pd.Series(
+        amounts(fdesign("plan t.csv --runs 5 --costs costs.csv --budget 8 --existing made.csv --json"), "count")
+    )
+    assert (counts.sum(), (counts * costs).sum() <= 8) == (5, True)
+
+
+def test_from_the_table_to_the_bench_and_back(fdesign):
+    plan = fdesign("plan t.csv --runs 9 --noise 0.1 --max-points 3 --output runs.csv --json")
+    assert fdesign("evaluate t.csv runs.csv --noise 0.1 --json")["value"] == pytest.approx(plan["value"])
+    sheet, truth = pd.read_csv("runs.csv"), TABLE.loc["f3"]
+    sheet.assign(observation=truth[sheet["point"]].to_numpy() + 0.05).to_csv("runs.csv", index=False)
+
+    fdesign("band t.csv --noise 0.1 runs.csv --output band.csv --plot band.svg")
+    band = pd.read_csv("band.csv", index_col="point")
+    assert ((band["lower"] <= truth) & (truth <= band["upper"])).all()
+    assert "4 runs beside 9 existing" in fdesign("plan t.csv --runs 4 --existing runs.csv")
+    assert "remain after 9 runs" in fdesign("plan t.csv --runs 4 --existing runs.csv --noise 0.3 --narrow")
+    assert "holds observations" in fdesign("plan t.csv --runs 9 --output runs.csv", 2)
+
+
+def test_a_saved_plan_serves_every_command(fdesign):
+    plan = fdesign("plan t.csv --runs 5 --output plan.json --plot plan.png --json")
+    assert Path("plan.png").read_bytes().startswith(b"\x89PNG")
+    assert fdesign("evaluate t.csv plan.json --json")["value"] == pytest.approx(plan["value"])
+    assert "beside 10 existing" in fdesign("plan t.csv --runs 2 --existing plan.json --existing plan.json")
+    assert fdesign("verify t.csv plan.json --json")["holds"]
+
+
+def test_verify_fails_on_another_table(fdesign):
+    fdesign("solve t.csv --output design.json")
+    assert "holds (exact" in fdesign("verify t.csv design.json --exact")
+    for other in TABLE * np.arange(1, 7) ** 2, TABLE.add_prefix("x"), TABLE[:2]:
+        other.to_csv("other.csv")
+        assert "does NOT hold" in fdesign("verify other.csv design.json --exact", 1)
+
+
+def test_an_infinite_value_is_null(fdesign):
+    Path("zero.csv").write_text("point\ndose 0\n")
+    assert fdesign("evaluate t.csv zero.csv --json")["value"] is None
+
+
+def test_compare(fdesign):
+    Path("even.csv").write_text("weight\n" + "1\n" * 6)
+    result = fdesign("compare t.csv --nu0 0.1 --steps 5 --design even.csv --plot steps.pdf --json")
+    ratios = {row["design"]: row["ratio"] for row in result["designs"]}
+    assert ratios["even.csv"] == pytest.approx(ratios["uniform"])
+    assert min(ratios.values()) == pytest.approx(1)
+    assert "pivoted QR" in fdesign("compare t.csv --runs 4 --noise 0.1")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("solve", "give a TABLE"),
+        ("solve none.csv", "none.csv cannot be read"),
+        ("solve t.csv --nu0 -1", "nu0 must be"),
+        ("solve t.csv --criterion D", "criterion"),
+        ("solve t.csv --output ./t.csv", "overwrite an input"),
+        ("solve t.csv --output none/design.json", "folder that exists"),
+        ("solve t.csv --plot design.doc", ".png"),
+        ("solve t.csv --budget 3", "go together"),
+        ("solve t.csv --max-weight 0.1", "upper bounds"),
+        ("solve t.csv --grid 0:1:5", "goes with --model"),
+        ("solve line.csv --formula 'x + z'", "uses z"),
+        ("solve line.csv --formula x --transpose", "--transpose does not apply"),
+        ("solve line.csv --formula x --scheduler here", "--scheduler"),
+        ("solve --model hill", "'emax'"),
+        ("solve --model emax --range base=0", "--range top=LOW:HIGH"),
+        ("solve --model emax --range base", "NAME=LOW:HIGH"),
+        (f"solve {ENZYME} --range km=1", "km"),
+        (f"solve {ENZYME} --grid 0:4", "START:STOP:COUNT"),
+        ("plan t.csv --runs 3 --narrow", "--existing"),
+        ("plan t.csv --runs 3 --seed -1", "--seed"),
+        ("verify t.csv line.csv", "not a saved design"),
+    ],
+)
+def test_bad_input_gets_one_message(line, message, fdesign):
+    (text,) = fdesign(line, 2).splitlines()
+    assert message in text
+    pd.testing.assert_frame_equal(fd.read_table("t.csv"), TABLE)
+
+
+def test_ctrl_c_keeps_the_best_design(fdesign, monkeypatch):
+    def interrupt(step):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("fdesign_cvx.cli.solve._progress", interrupt)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    result = fdesign("solve t.csv --method bisection --output design.json --json", 130)
+    assert result["lower_bound"] <= fd.solve(CURVES).value <= result["value"]
+    assert fd.verify(CURVES, fd.load_design("design.json")).holds
+
+
+def test_a_label_that_the_terminal_cannot_show(monkeypatch):
+    TABLE.add_suffix(" µg").to_csv("t.csv")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["solve", "t.csv"]) == 0
+    assert rb"dose 100 \xb5g" in terminal.buffer.getvalue()
+
+
+def test_a_closed_pipe_is_quiet():
+    command = [sys.executable, "-m", "fdesign_cvx", "solve", "-"]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1) as process:
+        process.stdout.close()
+        process.stdin.write(TABLE.to_csv().encode())
+        process.stdin.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unneeded"),
+    [("plan --help", {"numpy", "pandas"}), ("solve t.csv", {"cvxpy", "numba", "matplotlib", "scipy.optimize"})],
+)
+def test_a_small_job_imports_little(arguments, unneeded):
+    command = [sys.executable, "-X", "importtime", "-m", "fdesign_cvx", *arguments.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "argparse" in imported
+    assert not imported & unneeded
+
+
+def test_the_help_is_true():
+    examples = parser.INTRODUCTION + "".join(f"\n{examples}" for _, examples, _ in parser.COMMANDS.values())
+    lines = [split(line)[1:] for line in examples.splitlines() if line.startswith("  fdesign")]
+    assert {parser.parse(line).command for line in lines} == set(parser.COMMANDS)
+    assert all(name in parser.SHARED["what the truth may be"]["--model"]["help"] for name in fd.catalog.MODELS)
+
+
+def test_a_scheduler(fdesign):
+    from dask.distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        result = fdesign(f"solve t.csv --scheduler {cluster.scheduler_address} --json")
+        assert cluster.scheduler.n_tasks > 0
+    assert result["value"] == pytest.approx(fd.solve(CURVES).value)
+
+
+def test_a_scheduler_that_does_not_answer(fdesign, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError("timed out")
+
+    monkeypatch.setattr("dask.distributed.Client", refuse)
+    assert "No Dask scheduler answers at there" in fdesign("solve t.csv --scheduler there", 2)

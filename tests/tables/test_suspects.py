@@ -1,0 +1,98 @@
+"""What is unclear stops with the option that settles it, and the option does."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdesign_cvx as fd
+
+WORDS = ["oak", "ash", "elm", "fir", "yew", "lime", "pine", "teak", "beech"]
+SCORES = np.random.default_rng(0).uniform(0.1, 0.9, (12, 9)).round(4)
+SPECTRA = pd.DataFrame(SCORES, [f"f{k}" for k in range(12)]).add_prefix("x_")
+BENCHMARKS = SPECTRA.set_axis(WORDS, axis=1)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "table.csv"
+
+
+@pytest.mark.parametrize("table", [SPECTRA, BENCHMARKS], ids=["numbered", "named"])
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("fat", 30 * SCORES[:, 0]), ("year", np.full(12, 2020)), ("order", np.arange(12)), ("sample id", 0.5)],
+)
+def test_a_column_that_is_no_point(table, name, values, path):
+    table.assign(**{name: values}).to_csv(path)
+    with pytest.raises(fd.InputError, match=f"--exclude '?{name}"):
+        fd.read_table(path)
+    pd.testing.assert_frame_equal(fd.read_table(path, exclude=name), table)
+    assert fd.read_table(path, columns="*").shape == (12, 10)
+
+
+def test_in_a_transposed_table_it_is_a_row(path):
+    SPECTRA.assign(fat=30 * SCORES[:, 0]).T.to_csv(path)
+    with pytest.raises(fd.InputError, match="row fat .*--rows"):
+        fd.read_table(path, transpose=True)
+    pd.testing.assert_frame_equal(fd.read_table(path, transpose=True, rows="x_*"), SPECTRA)
+
+
+@pytest.mark.parametrize("names", [range(9), WORDS, SPECTRA.columns])
+@pytest.mark.parametrize("rate", [-2, -1, 0.3, 1])
+def test_curves_that_decay_or_grow_are_points(names, rate, path):
+    values = np.exp(np.outer(np.linspace(rate, 1.2 * rate, 12), range(9)))
+    pd.DataFrame(values, SPECTRA.index, names).to_csv(path)
+    assert fd.read_table(path).shape == (12, 9)
+
+
+def test_summaries_that_add_up_are_left_out_with_a_note(path, caplog):
+    table = BENCHMARKS.assign(**{"Average of all": BENCHMARKS.mean(axis=1).round(4)})
+    pd.concat([table, table.agg(["sum", "std", "max"]).round(3)]).to_csv(path)
+    pd.testing.assert_frame_equal(fd.read_table(path), BENCHMARKS)
+    assert "sum, std, max" in caplog.text
+    assert "Average of all" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "values"), [("Total", SCORES[0] + 1), ("everyone", SCORES.sum(axis=0))])
+def test_a_row_that_may_be_a_total(name, values, path):
+    pd.concat([SPECTRA, pd.DataFrame([values], [name], SPECTRA.columns)]).to_csv(path)
+    with pytest.raises(fd.InputError, match=f"--exclude {name}.*--rows"):
+        fd.read_table(path)
+    assert (len(fd.read_table(path, exclude=name)), len(fd.read_table(path, rows="*"))) == (12, 13)
+
+
+def test_names_that_only_sound_like_totals(path):
+    BENCHMARKS.rename(index={"f0": "Max", "f1": "all-MiniLM"}, columns={"oak": "total protein"}).to_csv(path)
+    assert fd.read_table(path).shape == (12, 9)
+
+
+def test_a_first_row_that_may_be_names(path):
+    path.write_text("1,2,3\n4,9,5\n7,1,8\n")
+    with pytest.raises(fd.InputError, match="row 1 .*--no-header.*--header"):
+        fd.read_table(path)
+    assert fd.read_table(path, header=True, columns="*").shape == (2, 3)
+    assert fd.read_table(path, header=False, columns="*").shape == (3, 3)
+
+
+def test_a_first_column_that_may_be_names(path):
+    path.write_text("depth,a,b\n1,0.9,2.55\n2,1.35,0.25\n5,3.15,4.35\n")
+    with pytest.raises(fd.InputError, match="--labels depth"):
+        fd.read_table(path)
+    assert list(fd.read_table(path, labels="depth").index) == [1, 2, 5]
+
+
+@pytest.mark.parametrize("points", [range(9), WORDS])
+def test_long_form_is_not_read_as_wide(points, path):
+    SPECTRA.set_axis(points, axis=1).rename_axis("curve").melt(var_name="x", ignore_index=False).to_csv(path)
+    with pytest.raises(fd.InputError, match="--long curve,x,value"):
+        fd.read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "comma"), [("a\tb\n1,234\t7\n", 1234, 1.234), ("a;b\n1.234;7\n", 1.234, 1234)]
+)
+def test_a_number_that_reads_either_way(text, point, comma, path):
+    path.write_text(text)
+    with pytest.raises(fd.InputError, match="--decimal"):
+        fd.read_table(path)
+    assert [fd.read_table(path, decimal=mark).iloc[0, 0] for mark in ".,"] == [point, comma]
