@@ -28,18 +28,21 @@ class Basis(NamedTuple):
 NO_BASIS = Basis(np.empty(0, np.intp), np.empty(0, np.intp))
 
 
-def solve_game(matrix: Floats, start: Basis = NO_BASIS) -> tuple[Floats, Floats, Basis] | None:
+def solve_game(matrix: Floats, start: Basis = NO_BASIS, rules: int = 0) -> tuple[Floats, Floats, Basis] | None:
     """Maximise ``min(matrix @ weights)`` over the simplex, for a non-negative matrix with entries of order one.
 
-    The game is solved as the covering LP ``min sum(w)`` subject to ``matrix @ w >= 1``, ``w >= 0``. ``start`` need
-    be neither primal nor dual feasible, so rows and columns may both have been added since it was optimal.
+    The game is solved as the covering LP ``min sum(w)`` subject to ``matrix @ w >= 1``, ``w >= 0``. The last
+    ``rules`` rows are constraints ``row @ w >= 0`` instead, with entries of any sign. ``start`` need be neither
+    primal nor dual feasible, so rows and columns may both have been added since it was optimal.
 
     Returns
     -------
-    The weights, the rows' multipliers (each sums to 1) and the basis, or None if rounding errors prevailed.
+    The weights, the rows' multipliers (the game's own sum to 1) and the basis, or None if rounding errors prevailed.
     """
     height, width = matrix.shape
-    tableau = _tableau(matrix, start)
+    needs = np.ones(height)
+    needs[height - rules :] = 0
+    tableau = _tableau(matrix, needs, start)
     if tableau is None:
         return None
     # Variables are numbered columns first, then the rows' slacks.
@@ -57,13 +60,13 @@ def solve_game(matrix: Floats, start: Basis = NO_BASIS) -> tuple[Floats, Floats,
         tableau = _dual_of(mirror)
         if tableau[:-2, -2].min() >= -FEASIBLE:
             break
-    return _vertex(matrix, Basis(free[free >= width] - width, basic[basic < width]))
+    return _vertex(matrix, needs, Basis(free[free >= width] - width, basic[basic < width]))
 
 
-def _tableau(matrix: Floats, basis: Basis) -> Floats | None:
+def _tableau(matrix: Floats, needs: Floats, basis: Basis) -> Floats | None:
     """Express the basic variables and the cost in the free ones; the last row and column are scratch space."""
     tableau = np.zeros((len(matrix) + 2, matrix.shape[1] + 2))
-    tableau[:-2, :-2], tableau[:-2, -2], tableau[-2, :-2] = matrix, -1, 1
+    tableau[:-2, :-2], tableau[:-2, -2], tableau[-2, :-2] = matrix, -needs, 1
     rows, columns = basis
     if len(rows):
         try:
@@ -110,22 +113,22 @@ def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: 
     return False
 
 
-def _vertex(matrix: Floats, basis: Basis) -> tuple[Floats, Floats, Basis] | None:
+def _vertex(matrix: Floats, needs: Floats, basis: Basis) -> tuple[Floats, Floats, Basis] | None:
     """Recompute both solutions from the data, free of the tableau's accumulated error, and check them."""
     if not len(basis.rows):
         return None
     factors, pivots, singular = dgetrf(matrix[basis.rows][:, basis.columns])
     if singular:
         return None
-    weights, multipliers, ones = np.zeros(matrix.shape[1]), np.zeros(len(matrix)), np.ones(len(basis.rows))
-    weights[basis.columns] = dgetrs(factors, pivots, ones)[0]
-    multipliers[basis.rows] = dgetrs(factors, pivots, ones, trans=1)[0]
+    weights, multipliers, game = np.zeros(matrix.shape[1]), np.zeros(len(matrix)), slice(np.count_nonzero(needs))
+    weights[basis.columns] = dgetrs(factors, pivots, needs[basis.rows])[0]
+    multipliers[basis.rows] = dgetrs(factors, pivots, np.ones(len(basis.rows)), trans=1)[0]
     # Degenerate basic variables come back as rounding noise.
-    for solution, effect in (weights, matrix.max(axis=0)), (multipliers, 1.0):
-        solution[solution * effect < 1e-13 * min(1.0, solution.sum())] = 0
-        if not 0 < (total := solution.sum()) < np.inf:
+    for solution, effect, part in (weights, np.maximum(matrix.max(axis=0), 1), slice(None)), (multipliers, 1.0, game):
+        solution[solution * effect < 1e-13 * min(1.0, solution[part].sum())] = 0
+        if not 0 < (total := solution[part].sum()) < np.inf:
             return None
         solution /= total
-    if not (matrix @ weights).min() >= (multipliers @ matrix).max() * (1 - 1e-8):
+    if not (matrix @ weights >= needs * (multipliers @ matrix).max() * (1 - 1e-8) - (1 - needs) * FEASIBLE).all():
         return None
     return weights, multipliers, basis

@@ -1,34 +1,90 @@
-"""Solving one small, dense game, with or without limits on the weights."""
+"""Solving the game of a few differences on a few points, with or without limits on the weights."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Indices
 from ..backends import simplex
+from ..classes.differences import Differences
 from ..results import Limits
 from .limits import tidy
 
+MOST_CAPS = 1000  # each is a row of the dense simplex method, where HiGHS has a mere bound
+NONE: Indices = np.empty(0, np.intp)
+
+
+class Vertex(NamedTuple):
+    """What binds at a solution: enough to start the next game from it."""
+
+    rows: Indices = NONE
+    points: Indices = NONE  #: Those that carry the weight.
+    constraints: Indices = NONE
+    capped: Indices = NONE
+
 
 class Equilibrium(NamedTuple):
-    """Both players' strategies, the constraints' prices, and a basis to start the next game from."""
+    """Both players' strategies, and the constraints' prices."""
 
     weights: Floats
     multipliers: Floats
     prices: Floats
-    basis: simplex.Basis
+    vertex: Vertex
     solver: str
 
 
 def solve_game(
-    matrix: Floats, limits: Limits | None = None, start: simplex.Basis = simplex.NO_BASIS, seconds: float = np.inf
+    rows: Differences, columns: Indices, limits: Limits | None, start: Vertex | None = None, seconds: float = np.inf
 ) -> Equilibrium | None:
-    """Maximise ``min(matrix @ weights)`` at a vertex; return None if no solver managed it in time."""
+    """Maximise the least payoff at a vertex, with every point outside the sorted ``columns`` at its lower bound.
+
+    Returns None if no solver managed it in time.
+    """
+    weights, share, rest = np.zeros(rows.width), 1.0, None
+    if limits is None:
+        matrix = rows.rows(columns)
+    else:
+        # What is left after the lower bounds is shared out in a game of its own.
+        weights, share = limits.lower.copy(), max(1 - limits.lower.sum(), 1e-100)
+        matrix = share * rows.squares(columns) + rows.payoffs(weights)[:, None]
+        room, spare = (limits.upper - weights)[columns], limits.bound - limits.matrix @ weights
+        rest = Limits(0 * room, np.minimum(room / share, 1), limits.matrix[:, columns], np.minimum(spare / share, 2))
+        rest = rest if share > 1e-12 else None
     unit = matrix.max(axis=1).min() or 1.0  # at least the game's value
     with np.errstate(over="ignore"):
         matrix = np.minimum(matrix / unit, 1e12)
-    if limits is None and (found := simplex.solve_game(matrix, start)):
-        return Equilibrium(found[0], found[1], np.empty(0), found[2], "dense simplex")
+    found = _by_simplex(matrix, columns, rest, start or Vertex()) or _by_highs(matrix, rest, seconds)
+    if found is None:
+        return None
+    weights[columns] += share * found.weights
+    return found._replace(
+        weights=weights if limits is None else tidy(limits, weights), prices=found.prices * unit / share
+    )
+
+
+def _by_simplex(matrix: Floats, columns: Indices, limits: Limits | None, start: Vertex) -> Equilibrium | None:
+    """A limit ``row @ weights <= bound`` goes in as ``(bound - row) @ weights >= 0``, since the weights sum to 1."""
+    height, caps, tight = len(matrix), NONE, start.rows
+    priced = slice(height, height if limits is None else height + len(limits.bound))
+    if limits is not None:
+        if len(caps := np.flatnonzero(limits.upper < 1)) > MOST_CAPS:
+            return None
+        capping = limits.upper[caps, None] - (caps[:, None] == np.arange(len(columns)))
+        matrix = np.vstack([matrix, limits.bound[:, None] - limits.matrix, capping])
+        tight = np.r_[tight, height + start.constraints, priced.stop + np.searchsorted(columns[caps], start.capped)]
+    found = simplex.solve_game(
+        matrix, simplex.Basis(tight, np.searchsorted(columns, start.points)), len(matrix) - height
+    )
+    if found is None:
+        return None
+    weights, multipliers, (tight, used) = found
+    rules = tight[tight >= height]
+    constraints, capped = rules[rules < priced.stop] - height, caps[rules[rules >= priced.stop] - priced.stop]
+    vertex = Vertex(tight[tight < height], columns[used], constraints, columns[capped])
+    return Equilibrium(weights, multipliers[:height], multipliers[priced], vertex, "dense simplex")
+
+
+def _by_highs(matrix: Floats, limits: Limits | None, seconds: float) -> Equilibrium | None:
     from ..backends import highs
 
     height, width = matrix.shape
@@ -43,5 +99,4 @@ def solve_game(
     if solution.x is None or not solution.finished or not (total := duals[:height].sum()) > 0:
         return None
     weights = np.where(solution.x[:-1] * np.maximum(matrix.max(axis=0), 1) > 1e-13, solution.x[:-1], 0)
-    prices = duals[height:-1] * unit / total
-    return Equilibrium(tidy(limits, weights), duals[:height] / total, prices, simplex.NO_BASIS, "HiGHS")
+    return Equilibrium(tidy(limits, weights), duals[:height] / total, duals[height:-1] / total, Vertex(), "HiGHS")

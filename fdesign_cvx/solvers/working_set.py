@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Floats, Indices, blocks, reciprocal, smallest, union, varied
-from ..backends.simplex import NO_BASIS, Basis
+from ..arrays import Floats, Indices, blocks, reciprocal, smallest, support_of, union, varied
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
 from ..errors import InputError
-from .game import solve_game
-from .limits import best_response, net_scores, restrict
+from .game import Vertex, solve_game
+from .limits import best_response, net_scores
 from .search import Search
 
 BATCH = 100  # the fewest rows or columns worth a round
@@ -67,11 +66,12 @@ class WorkingSet:
         self.rows: Indices = np.empty(0, np.intp)
         self.tight: Indices = self.rows  # the rows with positive multipliers
         self.columns: Indices = np.arange(len(start) if len(start) <= FEW_POINTS else 0)
-        self.basis = NO_BASIS  # as positions in the pool, and among all the points
+        self.vertex = Vertex()  # its rows are positions in the pool
         self.rounds = 0
         if search.limits is not None:
-            corner = best_response(search.limits, pool[:BATCH].scores(np.ones(len(pool[:BATCH]))))[0]
-            self.columns = union(self.columns, corner.nonzero()[0])
+            scores = pool[:BATCH].scores(np.ones(len(pool[:BATCH])))
+            corner = best_response(search.limits, scores)[0]
+            self.columns = union(self.columns, support_of(corner - search.limits.lower), smallest(-corner, 1))
 
     def is_violated_by(self, found: Differences, weights: Floats, margin: float) -> bool:
         return bool(found.payoffs(weights).min(initial=np.inf) * self.claim * (1 + margin) < 1)
@@ -80,7 +80,7 @@ class WorkingSet:
         """Add differences to the pool, and forget the easiest of those that the LP does not hold."""
         self.start = self.search.covering(self.start, found[found.payoffs(self.weights) == 0])
         kept = union(self.rows, smallest(self.pool.payoffs(self.weights), max(1500, len(found))))
-        self.basis = Basis(np.searchsorted(kept, self.basis.rows), self.basis.columns)
+        self.vertex = self.vertex._replace(rows=np.searchsorted(kept, self.vertex.rows))
         self.rows, self.tight = np.searchsorted(kept, self.rows), np.searchsorted(kept, self.tight)
         self.pool = self.pool[kept] + found
 
@@ -108,17 +108,12 @@ class WorkingSet:
                 f"The design needs a game of {len(self.rows):,} differences on {len(self.columns):,} points; the "
                 f"limit is {MOST_CELLS:,} cells. Raise nu0 or tol, or use fewer points."
             )
-        rows, limits = self.pool[self.rows], self.search.limits
-        start = Basis(np.searchsorted(self.rows, self.basis.rows), np.searchsorted(self.columns, self.basis.columns))
-        game = solve_game(
-            rows.rows(self.columns), limits and restrict(limits, self.columns), start, self.search.seconds_left
-        )
+        rows, start = self.pool[self.rows], self.vertex._replace(rows=np.searchsorted(self.rows, self.vertex.rows))
+        game = solve_game(rows, self.columns, self.search.limits, start, self.search.seconds_left)
         if game is None:
             return False
-        self.search.solver, self.rounds = game.solver, self.rounds + 1
-        self.weights = np.zeros(len(self.weights))
-        self.weights[self.columns] = game.weights
-        self.basis = Basis(self.rows[game.basis.rows], self.columns[game.basis.columns])
+        self.search.solver, self.rounds, self.weights = game.solver, self.rounds + 1, game.weights
+        self.vertex = game.vertex._replace(rows=self.rows[game.vertex.rows])
         self.tight = self.rows[game.multipliers > 0]
         self.binding, self.prices = rows[game.multipliers > 0], game.prices
         self.multipliers = game.multipliers[game.multipliers > 0]
@@ -140,7 +135,7 @@ class WorkingSet:
             return False
         new = varied(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
         if len(self.rows):
-            needed = union(self.basis.rows, self.tight)
+            needed = union(self.vertex.rows, self.tight)
             self.rows = union(needed, self.rows[smallest(payoffs[self.rows], len(needed) + self._room(len(needed)))])
         self.rows = union(self.rows, new)
         if len(self.columns) < len(self.weights):
@@ -156,15 +151,15 @@ class WorkingSet:
         if len(scores) <= FEW_POINTS:
             return False
         limits = self.search.limits
-        movable = self.weights > (0 if limits is None else limits.lower)
+        movable = self.weights > (0 if limits is None else limits.lower * (1 + 1e-12))
         outside = scores > scores[movable].min(initial=np.inf) + margin
         outside[self.columns] = False
         if limits is not None:
-            outside &= limits.upper > 0
+            outside &= limits.upper > limits.lower
         new: Indices = outside.nonzero()[0]
         if not len(new):
             return False
-        needed = union(self.basis.columns, self.weights.nonzero()[0])
+        needed = union(self.vertex.points, self.vertex.capped, movable.nonzero()[0])
         batch = max(self._batch(), len(needed) // 2)
         new = new[smallest(-scores[new], 50 * batch)]
         if len(new) > batch:

@@ -23,6 +23,7 @@ from ...arrays import Floats, Indices
 from ...backends.jit import kernel
 
 TILE = GROUPS = 64
+STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
 ROUNDING = np.float32(1.001)
 COARSE = 12  # so few steps say little about a peak
 MARGIN = 1 - 1e-5  # for the few single-precision operations in each comparison
@@ -164,21 +165,71 @@ def _box_distance(low: Floats, high: Floats, other_low: Floats, other_high: Floa
 
 
 @kernel
+def _coverage(first: Floats, second: Floats, peak: float, support: Indices, weights: Floats) -> float:
+    total = 0.0
+    if len(support) == len(first):  # with no index to follow, the loop vectorises
+        for x in range(len(first)):
+            total += weights[x] * ((np.float64(first[x]) - second[x]) / peak) ** 2
+    else:
+        for k, x in enumerate(support):
+            total += weights[k] * ((np.float64(first[x]) - second[x]) / peak) ** 2
+    return total
+
+
+@kernel
+def coverages(values: Floats, pairs: Indices, peaks: Floats, support: Indices, weights: Floats) -> Floats:
+    """Return ``weights @ h**2 / peak**2`` for each pair."""
+    totals = np.empty(len(pairs))
+    for k in range(len(pairs)):
+        totals[k] = _coverage(values[pairs[k, 0]], values[pairs[k, 1]], peaks[k], support, weights)
+    return totals
+
+
+@kernel
+def mixture(values: Floats, pairs: Indices, peaks: Floats, shares: Floats) -> Floats:
+    """Return ``shares @ (h**2 / peak**2)`` at each point."""
+    totals = np.zeros(values.shape[1])
+    for k in range(len(pairs)):
+        first, second, peak, share = values[pairs[k, 0]], values[pairs[k, 1]], peaks[k], shares[k]
+        for x in range(len(totals) if share else 0):
+            totals[x] += share * ((np.float64(first[x]) - second[x]) / peak) ** 2
+    return totals
+
+
+@kernel
+def _peak(first: Floats, second: Floats, scale: Floats) -> float:
+    bits = np.int64(0)
+    for x in range(len(scale)):
+        # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
+        size = abs(np.float64(first[x]) - second[x]) * scale[x]
+        bits = max(bits, np.float64(size).view(np.int64))
+    return np.int64(bits).view(np.float64)
+
+
+@kernel
+def peaks(targets: Floats, pairs: Indices) -> tuple[Floats, Indices]:
+    """Return each pair's largest absolute difference, and its first position."""
+    sizes, where, ones = np.zeros(len(pairs)), np.zeros(len(pairs), np.intp), np.ones(STRETCH)
+    for k in range(len(pairs)):
+        first, second, x = targets[pairs[k, 0]], targets[pairs[k, 1]], 0
+        for start in range(0, len(first), STRETCH):
+            size = _peak(first[start:], second[start:], ones[: len(first) - start])
+            if size > sizes[k]:
+                sizes[k], x = size, start
+        while abs(np.float64(first[x]) - second[x]) < sizes[k]:
+            x += 1
+        where[k] = x
+    return sizes, where
+
+
+@kernel
 def _ratio(table: Codes, metric: Metric, a: int, b: int) -> float:
     """Return a pair's V from the table itself, or 0 if its rows agree on the targets."""
-    bits = np.int64(0)
-    for x in range(len(table.scale)):
-        # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
-        size = abs(np.float64(table.targets[a, x]) - table.targets[b, x]) * table.scale[x]
-        bits = max(bits, np.float64(size).view(np.int64))
-    if bits == 0:
+    peak = _peak(table.targets[a], table.targets[b], table.scale)
+    if peak == 0:
         return 0.0
-    peak = np.int64(bits).view(np.float64)
-    total = (metric.root_nu0 / peak) ** 2
-    for k in range(len(metric.support)):
-        x = metric.support[k]
-        total += metric.weights[k] * ((np.float64(table.values[a, x]) - table.values[b, x]) / peak) ** 2
-    return 1 / total
+    coverage = _coverage(table.values[a], table.values[b], peak, metric.support, metric.weights)
+    return 1 / ((metric.root_nu0 / peak) ** 2 + coverage)
 
 
 @kernel

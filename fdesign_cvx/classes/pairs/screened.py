@@ -9,17 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Indices, Nu0, blocks, smallest
+from ...arrays import Floats, Indices, Nu0, blocks, smallest, support_of
 from ...backends.threads import cores, serial_blas
-from ..differences import Differences
+from ..differences import HUGE, Differences, offsets_of
 from ..oracle import FunctionClass, Oracle
 from . import tiles
-from .kernels import TILE, Bar, Codes, extreme_rows
-from .plain import measure_pairs, pointwise_of
+from .kernels import TILE, Bar, Codes, coverages, extreme_rows, mixture, peaks
+from .plain import Pairs, measure_pairs, pointwise_of
 
 SPREAD = 1.5  # where variety is wanted, no strip supplies more than this times its even share
 SLACK = 1 - 1e-9  # the kernel and NumPy round a pair's V differently
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
+
+
+class CompiledPairs(Pairs):
+    """Pairs whose sums over the points need no temporary arrays."""
+
+    def payoffs(self, weights: Floats) -> Floats:
+        support = support_of(weights)
+        return coverages(self._source, self.witnesses, self.peaks, support, weights[support]) + self.offsets
+
+    def scores(self, multipliers: Floats) -> Floats:
+        totals = mixture(self._source, self.witnesses, self.peaks, multipliers.copy())
+        return np.minimum(totals, HUGE) + multipliers @ self.offsets
 
 
 class ScreenedOracle(Oracle):
@@ -70,7 +82,10 @@ class ScreenedOracle(Oracle):
         return values
 
     def _pairs(self, pairs: Indices) -> Differences:
-        return measure_pairs(self.values, self.targets, pairs, self.nu0)
+        if callable(self.nu0):
+            return measure_pairs(self.values, self.targets, pairs, self.nu0)
+        sizes, where = peaks(self.targets, pairs)
+        return CompiledPairs(sizes, where, offsets_of(None, sizes, self.nu0), pairs, self.values).visible()
 
     def _scan(
         self,
@@ -83,7 +98,7 @@ class ScreenedOracle(Oracle):
         client: Any = None,
     ) -> tuple[Indices, float]:
         """Return hard pairs, the hardest among them, and a bound on the V of the rest."""
-        support = weights.nonzero()[0]
+        support = support_of(weights)
         question = support, weights[support], self.nu0
         if client is None:
             metric, workers = tiles.measure(table, *question), cores()
