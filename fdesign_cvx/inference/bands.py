@@ -14,7 +14,7 @@ from ..classes.oracle import FunctionClass
 from ..classes.parametric import ParametricClass
 from ..errors import InputError
 from ..results.band import Band
-from . import finite, holder, linear, parametric, samples
+from . import finite, holder, linear, samples
 from .observations import observe
 
 
@@ -34,7 +34,8 @@ def confidence_band(
     residual has a component of at most ``noise * sqrt(2 l)`` towards every other member. That of a `LinearClass` is
     the least-squares fit, plus or minus its standard error times ``sqrt(2 ln(2 targets / delta))``, or times the
     radius of the confidence ellipsoid if that is less. `LinearClass.from_samples` regresses on the sample covariance,
-    and takes its width from the errors on rows that are left out in turn.
+    and takes its width from the errors on rows that are left out in turn. A `ParametricClass` gets the envelope of a
+    likelihood-ratio region, and a `HolderClass` a local average with a bound on its bias.
 
     Parameters
     ----------
@@ -80,8 +81,9 @@ def narrow(
 ) -> FunctionClass:
     """Return the class that the observations still allow, on which to plan a second stage.
 
-    It holds the truth with probability ``1 - delta``. The arguments are those of `confidence_band`. A linear class of
-    features cannot be narrowed, since its best design does not depend on what was observed.
+    It holds the truth with probability ``1 - delta``. The arguments are those of `confidence_band`. A `FiniteClass`
+    keeps its plausible rows, a `ParametricClass` gets smaller ranges, and `LinearClass.from_samples` becomes the
+    ellipsoid of the errors that are left. For other classes the best design does not depend on what was observed.
 
     Examples
     --------
@@ -103,6 +105,8 @@ def _module_for(functions: FunctionClass) -> Any:
     if isinstance(functions, LinearClass):
         return linear if functions.samples is None else samples
     if isinstance(functions, ParametricClass):
+        from . import parametric  # it loads SciPy
+
         return parametric
     if isinstance(functions, HolderClass):
         return holder

@@ -1,7 +1,7 @@
 """The plan, and the simple ways to spend the same runs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,7 @@ PLAN, RANDOM = "plan", "random"
 MOST_PIVOTED = 2000  # rows that stand for a table in its QR factorisation
 #: For each name, what makes that design.
 Makers = dict[Any, Callable[[], Any]]
+Scorer = Callable[[Floats], float]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Contest:
     max_points: int | None
     time_limit: float | None
     rng: np.random.Generator
+    plans: dict[FunctionClass, Plan] = field(default_factory=dict)
 
     @classmethod
     def checked(
@@ -65,7 +67,9 @@ class Contest:
     def _planned(self, functions: FunctionClass) -> Plan:
         limits = {"max_per_point": self.max_per_point, "max_points": self.max_points}
         options: dict[str, Any] = limits | {"nu0": self.nu0, "criterion": self.criterion, "time_limit": self.time_limit}
-        return plan(functions, self.runs, seed=self.rng, **options)
+        if functions not in self.plans:
+            self.plans[functions] = plan(functions, self.runs, seed=self.rng, **options)
+        return self.plans[functions]
 
     def _rounded(self, make: Callable[[], Floats]) -> Indices:
         return round_design(make(), self.runs)
@@ -117,7 +121,7 @@ def own_designs(functions: FunctionClass, designs: Any, taken: Any) -> Makers:
     return {name: partial(weights, name) for name in designs}
 
 
-def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Callable[[Floats], float]:
+def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Scorer:
     """Return the loss of weights or counts. Unlike `evaluate`, it spends no time on V at each target."""
     if isinstance(functions, LinearClass):
         return lambda amounts: evaluate(functions, amounts, nu0=nu0, criterion=criterion).value

@@ -43,7 +43,8 @@ def band(functions: FiniteClass, data: Observations, method: str = "auto") -> Ba
         kept = targets[np.append(rows, misfit.argmin())]
         lower, upper = kept.min(axis=0).astype(float), kept.max(axis=0).astype(float)
     name = {"auto": "envelope", "sequential": "sequential envelope", "theorem": "Theorem 5.1"}[method]
-    assumes = f"the truth is one of the {len(values)} functions, and {NOISE}" + FIXED_POINTS * (method == "auto")
+    truth = f"exactly one of the {len(values)} rows (for a new curve, use LinearClass.from_samples)"
+    assumes = f"the truth is {truth}, and {NOISE}" + FIXED_POINTS * (method == "auto")
     fit = {"member": functions.names[int(misfit.argmin())]}
     return data.band(functions, estimate, lower, upper, method=name, assumes=assumes, fit=fit)
 
@@ -82,7 +83,8 @@ def _unrefuted(functions: FiniteClass, data: Observations, misfit: Floats) -> In
     """
     values, targets = functions.members()
     radius, rows = union_radius(len(values), data.delta), plausible_rows(misfit, data.delta)
-    residuals = data.residuals(values[:, data.positions])
+    with np.errstate(over="ignore"):
+        residuals = data.residuals(values[:, data.positions]).clip(-1e100, 1e100)
     passed, rivals = misfit <= radius**2, smallest(misfit, 16)  # no component of a residual exceeds its length
     while len(rivals):
         doubtful = rows[~passed[rows]]

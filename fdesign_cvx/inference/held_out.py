@@ -10,14 +10,15 @@ from ..backends.threads import serial_blas
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass
 from ..errors import InputError
-from .contest import PLAN, RANDOM, Contest, scorer
+from .contest import PLAN, RANDOM, Contest, Scorer, scorer
 from .regression import Regression
 from .splits import FOLDS, MOST_CELLS, Split, splits_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EXPERIMENTS = 200  # simulated for each design and split, at least: few functions are each observed several times
+COLUMNS = ["error", "rms", "planned_value", "held_out_value"]
+EXPERIMENTS = 200  # about this many are simulated for each design and split, so few functions are each used again
 RANDOM_DRAWS = 5
 EXACT = 1e-6  # the noise that predictors assume of exact observations, as a share of the largest difference
 
@@ -60,8 +61,8 @@ def held_out_error(
     DataFrame
         A row for each number of runs and each design: the plan; points equally spaced in the order given; points at
         random; the first pivots of a QR factorisation; and yours. ``error`` is the mean, over held-out functions, of
-        the largest absolute error at a target, and ``rms`` the root mean square error. ``planned_value`` is the
-        loss on the functions planned on, and ``held_out_value`` the loss once the others count too.
+        the largest absolute error at a target, and ``rms`` the root mean square error. For a table,
+        ``planned_value`` is the loss on the rows planned on, and ``held_out_value`` the loss once the others count.
 
     Examples
     --------
@@ -91,41 +92,41 @@ def held_out_table(functions: FunctionClass, splits: list[Split], contest: Conte
     import pandas as pd
 
     scores: dict[Any, list[Floats]] = {}
+    whole = scorer(functions, contest.nu0, contest.criterion)
     with serial_blas():
         for split in splits:
-            for name, score in _scores(functions, split, contest, designs):
+            for name, score in _scores(split, contest, designs, None if split.planned is functions else whole):
                 scores.setdefault(name, []).append(score)
-    means = [np.mean(trials, axis=0) for trials in scores.values()]
-    index = pd.Index(list(scores), name="design", tupleize_cols=False)
-    columns = ["error", "rms", "planned_value", "held_out_value"]
-    return pd.DataFrame([mean[mean[:, 0].argmin()] for mean in means], index, columns)
+    rows = [mean[mean[:, 0].argmin()] for mean in (np.mean(trials, axis=0) for trials in scores.values())]
+    return pd.DataFrame(rows, pd.Index(list(scores), name="design", tupleize_cols=False), COLUMNS[: len(rows[0])])
 
 
-def _scores(functions: FunctionClass, split: Split, contest: Contest, designs: Any) -> Iterator[tuple[Any, Floats]]:
-    """Yield each design's name, and a row of the table for each predictor."""
-    planned = scorer(split.planned, contest.nu0, contest.criterion)
-    whole = scorer(functions, contest.nu0, contest.criterion)
+def _scores(split: Split, contest: Contest, designs: Any, whole: Scorer | None) -> Iterator[tuple[Any, Floats]]:
+    """Yield each design's name, and a row of the table for each predictor. ``whole`` scores all of a split class."""
+    planned, nu0 = scorer(split.planned, contest.nu0, contest.criterion), contest.nu0
     unit, noise_seed = split.known.largest_difference() or 1.0, contest.rng.integers(2**63)
     for name, make in contest.entrants(split.planned, designs, split.known).items():
         draws = [make().counts] if name == PLAN else [make() for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
         errors = [_errors(split, counts, contest.noise or 0.0, unit, noise_seed) for counts in draws]
         largest, squares = (np.mean(part, axis=0) for part in zip(*errors))
-        value = planned(draws[0])
-        if isinstance(functions, LinearClass):  # its V is a promise about the regression's squared error, over nu0
-            reached = squares[0].mean() if contest.criterion == "I" else squares[0].max()
-            promised = contest.noise and contest.nu0 and contest.criterion in "GI"
-            held_out = reached * unit / contest.nu0 * unit if promised else whole(draws[0])
+        if whole is None:
+            values = []
+        elif isinstance(split.planned, LinearClass) and contest.criterion in "GI" and nu0 and not callable(nu0):
+            # Here nu0 * V is the squared error that the regression expects, so the one it makes implies a V.
+            made = squares[0].max() if contest.criterion == "G" else squares[0].mean()
+            values = [planned(draws[0]), made * unit / nu0 * unit]
         else:
-            held_out = value if split.planned is functions else whole(draws[0])
-        yield name, np.column_stack([unit * largest, unit * np.sqrt(squares.mean(axis=1)), [value] * 2, [held_out] * 2])
+            values = [planned(draws[0]), whole(draws[0])]
+        yield name, np.column_stack([unit * largest, unit * np.sqrt(squares.mean(axis=1)), [values, values]])
 
 
 def _errors(split: Split, counts: Indices, noise: float, unit: float, seed: Any) -> tuple[Floats, Floats]:
     """Return for each predictor the mean largest error, and the mean squared error at each target, in ``unit``."""
     known, fresh, measured = split.known, split.fresh, counts.nonzero()[0]
-    size = max(len(fresh.values), min(EXPERIMENTS, MOST_CELLS // fresh.targets.shape[1]))
-    rows, spread = np.arange(size - size % len(fresh.values)) % len(fresh.values), counts[measured] ** -0.5
-    seen = np.random.default_rng(seed).normal(fresh.values[np.ix_(rows, measured)], noise * spread)
+    repeats = max(1, min(EXPERIMENTS, MOST_CELLS // fresh.targets.shape[1]) // len(fresh.values))
+    spread = counts[measured] ** -0.5
+    seen = np.random.default_rng(seed).normal(np.tile(fresh.values[:, measured], (repeats, 1)), noise * spread)
     regression = Regression(known.values[:, measured], known.targets, max(noise, EXACT * unit) * spread)
-    errors = np.abs([regression.predict(seen), regression.weighted_mean(seen)] - fresh.targets[rows]) / unit
+    predictions = np.array([regression.predict(seen), regression.weighted_mean(seen)])
+    errors = np.abs(predictions - np.tile(fresh.targets, (repeats, 1))) / unit
     return errors.max(axis=2).mean(axis=1), np.square(errors).mean(axis=1)

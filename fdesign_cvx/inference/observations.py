@@ -1,5 +1,6 @@
 """Observations, checked and pooled by point."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,6 +97,6 @@ def observe(functions: Any, points: Any, observations: Any, noise: Any, delta: A
 
 
 def _positions(labels: Labels, points: Any) -> Indices:
-    if is_frame(points) or isinstance(points, str) or not np.iterable(points):
+    if is_frame(points) or isinstance(points, str | Set | Mapping) or not np.iterable(points):
         raise InputError(f"points must list the label of each observation's point, but is a {type(points).__name__}.")
     return locate(labels, points)

@@ -25,14 +25,15 @@ def band(functions: LinearClass, data: Observations) -> Band:
     from scipy.special import stdtrit
 
     estimate, errors = _estimate_and_errors(functions, data)
-    count, squares = len(errors), np.square(errors / data.noise)
+    unit = np.abs(errors).max() or data.noise
+    count, squares = len(errors), np.square(errors / unit)
     totals = squares.sum(axis=0)
     floor = np.full(len(estimate), FLOOR * totals.mean() / count)
-    floor[data.positions] = np.minimum(floor[data.positions], 1 / data.counts)
+    floor[data.positions] = np.minimum(floor[data.positions], min(data.noise / unit, 1e100) ** 2 / data.counts)
     scores = np.sort((squares / ((totals - squares) / (count - 1) + floor + np.finfo(float).tiny)).max(axis=1))
     quantile = np.sqrt(scores[min(count, ceil((1 - data.delta) * (count + 1))) - 1])
     student = -stdtrit(count - 1, data.delta / (2 * len(estimate)))
-    reach = data.noise * max(quantile, student) * np.sqrt(totals / count + floor)
+    reach = unit * max(quantile, student) * np.sqrt(totals / count + floor)
     return data.band(
         functions,
         estimate,

@@ -180,6 +180,7 @@ def test_observations_midway_between_two_members():
         ({"points": [0]}, "1 points and 2 observations"),
         ({"points": [], "observations": []}, "at least one"),
         ({"points": 3}, "label of each"),
+        ({"points": {0, 1}}, "label of each"),
         ({"points": [0, 0], "observations": [0, 5]}, "standard deviation of 3.54"),
         ({"observations": [0, np.nan]}, "position 1"),
         ({"noise": 0}, "noise must"),

@@ -71,6 +71,13 @@ def test_narrowing_leaves_the_posterior():
     assert fd.plan(left, 1, noise=0.5).support[0] > 45
 
 
+@pytest.mark.parametrize("noise", [1e6, 1e200])
+def test_useless_observations_leave_the_spread_of_the_curves(noise):
+    curves = smooth_table(50, 10)
+    band = fd.confidence_band(fd.LinearClass.from_samples(curves), [0], [0.0], noise=noise)
+    assert (band.upper - band.estimate > 2.8 * curves.std(axis=0)).all()
+
+
 def test_curves_that_are_all_the_same():
     band = fd.confidence_band(fd.LinearClass.from_samples(np.ones((4, 3))), [0], [1.05], noise=0.1)
     assert band.lower.tolist() == band.upper.tolist() == [1, 1, 1]
