@@ -170,7 +170,8 @@ def _add_arguments(command: argparse.ArgumentParser, name: str, own: str) -> Non
     command.set_defaults(command=name, output=None, plot=None)
     command.add_argument("table", metavar="TABLE", nargs="?", help="CSV, TSV, xlsx, Parquet, JSON Lines, .npy, or -")
     for key in [*own.split(), "--json", "--seed"]:
-        command.add_argument(key, **OWN[key] | ({"required": True} if REQUIRED.get(name) == key else {}))
+        action = command.add_argument(key, **OWN[key])
+        action.required |= REQUIRED.get(name) == key
     for title, options in SHARED.items():
         group = command.add_argument_group(title)
         for key, settings in options.items():

@@ -10,6 +10,7 @@ import fdesign_cvx as fd
 from ..errors import InputError, Interrupted
 from ..results import Step
 from ..solvers.search import print_progress
+from ..tables.grid import log
 from .problem import read_budget
 from .report import finish_design, start
 
@@ -20,6 +21,10 @@ def run(args: Namespace) -> None:
     problem = start(args)
     if args.scheduler and not isinstance(problem.functions, fd.FiniteClass):
         raise InputError("--scheduler spreads the pairs of a table's rows; other classes do not need it.")
+    if args.kind == "samples" and args.nu0 is None:
+        log.warning(
+            "At nu0 = 0 the samples' faintest wiggles count in full. Give --nu0 (noise**2 / runs), or use plan."
+        )
     try:
         with _client(args.scheduler) if args.scheduler else nullcontext() as client:
             design = fd.solve(

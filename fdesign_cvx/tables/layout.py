@@ -15,6 +15,7 @@ from .names import CORNER, is_ordered, is_running_number, naming_signs, stem
 
 #: The label of a row that gives the setting of each column.
 AXIS = re.compile(r"(time|dose|wavelength)s?( ?[(\[].*)?")
+NO_UNIT = re.compile(r"\d\.\d|^\W*\d+$")
 
 
 @dataclass
@@ -85,10 +86,8 @@ def _named(grid: Grid, top: int, rows: Indices, columns: Indices) -> Layout:
     first, last = grid.numbers[rows, columns[0]], grid.numeric[rows, columns[-1]]
     if corner == "#" and not grid.filled[rows, columns[-1]].any() and not is_running_number(first):
         return Layout(grid, rows, columns[:-1], (top, columns[1:]))
-    short = (
-        len(columns) > 2 and named[:-1].all() and not named[-1] and last.all() and not CORNER.fullmatch(fold(corner))
-    )
-    early = short and (np.isnan(first).all() or is_running_number(first))
+    short = len(columns) > 2 and named[:-1].all() and not named[-1] and last.all()
+    early = short and not CORNER.fullmatch(fold(corner)) and (np.isnan(first).all() or is_running_number(first))
     return Layout(grid, rows, columns, (top, np.roll(columns, 1) if early else columns))
 
 
@@ -143,17 +142,11 @@ def _below_header(grid: Grid, top: int, rows: Indices) -> Indices:
     if _continues_header(grid, rows[0], rows[1:]):
         grid.note(f"row {rows[0] + 1} is taken for a second line of the header.")
         rows = rows[1:]
-    if (words := np.flatnonzero(grid.wordy[top])).size:
-        alike = rows[grid.codes[rows, words[0]] == grid.codes[top, words[0]]]
-        repeats = [
-            row for row in alike if grid.texts(row, words) == grid.texts(top, words) and _same_numbers(grid, row, top)
-        ]
-        rows = rows[~np.isin(rows, repeats)]
-    return rows
-
-
-def _same_numbers(grid: Grid, row: int, other: int) -> bool:
-    return np.array_equal(grid.numbers[row], grid.numbers[other], equal_nan=True)
+    if not (words := np.flatnonzero(grid.wordy[top])).size:
+        return rows
+    alike = rows[grid.codes[rows, words[0]] == grid.codes[top, words[0]]]
+    same = [row for row in alike if np.array_equal(grid.numbers[row], grid.numbers[top], equal_nan=True)]
+    return rows[~np.isin(rows, [row for row in same if grid.texts(row, words) == grid.texts(top, words)])]
 
 
 def _continues_header(grid: Grid, row: int, data: Indices) -> bool:
@@ -164,22 +157,18 @@ def _continues_header(grid: Grid, row: int, data: Indices) -> bool:
         ordered = numbers.sum() > 2 and is_ordered(grid.numbers[[row]][:, numbers])[0]
         return bool(ordered and len(names) == 1 and AXIS.fullmatch(names[0]))
     cells = grid.texts(row, numbers & grid.filled[row])
-    units = [
-        text
-        for text in cells
-        if (text.lower() not in MISSING or "-" in text) and not re.search(r"\d\.\d|^\W*\d+$", text)
-    ]
+    spoilt = any(NO_UNIT.search(text) or text.lower() in MISSING - {"-", "--"} for text in cells)
     unnamed = all(re.fullmatch(r"units?:?|-+|[(\[].*", name) for name in names)
     lone = grid.filled[data[0]].sum() == 1 and not re.match(r"[(\[]", "".join(cells))  # may be a level, like "control"
-    return bool(cells) and len(units) == len(cells) and unnamed and not lone
+    return bool(cells) and unnamed and not spoilt and not lone
 
 
 def _without_footnotes(grid: Grid, rows: Indices) -> Indices:
     """Drop comments, and last rows that are only a remark: of one cell, where the table has more."""
     widths = grid.filled.sum(axis=1, dtype=np.int32)[rows]
-    remark = (
-        (widths == 1) & ~np.asarray(grid.numeric.any(axis=1))[rows] & (np.median(widths) > 1 if len(rows) else False)
-    )
+    if not len(rows) or np.median(widths) <= 1:
+        return rows
+    remark = (widths == 1) & ~np.asarray(grid.numeric.any(axis=1))[rows]
     last = np.logical_and.accumulate(remark[::-1])[::-1]
     for k in np.flatnonzero(remark):
         (text,) = grid.texts(rows[k], grid.filled[rows[k]])

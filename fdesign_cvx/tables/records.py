@@ -16,7 +16,7 @@ from .grid import Grid
 from .layout import Layout, find_table
 from .names import IDENTIFIER
 from .selection import Selection
-from .suspects import TOTAL
+from .suspects import TOTAL, agrees
 
 
 class Records:
@@ -26,16 +26,19 @@ class Records:
         self.grid = grid
         self.layout: Layout = find_table(grid, header, expected)
         self.titles, self.rows = self.layout.titles, self.layout.rows
-        # A last row that says "Total", and leaves blank or sums the rest, is no record.
-        last, columns = self.rows[-1], self.layout.columns
-        words = [fold(text).rstrip(":") for text in grid.texts(last, grid.wordy[last])]
-        if len(words) == 1 and TOTAL.fullmatch(words[0]) and len(self.rows) > 2:
-            sums, line = np.nansum(grid.numbers[self.rows[:-1]][:, columns], axis=0), grid.numbers[last, columns]
-            given = np.isfinite(line)
-            if given.any() and any(np.allclose(line[given], sums[given] / n, 5e-3, 0) for n in (1, len(self.rows) - 1)):
-                grid.note(f"left out, as it only summarises the other rows: row {grid.row_number(last)}.")
-                self.rows = self.layout.rows = self.rows[:-1]
+        if self._ends_in_total():
+            grid.note(f"left out, as it only summarises the other rows: row {grid.row_number(self.rows[-1])}.")
+            self.rows = self.layout.rows = self.rows[:-1]
         self.numeric = self.layout.numeric
+
+    def _ends_in_total(self) -> bool:
+        """Say whether the last row is called a total or a mean, and is one wherever it has a number."""
+        grid, rows, last = self.grid, self.rows[:-1], self.rows[-1]
+        words = [fold(text).rstrip(":") for text in grid.texts(last, grid.wordy[last])]
+        if len(words) != 1 or not TOTAL.fullmatch(words[0]) or len(rows) < 2:
+            return False
+        sums = np.nansum(grid.numbers[rows], axis=0)
+        return any(agrees(grid.numbers[last], sums / count) for count in (1, len(rows)))
 
     def find(self, *names: str) -> int | None:
         """Return the column that has the first of these names, if any has."""
@@ -123,8 +126,7 @@ def read_candidates(path: File, formula: str, **options: Any) -> pd.DataFrame:
         elif column == 0 and (IDENTIFIER.fullmatch(fold(title)) or not records.numeric[0]) and _names_rows(records):
             index = pd.Index(records.labels(0), name=title or None)
         elif title and title not in frame:
-            cells = records.rows, records.layout.columns[column]
-            frame[title] = records.grid.labels(*cells)
+            frame[title] = records.grid.labels(records.rows, records.layout.columns[column])
     return pd.DataFrame(frame, index)
 
 

@@ -1,7 +1,7 @@
 """Files that say something about points: filled-in run sheets, designs, observations and costs."""
 
 from collections.abc import Hashable, Iterator
-from math import isnan
+from math import isclose, isnan
 from typing import Any
 
 import numpy as np
@@ -37,25 +37,31 @@ class PointRecords(Records):
         self.points = functions.points
         self.settings = setting_columns(functions.points, functions.coordinates)
         expected = [*POINT, *AMOUNT, *OBSERVATION, *wanted, *self.settings]
-        # A file whose first cell is a point, as 0.5 or "day 1" may be, has no header.
-        first = (
-            grid.texts(row := int(grid.filled.any(axis=1).argmax()), grid.filled[row])[:1] if grid.filled.any() else []
-        )
-        bare = any(fold(text) not in map(fold, expected) and _key(text) in map(_key, self.points) for text in first)
-        super().__init__(grid, expected, False if bare and not grid.header else None)
+        super().__init__(grid, expected, False if self._starts_with_point(grid, expected) else None)
         self.titles = [title.removeprefix("'") for title in self.titles]
         self.factors = {name: column for name in self.settings if (column := self.find(name)) is not None}
         self.point = self.find(*POINT)
-        if self.point is None and not self.factors:
-            taken = {self.find_value(names) for names in (wanted, AMOUNT, OBSERVATION)}
-            free = [k for k in range(len(self.titles)) if k not in taken and fold(self.titles[k]) != "run"]
-            # Of several columns, the one that names the most points; an identifier may do so by chance.
-            known = set(map(_key, self.points))
-            self.point = max(free, key=lambda k: self._merit(k, known), default=None)
+        if self.point is None:
+            self.point = self._likeliest_point_column(wanted)
 
-    def _merit(self, column: int, known: set[Hashable]) -> tuple[bool, bool]:
-        keys = [_key(cell) in known for cell in self._cells(column)[:100]]
-        return 2 * sum(keys) > len(keys), not (self.titles[column] and IDENTIFIER.fullmatch(fold(self.titles[column])))
+    def _starts_with_point(self, grid: Grid, expected: list[str]) -> bool:
+        """Such a file has no header, even where a point, like "day 1", looks like a name."""
+        if not grid.filled.any():
+            return False
+        row, column = np.argwhere(grid.filled)[0]
+        (text,) = grid.texts([row], column)
+        return fold(text) not in map(fold, expected) and _key(text) in map(_key, self.points)
+
+    def _likeliest_point_column(self, wanted: tuple[str, ...]) -> int | None:
+        """Prefer a column that names points; and then one that is no identifier, which may do so by chance."""
+        taken = {*self.factors.values(), *map(self.find_value, (wanted, AMOUNT, OBSERVATION, ("run",)))}
+        free = [k for k in range(len(self.titles)) if k not in taken and not (self.factors and self.numeric[k])]
+        known = set(map(_key, self.points)) if free else set()
+        naming = [k for k in free if 2 * sum(_key(cell) in known for cell in self._cells(k)) > len(self.rows)]
+        return min(naming if naming or self.factors else free, key=self._is_identifier, default=None)
+
+    def _is_identifier(self, column: int) -> bool:
+        return bool(self.titles[column] and IDENTIFIER.fullmatch(fold(self.titles[column])))
 
     def _cells(self, column: int) -> list[Any]:
         place = self.layout.columns[column]
@@ -70,8 +76,7 @@ class PointRecords(Records):
     def other_numbers(self) -> list[int]:
         """Return the columns of numbers that neither name the point nor count the rows."""
         naming = {self.point, *self.factors.values()}
-        spare = [k for k in np.flatnonzero(self.numeric).tolist() if k not in naming]
-        return [k for k in spare if not (self.titles[k] and IDENTIFIER.fullmatch(fold(self.titles[k])))]
+        return [k for k in np.flatnonzero(self.numeric).tolist() if k not in naming and not self._is_identifier(k)]
 
     def value_column(self, names: tuple[str, ...]) -> int:
         """Return the column with one of these names, or else the only other column of numbers."""
@@ -86,9 +91,8 @@ class PointRecords(Records):
     def keep_filled(self, column: int) -> None:
         """Leave out the runs that have no observation yet."""
         if not (filled := self.filled(column)).all():
-            self.grid.note(
-                f"left out, as they have no observation: rows {listing(self.grid.row_number(self.rows[~filled]))}."
-            )
+            rows = self.grid.row_number(self.rows[~filled])
+            self.grid.note(f"left out, as they have no observation: rows {listing(rows)}.")
             self.rows = self.rows[filled]
 
     def positions(self) -> Indices:
@@ -99,7 +103,7 @@ class PointRecords(Records):
         # A setting that was changed at the bench, or a list of candidates that was, must not pass unseen.
         for name, column in self.factors.items():
             for record, (cell, setting) in enumerate(zip(self._cells(column), self.settings[name][found].tolist())):
-                if _key(cell) != _key(setting) and not _is_rounded(cell, setting) and cell == cell != "":
+                if _differs(cell, setting):
                     advice = f"Point {show(self.points[found[record]])} has {name} = {show(setting)}."
                     raise self.bad_cell(record, column, f"{advice} To go by the settings, delete the column 'point'.")
         return found
@@ -138,9 +142,10 @@ def _index(keys: Any, repeats: bool = False) -> dict[Hashable, int]:
     return index
 
 
-def _is_rounded(cell: Any, setting: Any) -> bool:
-    """A spreadsheet saves a number as it shows it."""
-    return isinstance(cell, float) and isinstance(setting, float) and abs(cell - setting) <= 1e-6 * abs(setting) + 1e-15
+def _differs(cell: Any, setting: Any) -> bool:
+    if isinstance(cell, float) and isinstance(setting, float):
+        return not isclose(cell, setting, rel_tol=1e-6, abs_tol=1e-15)  # a spreadsheet saves a number as it shows it
+    return "" not in (cell, setting) and _key(cell) != _key(setting)
 
 
 def read_observations(path: File, functions: FunctionClass, **options: Any) -> tuple[Indices, Floats]:

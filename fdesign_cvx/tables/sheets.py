@@ -41,12 +41,13 @@ def write_sheet(design: Bounded, path: File, seed: Seed) -> None:
 
 
 def protect_observations(path: File) -> None:
-    """Refuse to replace a run sheet that someone has begun to fill in."""
-    begun = False
+    """Refuse to replace a run sheet that someone has begun to fill in, or has given a column of their own."""
+    begun: Any = False
     with suppress(InputError):
         if Path(path).is_file():
             records = Records(read_grid(path, decimal="."), OWN_COLUMNS)
-            begun = (column := records.find("observation")) is not None and bool(records.filled(column).any())
+            column = records.find("observation")
+            begun = records.filled(column).any() if column is not None else {"run", "point"} <= set(records.titles)
     if begun:
         raise InputError(f"{path} holds observations, which would be lost. Choose another name.")
 

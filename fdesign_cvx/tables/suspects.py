@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Hashable
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from .cells import fold
 from .grid import Grid
 from .names import CORNER, in_families, is_running_number
 
-STATISTICS: dict[str, list[Callable[..., Floats]]] = {
+STATISTICS: dict[str, list[Callable[..., Any]]] = {
     "total|totals|grand total|sum|summe|gesamt|all": [np.sum],
     "mean|average|avg|overall|mittelwert": [np.mean],
     "median": [np.median],
@@ -67,16 +68,16 @@ def _summaries(values: Floats, names: pd.Index) -> tuple[Mask, Mask]:
     for row in np.flatnonzero(named)[-12:]:
         word = fold(words[row]).rstrip(":.")
         kinds = [kind for pattern, kinds in STATISTICS.items() if re.match(rf"({pattern})\b", word) for kind in kinds]
-        sure[row] = any(_agrees(values[row], statistic(values[~named], axis=0)) for statistic in kinds)
+        sure[row] = any(agrees(values[row], statistic(values[~named], axis=0)) for statistic in kinds)
         doubtful[row] = not sure[row] and bool(TOTAL.fullmatch(word))
     # A sum with any other name. Among few rows, or rows that are mostly zero, that is no surprise.
-    if not named.any() and len(values) > 3 and values.shape[1] > 2 and _agrees(values[-1], values[:-1].sum(axis=0)):
+    if not named.any() and len(values) > 3 and values.shape[1] > 2 and agrees(values[-1], values[:-1].sum(axis=0)):
         telling = np.count_nonzero(values[:-1, :50], axis=0).max() > 2
         (sure if names[-1] == "" else doubtful)[-1] = telling and np.ptp(values[-1]) > 0
     return sure, doubtful
 
 
-def _agrees(line: Floats, statistic: Floats) -> bool:
+def agrees(line: Floats, statistic: Floats) -> bool:
     """Compare where the line has numbers, allowing for their rounding."""
     given = np.isfinite(line)
     return bool(given.any() and np.abs(line - statistic)[given].max() <= 5e-3 * np.abs(statistic[given]).max())

@@ -77,6 +77,11 @@ def test_samples_and_targets(fdesign):
     assert fdesign("solve t.csv --exclude '*100' --target-columns '*100' --json")["value"] == pytest.approx(late.value)
 
 
+def test_samples_without_a_ridge_get_a_note(fdesign, caplog):
+    fdesign("solve t.csv --class samples")
+    assert "Give --nu0" in caplog.text
+
+
 def test_a_model_by_name(fdesign):
     result = fdesign(f"solve {ENZYME} --tol 1e-2 --json")
     assert (list(amounts(result)), result["certified"], result["efficiency"]) == ([1, 4], False, None)

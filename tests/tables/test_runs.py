@@ -85,8 +85,9 @@ def test_a_sheet_of_weights_comes_back(tmp_path):
     np.testing.assert_array_equal(tables.read_design(tmp_path / "design.csv", TIMBER), design.weights)
 
 
-def test_observations_are_never_overwritten(file):
-    path = file(text := "run,point,observation\n1,day 0,3.5\n2,day 1,\n")
+@pytest.mark.parametrize("name", ["observation", "od600"])
+def test_observations_are_never_overwritten(name, file):
+    path = file(text := f"run,point,{name}\n1,day 0,3.5\n2,day 1,\n")
     with pytest.raises(fd.InputError, match="holds observations"):
         fd.save_design(fd.plan(DAYS, 3), path)
     assert path.read_text() == text
@@ -147,6 +148,11 @@ def test_forms_of_observations(functions, text, file):
 def test_bad_records_are_named(read, functions, text, message, file):
     with pytest.raises(fd.InputError, match=f"file.csv.*{message}"):
         read(file(text), functions)
+
+
+def test_candidates_with_the_same_settings_are_told_apart_by_name(file):
+    functions = fd.LinearClass.from_formula("x", tables.read_candidates(file("plot,x\nA,0\nB,0\nC,1\n"), "x"))
+    assert tables.read_design(file("plot,x\nB,0\n"), functions).tolist() == [0, 1, 0]
 
 
 def test_costs_may_stand_among_the_candidates(file):
