@@ -85,7 +85,7 @@ def sparsify(
     draws = draws_needed(functions, weights, nu0=nu0) if draws is None else checks.whole("draws", draws)
     support, drawn = weights.nonzero()[0], np.zeros(len(weights))
     drawn[support] = np.random.default_rng(seed).multinomial(draws, weights[support]) / draws
-    return scored(functions, drawn, nu0, "sparsify")
+    return scored(functions, drawn, nu0, "sparsify", weights)
 
 
 def _nu0_of(functions: FunctionClass, design: Any, nu0: Nu0 | None) -> Nu0:

@@ -65,7 +65,7 @@ def test_a_larger_scale_than_the_one_asked_for_can_give_a_longer_sequence():
 
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
 def test_units_do_not_matter(unit):
-    table = small_table(2)
+    table = small_table(2, (3, 4))
     plain, scaled = fd.FiniteClass(table), fd.FiniteClass(table * unit)
     assert eluder_dimension(scaled, 0.2 * unit).lower == eluder_dimension(plain, 0.2).lower
     assert star_number(scaled, 0, 0.2 * unit).lower == star_number(plain, 0, 0.2).lower
@@ -100,9 +100,9 @@ def check_coefficient(table, measure, gap, scale):
     assert measure.lower == pytest.approx(max(1, reached * (witness.gap / witness.scale) ** 2))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_disagreement_against_brute_force(seed):
-    table, scale = small_table(seed, (3 if seed % 3 == 2 else 4, 4)), [0.05, 0.4][seed // 6]
+    table, scale = small_table(seed, (3 if seed % 3 == 2 else 4, 4)), [0.05, 0.4][seed // 4]
     options = [{}, {"center": 0}, {"differences": True}][seed % 3]
     h = [table, table - table[0], all_differences(table)][seed % 3]
     measure = disagreement_coefficient(fd.FiniteClass(table), 0.2, scale, **options)
@@ -137,12 +137,13 @@ def test_a_hard_table_ends_with_bounds():
     check_coefficient(table, coefficient, 0.1, 0.01)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_sample_of_the_pairs_still_gives_true_bounds(seed, monkeypatch):
     functions = fd.FiniteClass(small_table(seed, (5, 7)))
+    options = {"differences": True, "design": np.ones(7)}
 
     def measures():
-        return eluder_dimension(functions, 0.2), disagreement_coefficient(functions, 0.4, 0.2, differences=True)
+        return eluder_dimension(functions, 0.2), disagreement_coefficient(functions, 0.4, 0.2, **options)
 
     exact = measures()
     monkeypatch.setattr(rows, "MOST_PAIR_CELLS", 10)

@@ -23,8 +23,11 @@ def conclude(search: Search, weights: Floats, met: Differences, steps: int = 0) 
     return search.design(Status.TIME_LIMIT if len(search.history) < steps else Status.HEURISTIC)
 
 
-def scored(functions: FunctionClass, weights: Floats, nu0: Nu0, method: str) -> Design:
-    """Return given weights as a design, with the bound that their hardest differences prove."""
+def scored(functions: FunctionClass, weights: Floats, nu0: Nu0, method: str, hint: Floats | None = None) -> Design:
+    """Return given weights as a design, with the bound that their hardest differences prove, and the ``hint``'s."""
     with serial_blas():
-        hardest = functions.oracle(nu0).hardest(weights, room(functions), varied=True)
+        oracle = functions.oracle(nu0)
+        hardest = oracle.hardest(weights, room(functions), varied=True)
+        if hint is not None:
+            hardest += oracle.hardest(hint, room(functions))
         return conclude(Search(functions, nu0, method), weights, hardest)

@@ -1,0 +1,198 @@
+"""The claims of Agarwal, Qian, Rakhlin and Zhang (2024), with explicit constants. docs/paper.md is the index."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import fdesign_cvx as fd
+from fdesign_cvx.catalog import cheating_code, covering_design
+from fdesign_cvx.complexity import disagreement_coefficient, eluder_design, eluder_dimension, star_number
+from tests.reference import full_game, optimum_of, smooth_table, value_of
+
+SEEDS = range(4)
+
+
+def bounded_table(seed, shape=(6, 8)):
+    table = smooth_table(*shape, seed) if seed % 2 else np.random.default_rng(seed).normal(size=shape) ** 3
+    return table / np.abs(table).max()
+
+
+def test_equation_1_needs_infinity_outside_the_range():
+    assert np.linalg.pinv(np.diag([1.0, 0.0])).diagonal().max() == 1
+    assert fd.solve(fd.LinearClass(np.eye(2))).value == pytest.approx(2)
+    assert fd.evaluate(fd.LinearClass(np.eye(2)), [1, 0]).value == np.inf
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_inequality_after_equation_2_needs_squares(seed):
+    assert fd.solve(fd.FiniteClass([[0], [0.1]])).value * 0.1**2 < 0.1
+    table = bounded_table(seed)
+    design = fd.solve(fd.FiniteClass(table), nu0=0.01)
+    ratios = [((f - g) ** 2).max() / (0.01 + design.weights @ (f - g) ** 2) for f, g in combinations(table, 2)]
+    assert max(ratios) == pytest.approx(design.value)
+
+
+def test_lemma_3_1():
+    angles = np.linspace(0, np.pi, 720, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    assert fd.solve(fd.LinearClass(circle), nu0=0.5 / 2).value == pytest.approx(2 / (1 + 0.5))
+    features = np.array([[1, 2], [2, 0], [2, 1]])
+    ridge_g = fd.solve(fd.LinearClass(features), nu0=2)
+    assert fd.solve(fd.FiniteClass.from_differences(circle @ features.T), nu0=2).value == pytest.approx(
+        ridge_g.value, rel=1e-4
+    )
+    ridge_d = fd.solve(fd.LinearClass(features), nu0=2, criterion="D", tol=1e-10)
+    assert fd.evaluate(fd.LinearClass(features), ridge_d, criterion="G").value > 1.01 * ridge_g.value
+
+
+@pytest.mark.parametrize("reach", [3, 100])
+@pytest.mark.parametrize("degree", [1, 4])
+def test_example_3(degree, reach):
+    assert fd.solve(fd.catalog.rational(degree, np.linspace(-reach, reach, 401))).value == pytest.approx(degree + 1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_theorem_3_2(seed):
+    table = bounded_table(seed, (15, 30))
+    design = covering_design(fd.FiniteClass(table), nu0=0.01)
+    assert 4 * design.radius**2 <= 0.01 * design.centres < 0.01 * 105
+    assert value_of(table, design.weights, 0.01) <= 2 * design.centres
+    for radius in 0.2, 0.8:
+        design = covering_design(fd.FiniteClass(table), nu0=1e-3, radius=radius)
+        assert value_of(table, design.weights, 1e-3) <= design.centres + 4 * radius**2 / 1e-3
+        assert value_of(table, design.weights, 1.5 * radius**2 / design.centres) <= 4 * design.centres
+
+
+def eluder_sum_bound(functions, nu0, steps):
+    """Bound the sum of Lemma E.3 by the eluder dimension."""
+    dimension = eluder_dimension(functions, nu0**0.5).lower
+    octaves = np.ceil(np.log2(functions.largest_difference() / nu0**0.5))
+    return 1 + 4 * octaves * dimension * np.log(1 + np.ceil(steps / dimension) / 3)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_theorem_4_2_and_lemma_3_3(seed):
+    table, nu0, steps = bounded_table(seed), 0.01, 2000
+    functions = fd.FiniteClass(table)
+    design = fd.greedy(functions, steps, nu0=nu0)
+    scores = np.array([functions.largest_difference() ** 2 / nu0, *(step.value for step in design.history)]) / steps
+    total, bound = (scores / (1 + scores))[:-1].sum(), eluder_sum_bound(functions, nu0, steps)
+    assert (np.diff(scores) <= 0).all()
+    assert total <= bound < steps / 2
+    assert optimum_of(full_game(table, nu0)) <= design.value <= steps * total / (steps - total) <= 2 * bound
+
+
+def test_lemmas_e_2_and_e_3_need_their_logarithms():
+    functions, nu0 = fd.FiniteClass([[0], [1]]), 0.5
+    assert eluder_dimension(functions, 0.5).upper == eluder_dimension(functions, 0.99**0.5).upper == 1
+    assert 1 / (nu0 + 1) > 8 * np.log(1 / 1)  # Lemma E.2 at T = d = 1
+    total = (1 / (100 * 0.99 + np.arange(1, 101))).sum()
+    assert 9 * np.log(1 / 0.99) ** 2 < total <= eluder_sum_bound(functions, 0.99, 100)
+
+
+@pytest.mark.parametrize("bit_value", [0.5, 2])
+@pytest.mark.parametrize("k", range(1, 8))
+def test_example_4(k, bit_value):
+    expected = max(1, bit_value**2) / (1e-3 + max(2 ** (1 - k), bit_value**2 / k))
+    design = fd.solve(cheating_code(k, bit_value), nu0=1e-3)
+    assert design.value == pytest.approx(expected)
+    if bit_value == 2:
+        assert fd.greedy(cheating_code(k, 2), 3 * k, nu0=1e-3).value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("k", range(1, 7))
+@pytest.mark.parametrize("scale", [0.1, 0.9])
+def test_lemma_3_4_and_proposition_d_5(k, scale):
+    functions = cheating_code(k)
+    assert fd.solve(functions).value <= 4 * k * (1 + 1e-9)
+    eluder = eluder_dimension(functions, scale)
+    assert eluder.lower == eluder.upper == 2**k - 1
+    for center in 0, 2**k - 1:
+        star = star_number(functions, center, scale)
+        assert star.lower == star.upper == 2**k - 1
+
+
+def test_the_eluder_design_holds_at_its_own_scale():
+    table = np.array([[0, 0, 0], [0, 0, 0.2], [1, 0.4, 0], [0.4, 1, 0]])
+    functions = fd.FiniteClass(table)
+    # Points 0 and 1 are a longest sequence, at e = 0.4, yet miss a difference of twice the scale.
+    assert eluder_dimension(functions, 0.1).upper == eluder_dimension(fd.FiniteClass(table[:, :2]), 0.1).lower == 2
+    assert value_of(table, [1, 1, 0]) == np.inf
+    for table in map(bounded_table, SEEDS):
+        own_scale = eluder_dimension(fd.FiniteClass(table), 0.3).witness.scale
+        points = eluder_design(fd.FiniteClass(table), 0.3).support
+        for f, g in combinations(table, 2):
+            assert np.linalg.norm((f - g)[points]) > own_scale or np.abs(f - g).max() <= own_scale
+
+
+@pytest.mark.parametrize("k", [1, 2, 3, 4])
+def test_proposition_d_2(k):
+    measure = disagreement_coefficient(cheating_code(k), 0.75, 2.0**-k)
+    assert measure.lower == pytest.approx(2**k)
+    assert measure.upper <= 2**k * (1 + 1e-6) < 4**k
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_proposition_d_3(seed):
+    functions, nu0, gap = fd.FiniteClass(bounded_table(seed)), 0.01, 0.1
+    reach = functions.largest_difference()
+    theta = disagreement_coefficient(functions, gap, nu0**0.5, differences=True, time_limit=0).lower
+    bound = 1 + gap**2 / nu0 + 2 * theta * np.log(reach**2 / nu0) * np.log(reach / gap)
+    assert fd.solve(functions, nu0=nu0).value <= bound
+
+
+def test_proposition_d_3_needs_the_differences_and_their_range():
+    functions, nu0, gap = fd.FiniteClass(np.vstack([np.eye(8), -np.eye(8)])), 0.9, 0.99
+    theta = disagreement_coefficient(functions, gap, nu0**0.5).upper
+    printed = 1 + gap**2 / nu0 + 2 * theta * np.log(1 / nu0) * np.log(1 / gap)
+    assert (fd.solve(functions, nu0=nu0).value, printed) == pytest.approx((2.857, 2.091), abs=1e-3)
+    theta = disagreement_coefficient(functions, gap, nu0**0.5, differences=True, time_limit=0).lower
+    assert 1 + gap**2 / nu0 + 2 * theta * np.log(4 / nu0) * np.log(2 / gap) > 2.858
+
+
+@pytest.mark.parametrize("nu0", [0, 0.01])
+@pytest.mark.parametrize("table", [np.eye(12), smooth_table(12, 40)])
+def test_lemma_4_1(table, nu0):
+    functions, game = fd.FiniteClass(table), full_game(table, nu0)
+    design = fd.solve(functions, nu0=nu0)
+    draws = fd.draws_needed(functions, design, delta=0.1)
+    counts = np.array([np.bincount(design.sample(draws, seed=seed), minlength=table.shape[1]) for seed in range(300)])
+    assert draws <= 2.48 * design.value * np.log(66 / 0.1) + 1
+    assert np.mean((game @ counts.T / draws).min(axis=0) * 4 * design.value < 1) <= 0.1
+
+
+def test_algorithm_3_is_not_quite_algorithm_1():
+    functions = fd.FiniteClass([[0, 0], [0, 0.5], [1, 0]])
+    assert fd.greedy(functions, 2, nu0=0.25).weights.tolist() == [1, 0]
+    assert fd.frank_wolfe(functions, 2, nu0=0.25, step_size=lambda t: 1 / t).weights.tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("step_size", [None, 0.01, 1, lambda t: 2 / (t + 2), "line_search"])
+@pytest.mark.parametrize(("k", "nu0"), [(2, 1), (4, 0.1), (6, 1e-4)])
+def test_theorem_e_4(k, nu0, step_size):
+    design = fd.frank_wolfe(cheating_code(k), 80, nu0=nu0, step_size=step_size)
+    floor = 1 / (nu0 + max(2 ** (1 - k), 2.25 / (2**k + k)))
+    assert min(step.value for step in design.history) >= floor * (1 - 1e-9)
+
+
+def test_theorem_e_4_loses_a_half():
+    assert fd.frank_wolfe(cheating_code(2), 80, nu0=1).value < 0.8 < min(2**2 / (2 + 2), 1 / 1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_theorem_e_5(seed):
+    table, nu0 = bounded_table(seed, (10, 12)), 1e-3
+    game = full_game(table, nu0)
+    optimum, spread = optimum_of(game), np.linalg.norm(game - game.mean(axis=1, keepdims=True), axis=1).max()
+    for steps in 10, 1000:
+        assert 1 / optimum - 1 / fd.subgradient(fd.FiniteClass(table), steps, nu0=nu0).value <= spread / steps**0.5
+    printed = fd.subgradient(fd.FiniteClass(table), 300, nu0=1, step_size="printed")
+    assert printed.value - optimum_of(full_game(table, 1)) <= (2 + 256 * 12 * np.log(300)) / 300**0.5
+
+
+def test_the_printed_step_of_algorithm_4_overshoots():
+    functions = fd.FiniteClass(smooth_table(20, 30) / 5)
+    printed = fd.subgradient(functions, 500, nu0=1e-3, step_size="printed")
+    assert min(step.value for step in printed.history) > fd.evaluate(functions, np.ones(30), nu0=1e-3).value
+    assert fd.subgradient(functions, 500, nu0=1e-3).value < 1.1 * fd.solve(functions, nu0=1e-3).value
