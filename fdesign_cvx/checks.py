@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,8 @@ def vector(name: str, data: Any, length: int | None = None) -> Floats:
 
 def per_point(name: str, data: Any, points: Labels, default: float = 0.0) -> Floats:
     """Check one non-negative number for each point: a sequence, or a mapping or Series from label to number."""
+    if is_frame(data) and len(named := data.columns.intersection(["weight", "count"])) == 1:
+        data = data[named[0]]  # a result's own table
     if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 1 and not _is_positional(data, points)):
         entries = list(data.items())
         values = np.full(len(points), default)
@@ -66,7 +69,7 @@ def per_point(name: str, data: Any, points: Labels, default: float = 0.0) -> Flo
         values[positions] = 0
         np.add.at(values, positions, vector(name, [value for _, value in entries]))
     else:
-        values = vector(f"{name} (one for each point)", data, len(points))
+        values = vector(f"{name} (one for each point, or else a mapping from label to number)", data, len(points))
     if values.min() < 0:
         raise InputError(f"{name} is negative at point {show(points[int(values.argmin())])!r}; it must be >= 0.")
     return values
@@ -89,6 +92,8 @@ def counts(name: str, data: Any, points: Labels, default: float = 0.0) -> Indice
 
 def matrix(name: str, data: Any, layout: str) -> Any:
     """Check a two-dimensional array of finite real numbers. It keeps its dtype, and is not copied."""
+    if isinstance(data, str | PathLike):
+        raise InputError(f"{name} must be a table of numbers, not the name of a file; read that with read_table.")
     if hasattr(data, "toarray"):
         data = data.toarray()
     elif np.ma.isMaskedArray(data):

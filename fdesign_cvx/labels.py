@@ -61,7 +61,9 @@ def locate(labels: Labels, wanted: Iterable[Any], kind: str = "point") -> Indice
     for label in wanted:
         key = _key(label)
         if key not in positions:
-            raise InputError(f"There is no {kind} {show(key)!r}; the {kind}s are {listing(labels)}.")
+            twins = [other for other in positions if show(other) == show(key)]
+            hint = f" Give it as {type(twins[0]).__name__}, not {type(key).__name__}." if twins else ""
+            raise InputError(f"There is no {kind} {show(key)!r}; the {kind}s are {listing(labels)}.{hint}")
         if positions[key] < 0:
             raise InputError(f"Several {kind}s are named {show(key)!r}; give each its own label.")
         found.append(positions[key])

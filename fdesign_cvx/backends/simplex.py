@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dger
-from scipy.linalg.lapack import dgetrf, dgetrs
+from scipy.linalg.lapack import dgetrf, dgetri, dgetrs
 
 from ..arrays import Floats, Indices
 
@@ -42,12 +42,13 @@ def solve_game(matrix: Floats, start: Basis = NO_BASIS, rules: int = 0) -> tuple
     height, width = matrix.shape
     needs = np.ones(height)
     needs[height - rules :] = 0
-    tableau = _tableau(matrix, needs, start)
+    rows, columns = _first(start.rows, height), _first(start.columns, width)
+    tableau = _tableau(matrix[rows].take(columns, axis=1), needs[rows], size := len(start.rows))
     if tableau is None:
         return None
     # Variables are numbered columns first, then the rows' slacks.
-    basic, free = np.arange(width, width + height), np.arange(width)
-    basic[start.rows], free[start.columns] = start.columns, width + start.rows
+    basic, free = width + rows, columns
+    basic[:size], free[:size] = start.columns, width + start.rows
     for perturbation in PERTURBATIONS:
         if not _dual_simplex(tableau, basic, free, perturbation):
             return None
@@ -63,22 +64,25 @@ def solve_game(matrix: Floats, start: Basis = NO_BASIS, rules: int = 0) -> tuple
     return _vertex(matrix, needs, Basis(free[free >= width] - width, basic[basic < width]))
 
 
-def _tableau(matrix: Floats, needs: Floats, basis: Basis) -> Floats | None:
-    """Express the basic variables and the cost in the free ones; the last row and column are scratch space."""
+def _first(chosen: Indices, count: int) -> Indices:
+    """Return an order of ``count`` positions that begins with the chosen ones."""
+    rest = np.ones(count, bool)
+    rest[chosen] = False
+    return np.concatenate([chosen, rest.nonzero()[0]])
+
+
+def _tableau(matrix: Floats, needs: Floats, size: int) -> Floats | None:
+    """Pivot on the leading square block. Two more rows and columns hold the cost, the values and scratch space."""
     tableau = np.zeros((len(matrix) + 2, matrix.shape[1] + 2))
     tableau[:-2, :-2], tableau[:-2, -2], tableau[-2, :-2] = matrix, -needs, 1
-    rows, columns = basis
-    if len(rows):
-        try:
-            inverse = np.linalg.inv(matrix[rows][:, columns])
-        except np.linalg.LinAlgError:
+    if size:
+        inverse, singular = dgetri(*dgetrf(matrix[:size, :size].T)[:2], lwork=64 * size, overwrite_lu=1)
+        if singular:
             return None
-        pivot_rows, pivot_columns = tableau[rows], tableau[:, columns] @ inverse
-        tableau -= pivot_columns @ pivot_rows
-        tableau[:, columns] = pivot_columns
-        pivot_rows = -inverse @ pivot_rows
-        pivot_rows[:, columns] = inverse
-        tableau[rows] = pivot_rows
+        tableau[:size, :size] = inverse.T
+        tableau[:size, size:] = inverse.T @ -tableau[:size, size:]
+        tableau[size:, size:] += tableau[size:, :size] @ tableau[:size, size:]
+        tableau[size:, :size] = tableau[size:, :size] @ inverse.T
     return tableau
 
 
@@ -93,22 +97,19 @@ def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: 
     body, values, costs = tableau[:-2, :-2], tableau[:-2, -2], tableau[-1, :-2]
     # The ratio test runs on positive, distinct stand-ins for the costs: no start is infeasible and no pivot stalls.
     costs[:] = np.abs(tableau[-2, :-2]) + perturbation * (1 + np.arange(len(costs)) * GOLDEN % 1)
-    tableau[:, -1] = 0
-    floor = perturbation * 1e-3
+    tableau[:, -1] = 1  # each basic variable's own share of its edge
+    edges, transposed, floor, least = tableau[:-2], tableau.T, np.array(perturbation * 1e-3), np.array(SMALLEST_PIVOT)
     for _ in range(20 * sum(tableau.shape)):
-        negative = (values < -FEASIBLE).nonzero()[0]
-        if not len(negative):
+        i = (values / np.sqrt(np.vecdot(edges, edges))).argmin()
+        if values[i] >= -FEASIBLE and values[i := values.argmin()] >= -FEASIBLE:
             return True
-        edges = tableau.take(negative, axis=0)
-        i = negative[(edges[:, -2] / np.sqrt(np.vecdot(edges, edges) + 1)).argmin()]
-        j = ((body[i] - SMALLEST_PIVOT) / np.maximum(costs, floor)).argmax()
-        pivot = body[i, j]
-        if not pivot > SMALLEST_PIVOT:
+        j = ((body[i] - least) / np.maximum(costs, floor)).argmax()
+        if not (pivot := body.item(i, j)) > SMALLEST_PIVOT:
             return False
-        # With these two entries changed, the whole exchange of variables is one rank-one update.
-        row, column = tableau[i] / pivot, tableau[:, j].copy()
-        row[j], column[i] = 1 - 1 / pivot, pivot + 1
-        dger(-1.0, row, column, 1, 1, tableau.T, 1, 1, 1)
+        # With these entries changed, the whole exchange of variables is one rank-one update.
+        row, column = tableau[i].copy(), tableau[:, j].copy()
+        row[j], row[-1], column[i] = pivot - 1, 0, pivot + 1
+        dger(-1 / pivot, row, column, 1, 1, transposed, 1, 1, 1)
         basic[i], free[j] = free[j], basic[i]
     return False
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ class FunctionClass(ABC):
     certified = True
     criteria: tuple[str, ...] = ("G",)
     takes_functional = True
+    _target_coordinates: Coordinates = MappingProxyType({})
 
     def __init__(self, points: Labels, targets: Labels | None = None, coordinates: Coordinates | None = None) -> None:
         self.points: Labels = points if isinstance(points, range) else tuple(points)
@@ -59,6 +61,11 @@ class FunctionClass(ABC):
     def name_hardest(self, differences: Differences, row: int) -> Hardest:
         """Name one of the differences, and the target where it peaks."""
         return Hardest(self.members_of(differences.witnesses[row]), self.target_points[differences.where[row]])
+
+    @property
+    def target_coordinates(self) -> Coordinates:
+        """The columns that describe the targets, as `coordinates` describe the points."""
+        return self.coordinates if self.target_points is self.points else self._target_coordinates
 
     def default_nu0(self, noise: float | None, runs: int) -> float:
         """Return the ``nu0`` of an experiment: the variance of the mean of its runs, else ``1e-4 * max h**2``."""

@@ -11,7 +11,7 @@ from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass, checked_problem
 from ..errors import InputError
 from ..labels import Labels
-from ..results import Evaluation, Hardest
+from ..results import Evaluation
 from ..results.design import Bounded
 
 
@@ -43,7 +43,7 @@ def evaluate(
             frame = functions.frame(nu0, criterion)
             information = frame.information(weights)
             value, pointwise = frame.loss(criterion, information), frame.variances(information)
-            hardest = Hardest((), functions.target_points[int(pointwise.argmax())]) if pointwise.any() else None
+            hardest = functions.name_target(int(pointwise.argmax())) if pointwise.any() else None
         else:
             oracle = functions.oracle(nu0)
             found = oracle.hardest(weights)
@@ -58,7 +58,7 @@ def evaluate(
         nu0=nu0,
         criterion=criterion,
         certified=functions.certified,
-        coordinates=functions.coordinates if functions.target_points is functions.points else {},
+        coordinates=dict(functions.target_coordinates),
     )
 
 

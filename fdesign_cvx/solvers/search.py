@@ -106,8 +106,9 @@ class Search:
     def settle(self, oracle: Oracle, candidates: list[Floats], known: Differences) -> None:
         """Before giving up, try those candidates that the known differences do not already rule out."""
         for weights in candidates:
-            least = reciprocal(known.payoffs(weights).min(initial=np.inf))
-            if not self.closed and least < self.value:
+            if self.closed:
+                return
+            if (least := reciprocal(known.payoffs(weights).min(initial=np.inf))) < self.value:
                 self.judge(weights, oracle.hardest(weights, 1, least) + known)
 
     def record(self, t: float | None = None, verdict: str | None = None, value: float | None = None) -> None:

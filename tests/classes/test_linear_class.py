@@ -14,6 +14,19 @@ def test_a_formula_with_a_factor_and_an_interaction():
     assert design.to_frame()[["load", "weight"]].to_numpy() == pytest.approx(np.array([[0, 1 / 6], [1, 1 / 6]] * 3))
 
 
+@pytest.mark.parametrize(("formula", "width"), [("(wood + load)**2", 6), ("load + I(load**2)", 3), ("{load**2}", 2)])
+def test_powers_that_mean_what_they_say(formula, width):
+    assert fd.LinearClass.from_formula(formula, CANDIDATES).features.shape[1] == width
+
+
+def test_the_hardest_target_is_named_by_its_settings():
+    functions = fd.LinearClass.from_formula(
+        "wood * load", CANDIDATES, targets=fd.candidate_grid(wood=["ash"], load=[2])
+    )
+    design = fd.solve(functions)
+    assert (design.hardest, design.support) == ("at wood=ash, load=2", [3, 5])
+
+
 def test_a_formula_codes_targets_as_it_codes_candidates():
     functions = fd.LinearClass.from_formula("wood + center(load)", CANDIDATES, targets=CANDIDATES.iloc[[8]])
     assert np.array_equal(functions.targets, functions.features[[8]])
@@ -23,6 +36,8 @@ def test_a_formula_codes_targets_as_it_codes_candidates():
     ("formula", "options", "message"),
     [
         ("wood + lode", {}, "lode, but the columns of candidates are wood, load"),
+        ("load + load**2", {}, r"write I\(load\*\*2\)"),
+        ("wood * (load + load ^ 3)", {}, r"write I\(load\*\*3\)"),
         ("wood + ", {}, "cannot be used"),
         ("np.log(load)", {}, "inf in row '0'"),
         ("wood", {"targets": pd.DataFrame({"wood": ["fir"]})}, "fir"),

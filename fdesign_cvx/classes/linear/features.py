@@ -1,5 +1,6 @@
 """Three ways to get a matrix of features: a formula, a model's gradient, and sample curves."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -22,6 +23,9 @@ def formula_features(formula: str, candidates: Any, targets: Any) -> tuple[Any, 
 
     if not isinstance(formula, str) or not all(map(is_frame, [candidates] + [targets] * (targets is not None))):
         raise InputError("from_formula takes a formula as text, and DataFrames with a column for each factor.")
+    if power := _lone_power(formula):
+        name, exponent = power.groups()
+        raise InputError(f"In a formula, {power[0]} means just {name}; for the power, write I({name}**{exponent}).")
     try:
         terms = formulaic.Formula(formula)
         terms = getattr(terms, "rhs", terms)  # a response, if one is named, plays no part in a design
@@ -40,6 +44,17 @@ def formula_features(formula: str, candidates: Any, targets: Any) -> tuple[Any, 
         raise
     except (formulaic.errors.FormulaicError, ValueError, TypeError, SyntaxError, AttributeError) as error:
         raise InputError(f"The formula {formula!r} cannot be used: {str(error).splitlines()[0]}") from error
+
+
+def _lone_power(formula: str) -> re.Match[str] | None:
+    """Find a power of one name outside Python code. Wilkinson's powers cross terms, so it would silently vanish."""
+    for power in re.finditer(r"((?<![\w.])[^\W\d][\w.]*|`[^`]*`)\s*(?:\*\*|\^)\s*(\d+)", formula):
+        in_code: list[bool] = []
+        for bracket in re.findall(r"\w?\(|[{)}]", formula[: power.start()]):
+            in_code = in_code[:-1] if bracket in ")}" else [*in_code, bracket != "("]
+        if not any(in_code):
+            return power
+    return None
 
 
 def _check_columns(name: str, frame: Any, needed: set[str]) -> None:

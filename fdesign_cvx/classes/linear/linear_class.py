@@ -10,6 +10,7 @@ from ... import checks
 from ...arrays import Floats, Nu0, smallest
 from ...errors import InputError, NotEstimableError
 from ...labels import axis_labels, is_frame, listing, locate, show
+from ...results import Hardest
 from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from ..points import call_model, frame_coordinates, located_points
@@ -86,6 +87,7 @@ class LinearClass(FunctionClass):
         features, target_features = formula_features(formula, candidates, targets)
         functions = cls(features, targets=target_features)
         functions.coordinates = dict(frame_coordinates(candidates))
+        functions._target_coordinates = {} if targets is None else frame_coordinates(targets)
         return functions
 
     @classmethod
@@ -100,12 +102,13 @@ class LinearClass(FunctionClass):
             raise InputError("parameters must map each of the model's parameters to a guess, as in {'rate': 0.1}.")
         guess = {name: checks.number(f"Parameter {name}", value, least=-np.inf) for name, value in parameters.items()}
         points, labels, coordinates = located_points(points)
-        places, target_labels, _ = (points, labels, None) if targets is None else located_points(targets)
+        places, target_labels, settings = (points, labels, coordinates) if targets is None else located_points(targets)
         functions = cls(
             gradient(model, points, guess), targets=None if targets is None else gradient(model, places, guess)
         )
         functions.origin = call_model(model, points, guess), call_model(model, places, guess)
         functions.points, functions.target_points, functions.coordinates = labels, target_labels, dict(coordinates)
+        functions._target_coordinates = settings
         functions.feature_names, functions.precision = tuple(guess), GRADIENT_ERROR
         return functions
 
@@ -155,6 +158,13 @@ class LinearClass(FunctionClass):
             cause = f"a combination of {listing(causes)}" if causes else "zero"
             sentences.append(f"{kind} {show(aliased)} is {cause}")
         return "; ".join(sentences) + ("; ..." if len(frame.aliased) > 6 else "")
+
+    def name_target(self, position: int) -> Hardest:
+        """Name a target by its label or, where that is a mere row number, by its settings."""
+        label, settings = self.target_points[position], self.target_coordinates
+        if settings and isinstance(self.target_points, range):
+            label = ", ".join(f"{name}={show(column[position])}" for name, column in settings.items())
+        return Hardest((), label)
 
     def oracle(self, nu0: Nu0, client: Any = None) -> Oracle:
         return LinearOracle(self, nu0)

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, support_of, union, varied
 from ...classes.linear.linear_class import LinearClass
 from ...errors import InfeasibleError, InputError
-from ...results import Certificate, Hardest
+from ...results import Certificate
 from ..limits import best_response
 from ..search import Search
 from .problem import COLD, Problem, Solution, Trial
@@ -39,7 +39,7 @@ def solve_linear(search: Search) -> None:
     for trial in rounds(problem, weights, _first_targets(problem, weights), search.tol):
         witnesses = (frame.to_features @ trial.solution.proof).T
         search.offer_bound(trial.bound, Certificate(witnesses, trial.multipliers, trial.solution.prices))
-        hardest = str(Hardest((), functions.target_points[int(trial.variances.argmax())])) if criterion == "G" else ""
+        hardest = str(functions.name_target(int(trial.variances.argmax()))) if criterion == "G" else ""
         if trial.value < np.inf:
             search.offer_weights(trial.solution.weights, trial.value, hardest, prefer=True)
         search.record()
