@@ -10,12 +10,12 @@ from ..arrays import Floats, Indices, blocks, smallest
 from ..classes.parametric import ParametricClass
 from ..classes.parametric.descent import Local, descend
 from ..classes.parametric.members import Members
+from ..classes.parametric.starts import spaced
 from ..results.band import Band
 from .observations import FIXED_POINTS, Observations
 
 SIMULATIONS = 400
 BARRIERS = (3e-2, 2e-3, 1e-4)  # each stops short of an extreme by at most this share of the band's width
-RIVAL_STARTS = 3
 SEARCHED = 20_000  # the most targets, times measured points, whose extremes get searches of their own
 #: From members, and the numbers of their searches, to a quantity of order one and its derivatives by place.
 Gauge = Callable[[Floats, Indices], tuple[Floats, Floats]]
@@ -100,9 +100,11 @@ def _identities(places: Floats) -> Floats:
 
 def band(functions: ParametricClass, data: Observations) -> Band:
     space, region = functions.space, Region(functions.space, data)
-    count = min(space.size, np.clip(SEARCHED // len(data.means), 64, 1000))
     members = np.vstack([region.inside, _outermost(region)])
-    members = np.vstack([members, _extremes(region, members, np.linspace(0, space.size - 1, count).astype(np.intp))])
+    # The region may have several lobes, so some targets try rival starts before all try the best that was found.
+    members = np.vstack([members, _extremes(region, [members[k::4] for k in range(4)], spaced(space.size, 25))])
+    count = int(np.clip(SEARCHED // len(data.means), 64, 1000))
+    members = np.vstack([members, _extremes(region, [members], spaced(space.size, count))])
     estimate = space.values(region.best[None])[0]
     lower, upper = estimate.copy(), estimate.copy()
     for block in blocks(len(members), space.size, 1 << 18):
@@ -135,23 +137,19 @@ def narrow(functions: ParametricClass, data: Observations) -> ParametricClass:
     return ParametricClass.from_rivals(rivals, functions.families[0].points, draws=functions.draws, seed=data.seed)
 
 
-def _extremes(region: Region, members: Floats, targets: Indices) -> Floats:
-    """Return members of the region that are the highest, or the lowest, at one of the targets."""
-    values = region.space.values(members, targets)
-    spans = np.ptp(values, axis=0)
-    factors, columns = np.outer([1, -1], 1 / np.where(spans > 0, spans, 1)).ravel(), np.tile(targets, 2)[:, None]
+def _extremes(region: Region, groups: list[Floats], targets: Indices) -> Floats:
+    """Return high and low members of the region at each target, climbing from the best of each group of members."""
+    values = [region.space.values(group, targets) for group in groups]
+    starts = np.vstack([group[np.r_[rows.argmax(axis=0), rows.argmin(axis=0)]] for group, rows in zip(groups, values)])
+    spans = np.ptp(np.vstack(values), axis=0)
+    factors = np.outer([1, -1] * len(groups), 1 / np.where(spans > 0, spans, 1)).ravel()
+    columns = np.tile(targets, 2 * len(groups))[:, None]
 
     def gauge(members: Floats, rows: Indices) -> tuple[Floats, Floats]:
-        heights, slopes = region.space.slopes(members, columns[rows % len(factors)])
-        return heights[:, 0] * factors[rows % len(factors)], slopes[..., 0] * factors[rows % len(factors), None]
+        heights, slopes = region.space.slopes(members, columns[rows])
+        return heights[:, 0] * factors[rows], slopes[..., 0] * factors[rows, None]
 
-    def leaders(group: Floats) -> Floats:
-        values = region.space.values(group, targets)
-        return group[np.r_[values.argmax(axis=0), values.argmin(axis=0)]]
-
-    # The region may have several lobes: each target gets rival starts, then the best that any target has found.
-    found = region.push(np.vstack([leaders(members[part::RIVAL_STARTS]) for part in range(RIVAL_STARTS)]), gauge)
-    return np.vstack([leaders(found), region.push(leaders(found), gauge)])
+    return region.push(starts, gauge)
 
 
 def _outermost(region: Region) -> Floats:

@@ -91,7 +91,7 @@ def _is_well_formed(certificate: Certificate | None) -> bool:
 def _bounds(
     functions: FunctionClass, design: Bounded, weights: np.ndarray, certificate: Certificate | None, exact: bool
 ) -> tuple[Any, Any, float]:
-    """Return the proved bound, the value (as far as it is known), and the share by which rounding may excuse a claim."""
+    """Return the proved bound, the value as far as it is known, and the share that rounding may excuse."""
     if isinstance(functions, FiniteClass):
         table = Table(functions.values, functions.targets, functions.paired, design.nu0)
         nothing = fractions([0])[0] if exact else 0.0

@@ -17,8 +17,8 @@ from .members import Members
 from .search import PairSearch
 from .starts import random_starts
 
-MOST_POINTS = 100_000
-MOST_DRAWS = 100_000
+MOST_POINTS = 50_000
+MOST_DRAWS = 20_000
 MOST_CELLS = 500_000_000  # of a table of fresh members
 
 
@@ -40,9 +40,10 @@ class ParametricClass(FunctionClass):
         For each parameter ``(low, high)``, a number that fixes it, or a SciPy distribution. V is a worst case, so a
         distribution only sets the range: its support if that is bounded, and otherwise its central 99%.
     draws
-        From how many pairs of each model a search sets out: by default 512, or 128 if a model is not elementwise.
+        The size of each model's sample, from which searches set out: by default 512, or 128 if a model is not
+        elementwise.
     seed
-        Of those starts.
+        Of that sample.
 
     Attributes
     ----------

@@ -11,9 +11,10 @@ from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from .descent import Local, descend
 from .members import Members
-from .starts import Starts, close_starts, distant_starts, joined
+from .starts import Starts, close_starts, distant_starts, joined, spaced
 
 SKETCH = 48  # the most points on which all the starts are tried
+MEASURED = 200_000  # cells of differences that a search returns
 
 
 class PairSearch(Oracle):
@@ -25,56 +26,52 @@ class PairSearch(Oracle):
         self.root = np.sqrt(nu0)
         # Differences within reach of rounding error are no evidence. The search is kept off them as if by a tiny nu0.
         self.blur = members.resolution ** (2 / 3)
+        self.apart = np.kron([[1, -1], [-1, 1]], np.eye(members.dimension))
         self.last: tuple[Floats, Differences] | None = None
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
-        if self.last is not None and np.array_equal(self.last[0], weights):
-            return self.last[1]
-        scouts, costs = self._climb(self._scouts(_sketch(weights)), _sketch(weights), 6)
-        scouts, costs = self._climb(self._retargeted(scouts, costs, len(costs) // 3), _sketch(weights), 16)
-        found = self._polish(joined(self._retargeted(scouts, costs, len(costs) // 3), self.known), weights, 4)
-        self.last = weights.copy(), found
-        return found
+        if self.last is None or not np.array_equal(self.last[0], weights):
+            sketch = _sketch(weights)
+            scouts, costs = self._climb(self._scouts(sketch), sketch, 6)
+            scouts, costs = self._climb(self._leaders(scouts, costs, len(costs) // 3, sketch), sketch, 16)
+            starts = joined(self._leaders(scouts, costs, len(costs) // 3, sketch), self.known)
+            self.last = weights.copy(), self._polish(starts, weights, 6)
+        return self.last[1]
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
         if near is None:
-            return self._measure(self._climb(self._scouts(_sketch(weights)), _sketch(weights), 2)[0].pairs)
-        return self._polish(joined(self._starts_of(near), self.known), weights, 1)
+            return self._measure(*self._climb(self._scouts(_sketch(weights)), _sketch(weights), 2))
+        pairs = self.members.from_parameters(near.witnesses.reshape(-1, self.members.dimension + 1))
+        return self._polish(joined(Starts(pairs.reshape(-1, 2, pairs.shape[1]), near.where), self.known), weights, 1)
 
     def _scouts(self, weights: Floats) -> Starts:
-        support, size = np.flatnonzero(weights), len(weights)
-        targets = np.union1d(
-            support, np.linspace(0, size - 1, min(size, len(self.members.sample) // 8)).astype(np.intp)
-        )
-        tailored = (
-            starts(self.members, weights[targets], targets, self.root) for starts in (close_starts, distant_starts)
-        )
-        return joined(self.starts, *tailored)
+        targets = _landmarks(weights, len(self.members.sample) // 8)
+        question = self.members, weights[targets], targets, self.root
+        return joined(self.starts, close_starts(*question), distant_starts(*question))
 
     def _polish(self, starts: Starts, weights: Floats, rounds: int) -> Differences:
-        """Climb to the top, then let the leaders try the targets next to their peaks."""
+        """Climb to the top, then let the leaders try the targets where they differ most."""
         starts, costs = self._climb(self._rescaled(starts, weights), weights, 20)
         for _ in range(rounds):
-            leaders = self._rescaled(self._retargeted(starts, costs, 12), weights)
-            sizes = np.abs(self._differences(leaders.pairs)[0])
-            nearby = np.argsort(-sizes, axis=1)[:, :3]
+            leaders = self._rescaled(self._leaders(starts, costs, 12), weights)
+            nearby = np.argsort(-np.abs(self._differences(leaders.pairs)[0]), axis=1)[:, :3]
             tried, new = self._climb(Starts(leaders.pairs.repeat(nearby.shape[1], axis=0), nearby.ravel()), weights, 20)
             gained = new.min(initial=np.inf) < costs.min(initial=np.inf) - 1e-8
             starts, costs = joined(starts, tried), np.r_[costs, new]
             if not gained:
                 break
-        self.known = self._retargeted(starts, costs, 40)
-        return self._measure(starts.pairs)
+        self.known = self._leaders(starts, costs, 40)
+        return self._measure(starts, costs)
 
-    def _retargeted(self, starts: Starts, costs: Floats, count: int) -> Starts:
-        """Return the best ``count`` pairs that are not copies of each other, each aimed at its own peak."""
+    def _leaders(self, starts: Starts, costs: Floats, count: int, weights: Floats | None = None) -> Starts:
+        """Return the best pairs that are not copies of each other. Given the weights, aim each at its own peak."""
         order = np.argsort(costs)
-        order = order[np.isfinite(costs[order])]
-        pairs = starts.pairs[order]
-        peaks = np.abs(self._differences(pairs)[0]).argmax(axis=1)
-        middles = (pairs.mean(axis=1) * 4).round()
-        first = np.unique(np.column_stack([peaks, middles]), axis=0, return_index=True)[1]
-        return Starts(pairs, peaks).take(np.sort(first)[: max(count, 8)])
+        pairs, targets = starts.take(order[np.isfinite(costs[order])])
+        if weights is not None:
+            columns = np.union1d(_landmarks(weights, 256), targets)
+            targets = columns[np.abs(self._differences(pairs, columns)[0]).argmax(axis=1)]
+        first = np.unique(np.column_stack([targets, (pairs.mean(axis=1) * 4).round()]), axis=0, return_index=True)[1]
+        return Starts(pairs, targets).take(np.sort(first)[: max(count, 8)])
 
     def _rescaled(self, starts: Starts, weights: Floats) -> Starts:
         """Draw each pair together as far as makes it hardest. Small steps would only creep towards that limit."""
@@ -116,24 +113,27 @@ class PairSearch(Oracle):
         curvature = 2 * jacobian @ jacobian.mT / total[:, None, None]
         # Close members may move far together, but apart only by about their distance.
         distances = np.square(pairs[:, 0] - pairs[:, 1]).sum(axis=1) + 1e-14
-        apart = np.kron([[1, -1], [-1, 1]], np.eye(dimension)) / distances[:, None, None]
-        return Local(np.log(total), gradient, curvature, np.eye(2 * dimension) + apart)
+        return Local(np.log(total), gradient, curvature, np.eye(2 * dimension) + self.apart / distances[:, None, None])
 
-    def _differences(self, pairs: Floats) -> tuple[Floats, Floats]:
-        """Return each pair's difference at all the points, and the size of its members."""
-        first, second = self.members.values(pairs[:, 0]), self.members.values(pairs[:, 1])
+    def _differences(self, pairs: Floats, columns: Indices | None = None) -> tuple[Floats, Floats]:
+        """Return each pair's difference, by default at all the points, and the size of its members."""
+        first, second = self.members.values(pairs[:, 0], columns), self.members.values(pairs[:, 1], columns)
         return first - second, np.abs(first).max(axis=1)
 
-    def _measure(self, pairs: Floats) -> Differences:
-        pairs = pairs if len(pairs) else self.starts.pairs[:1]
+    def _measure(self, starts: Starts, costs: Floats) -> Differences:
+        """Return the differences of as many of the pairs as the grid's size affords, the best first."""
+        pairs = starts.pairs if len(costs) else self.starts.pairs[:1]
+        if len(pairs) > (most := max(40, MEASURED // self.members.size)) and np.isfinite(costs).any():
+            pairs = self._leaders(starts, costs, most).pairs
         h, sizes = self._differences(pairs)
         h[np.abs(h).max(axis=1) < 100 * self.blur * sizes] = 0
         witnesses = self.members.to_parameters(pairs.reshape(2 * len(pairs), -1)).reshape(len(pairs), -1)
         return Differences.of(h, self.nu0, witnesses=witnesses)
 
-    def _starts_of(self, found: Differences) -> Starts:
-        members = self.members.from_parameters(found.witnesses.reshape(-1, self.members.dimension + 1))
-        return Starts(members.reshape(-1, 2, self.members.dimension + 1), found.where)
+
+def _landmarks(weights: Floats, count: int) -> Indices:
+    """Return the points with weight, and ``count`` more from all over the grid."""
+    return np.union1d(np.flatnonzero(weights), spaced(len(weights), count))
 
 
 def _sketch(weights: Floats) -> Floats:
