@@ -152,7 +152,11 @@ class _Pool:
         if np.size(answer) != 1:
             raise InputError(f"The label of point {point!r} must be one value, not {answer!r:.60}.")
         answer = np.asarray(answer).item()
-        if not (fits := votes == answer).any():
+        try:
+            fits = np.asarray(votes == answer, dtype=bool)
+        except TypeError:  # a missing value of pandas
+            fits = np.zeros(len(votes), bool)
+        if not fits.any():
             raise InputError(
                 f"No classifier fits the labels: point {point!r} is {answer!r}, but those that fit the earlier ones "
                 f"say {listing(map(repr, dict.fromkeys(votes.tolist())))}. Check the label, or add classifiers."

@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..backends import highs
 from ..errors import DesignError
 from ..labels import Labels
-from ..results.record import Report
+from ..results.record import Report, described_rows
 
 #: An algorithm keeps a solution from round to round while it is within this share of the largest regret of optimal.
 STALE = 1e-3
@@ -42,7 +42,7 @@ class Decision(Report):
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         used = np.flatnonzero(self.exploit + self.explore)
-        return [self.choices[row] for row in used], {"exploit": self.exploit[used], "explore": self.explore[used]}
+        return described_rows(self.choices, {}, used, exploit=self.exploit, explore=self.explore)
 
 
 class DecProgram:
@@ -70,6 +70,7 @@ class DecProgram:
     def solve(self, penalties: Floats) -> Decision:
         """Return an optimal vertex."""
         height, width = self.regrets.shape
+        parts: list[Floats]
         if self.explore is not None:
             parts = [self.regrets - (penalties @ self.explore)[:, None]]
         else:

@@ -112,7 +112,8 @@ def phased_elimination(
     delta, exploration = checks.number("delta", delta, most=1, strict=True), checked(exploration)
     size = len(arms.points)
     baseline = np.zeros(size) if arms.mean is None else arms.mean
-    alive, pulls, totals, phases = np.arange(size), np.zeros(size, np.int64), np.zeros(size), []
+    alive, pulls, totals = np.arange(size), np.zeros(size, np.int64), np.zeros(size)
+    phases: list[Phase] = []
     with Ledger() as ledger:
         while (left := horizon - pulls.sum()) and (arms.features[alive] != arms.features[alive[0]]).any():
             phase, survivors = len(phases) + 1, _subset(arms, alive)
@@ -122,7 +123,7 @@ def phased_elimination(
             complete = counts.sum() <= left
             counts = counts if complete else round_design(weights, left, negligible=0)
             sums = np.zeros(len(alive))
-            for row in counts.nonzero()[0]:
+            for row in counts.nonzero()[0].tolist():
                 sums[row] = _rewards(pull, survivors.points[row], int(counts[row]), ledger).sum()
             sums -= counts * baseline[alive]
             pulls[alive] += counts

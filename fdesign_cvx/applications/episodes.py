@@ -43,7 +43,9 @@ class Episodes:
         self.environment, (self.horizon, self.states, actions), self.range = environment, shape, limits
         for name, size in ("observation_space", self.states), ("action_space", actions):
             space = getattr(environment, name, None)
-            if space is not None and (not np.array_equal(getattr(space, "n", 0), size) or getattr(space, "start", 0)):
+            if space is not None and (
+                not np.array_equal(getattr(space, "n", 0), size) or getattr(space, "start", None)
+            ):
                 raise InputError(f"The environment's {name} is {space}, but the class needs Discrete({size}).")
         self.ledger, self.count, self.seed = Ledger(), 0, int(rng.integers(2**31))
 

@@ -113,7 +113,9 @@ class MDP:
 
     def regret(self, policy: ArrayLike) -> float:
         """Return how far a policy's mean return falls short of the best."""
-        return max(self.value() - self.value(policy), 0.0)
+        pair = self.checked_policies("policy", [policy]), self.q_values().argmax(axis=2)[None]
+        own, best = (float(self.values(policies)[0]) for policies in pair)
+        return max(best - own, 0.0)
 
     def values(self, policies: Indices) -> Floats:
         """Return the mean return of each of some checked policies."""

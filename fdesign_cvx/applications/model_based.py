@@ -100,7 +100,7 @@ def model_e2d(
 
     @cache
     def program(reference: int | None) -> DecProgram:
-        design = None if reference is None else learner.design(reference, 0.0).weights
+        design = None if reference is None else exploring_design(models, reference, 0, learner.nu0, exploration).weights
         return DecProgram(models.regrets, range(len(models.policies)), explore=design)
 
     def rule(weights: Floats) -> tuple[Floats, Floats, float]:
@@ -141,15 +141,8 @@ def inverse_gap_weighting(
     5
     """
     learner = _Learner(models, environment, episodes, delta, exploration, seed)
-    horizon = models.shape[0]
-    price = learner.gamma(gamma, 2 * horizon * models.span)
-
-    @cache
-    def weighting(reference: int) -> Floats:
-        eta = most = price / (2 * horizon * models.span) ** 2
-        while eta * (design := require_finite(learner.design(reference, eta))).value > most * (1 + 1e-9):
-            eta /= 2
-        return weigh_by_gaps(design.weights, eta * models.regrets[reference])
+    price = learner.gamma(gamma, 2 * models.shape[0] * models.span)
+    weighting = cache(lambda reference: weigh_by_gaps(models, reference, price, learner.nu0, exploration)[0])
 
     def rule(weights: Floats) -> tuple[Floats, Floats, float]:
         shares = weighting(int(weights.argmax()))
@@ -158,14 +151,27 @@ def inverse_gap_weighting(
     return learner.run(rule, price)
 
 
-def weigh_by_gaps(design: Floats, gaps: Floats) -> Floats:
-    """Return the distribution ``design / (level + gaps)``, for a design that has at least half on gaps of 0."""
-    low, high = 0.5, 1.0
+def exploring_design(models: ModelClass, reference: int, eta: float, nu0: float, exploration: Exploration) -> Choice:
+    """Return the distribution with half on a model's own policy and half on its designs, and their V."""
+    designs = regret_condition_number(models, reference, eta=eta, nu0=nu0, exploration=exploration)
+    weights = designs.weights.mean(axis=0) / 2
+    weights[models.optimal[reference]] += 0.5
+    return Choice(weights, designs.value)
+
+
+def weigh_by_gaps(
+    models: ModelClass, reference: int, gamma: float, nu0: float, exploration: Exploration
+) -> tuple[Floats, float]:
+    """Return the distribution of Theorem F.13 at one model, and its eta."""
+    eta = most = gamma / (2 * models.shape[0] * models.span) ** 2
+    while eta * (design := require_finite(exploring_design(models, reference, eta, nu0, exploration))).value > most:
+        eta /= 2
+    low, high = 0.5, 1.0  # the level lies between these, since half of the design has no regret
     for _ in range(50):
         level = (low + high) / 2
-        shares = design / (level + gaps)
+        shares = design.weights / (level + eta * models.regrets[reference])
         low, high = (level, high) if shares.sum() > 1 else (low, level)
-    return shares / shares.sum()
+    return shares / shares.sum(), eta
 
 
 class _Learner:
@@ -179,19 +185,12 @@ class _Learner:
         self.delta, self.rng = checks.number("delta", delta, most=1, strict=True), np.random.default_rng(seed)
         self.runner = Episodes(environment, models.shape, models.range, self.rng)
         self.log_size = log(len(models) / self.delta)
+        self.nu0 = (models.span / models.shape[0] / 2) ** 2 / self.episodes
 
     def gamma(self, given: Any, unit: float) -> float:
         if given is None:
             return unit * sqrt(len(self.models.policies) * self.episodes / self.log_size)
         return checks.number("gamma", given, strict=True)
-
-    def design(self, reference: int, eta: float) -> Choice:
-        """Return the distribution with half on a model's own policy and half on its designs, and their V."""
-        nu0 = (self.models.span / 2 / self.models.shape[0]) ** 2 / self.episodes
-        designs = regret_condition_number(self.models, reference, eta=eta, nu0=nu0, exploration=self.exploration)
-        weights = designs.weights.mean(axis=0) / 2
-        weights[self.models.optimal[reference]] += 0.5
-        return Choice(weights, designs.value)
 
     def run(self, rule: Rule, gamma: float) -> ModelSearch:
         models, played, total = self.models, [], 0.0

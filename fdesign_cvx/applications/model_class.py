@@ -120,7 +120,7 @@ class ModelClass:
             rows = waiting[block]
             kernel = np.sqrt(self.transitions[rows] * self.transitions[reference])
             kernel *= np.sqrt(self.coins[rows] * coin) + np.sqrt((1 - self.coins[rows]) * (1 - coin))
-            overlap = np.ones((len(rows), len(self.policies), self.shape[1]))
+            overlap: Floats = np.ones((len(rows), len(self.policies), self.shape[1]))
             for actions in self.policies.swapaxes(0, 1)[::-1]:
                 overlap = expected(kernel, overlap, actions)
             distances = 2 - 2 * overlap @ self.models[0].start

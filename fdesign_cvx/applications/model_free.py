@@ -56,8 +56,8 @@ def thompson_sampling(
     environment: Environment,
     *,
     episodes: int,
-    eta: float = 2.0,
-    gamma: float = 2.0,
+    eta: float = 8.0,
+    gamma: float = 8.0,
     optimism: float | None = None,
     prior: ArrayLike | None = None,
     reward_range: tuple[float, float] = (0.0, 1.0),
@@ -111,7 +111,8 @@ def thompson_sampling(
     beliefs = _Posterior(np.log(weights), checks.number("eta", eta), checks.number("gamma", gamma, strict=True))
     unit = float(table.max(initial=0) - table.min(initial=0)) or 1.0
     values, policies, rng = table.max(axis=3) / unit, table.argmax(axis=3), np.random.default_rng(seed)
-    runner, drawn = Episodes(environment, table.shape[1:], limits, rng), []
+    runner = Episodes(environment, table.shape[1:], limits, rng)
+    drawn: list[int] = []
 
     @cache
     def design(step: int, state: int) -> Floats:

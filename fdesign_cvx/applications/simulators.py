@@ -70,11 +70,11 @@ def cheating_code(k: int, *, bit_value: float = 0.5) -> list[MDP]:
     """Return Example 4 as ``2**k`` MDPs of two steps.
 
     In model i, arm i alone leads from state 0 to state 1, where every action pays 1. Code arm l leads there with
-    probability ``bit_value`` times bit l of i. Otherwise the episode goes to state 2, which pays nothing.
+    probability ``bit_value`` times bit l of i. All else leads to state 2, which pays nothing.
     """
     models = []
     for chances in catalog.cheating_code(k, bit_value=bit_value).members()[0]:
-        transitions = np.eye(3)[:, None].repeat(len(chances), axis=1)
+        transitions = np.tile([0.0, 0, 1], (3, len(chances), 1))
         transitions[0] = np.column_stack([0 * chances, chances, 1 - chances])
         models.append(MDP(transitions, np.outer([0, 1, 0], np.ones(len(chances))), horizon=2))
     return models
@@ -122,7 +122,9 @@ def bellman_closure(models: Sequence[MDP], truth: MDP) -> Floats:
     """
     if any(model.shape != truth.shape for model in models):
         raise InputError(f"Every model must be an {truth}, like the truth.")
-    found = [np.array([model.q_values() for model in models])]
+    # An environment may end the episode in a state that pays 0 for ever, so every function must be 0 there.
+    ended = ((truth.transitions.diagonal(axis1=0, axis2=2).T == 1) & (truth.mean_rewards == 0)).all(axis=1)
+    found = [np.where(ended[:, None], 0, [model.q_values() for model in models])]
     for _ in range(truth.horizon):
         ahead = np.pad(found[-1][:, 1:].max(axis=3), [(0, 0), (0, 1), (0, 0)])
         found.append(np.array([[truth.backup(values) for values in function] for function in ahead]))
