@@ -19,12 +19,13 @@ def run(args: Namespace) -> int:
     else:
         bracket = fd.verify(problem.functions, design, exact=args.exact)
     lower, upper = float(bracket.lower), float(bracket.upper)
-    lines = [
-        f"The design {'holds' if bracket.holds else 'does NOT hold'}{' (exact arithmetic)' * args.exact}",
-        f"Recomputed with nu0 = {design.nu0:.6g}: its value is {upper:.9g}, and no weights do better than {lower:.9g}",
-        *([] if design.certified else ["Not proved: the value is the worst that a search of the class found"]),
-        *bracket.problems,
-    ]
+    lines = [f"The design {'holds' if bracket.holds else 'does NOT hold'}{' (exact arithmetic)' * args.exact}"]
+    lines.append(f"Recomputed with nu0 = {design.nu0:.6g}: no weights do better than {lower:.9g}")
+    if problem.functions.certified:
+        lines[-1] += f", and its value is {upper:.9g}"
+    else:
+        lines.append("Not proved: its value, which is the worst that a search of the class found")
+    lines += bracket.problems
     fields = {"holds": bracket.holds, "problems": bracket.problems, "value": upper, "lower_bound": lower}
     fields |= {"status": design.status, "nu0": design.nu0, "criterion": design.criterion, "certified": design.certified}
     fields |= {"exact": {"value": str(bracket.upper), "lower_bound": str(bracket.lower)}} if args.exact else {}

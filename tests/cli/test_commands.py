@@ -83,7 +83,8 @@ def test_samples_without_a_ridge_get_a_note(fdesign, caplog):
 
 
 def test_a_model_by_name(fdesign):
-    result = fdesign(f"solve {ENZYME} --tol 1e-2 --json")
+    result = fdesign(f"solve {ENZYME} --tol 1e-2 --output design.json --json")
+    assert "Not proved: its value" in fdesign(f"verify design.json {ENZYME}")
     assert (list(amounts(result)), result["certified"], result["efficiency"]) == ([1, 4], False, None)
     Path("seen.csv").write_text("x,y\n1,0.33\n4,0.67\n")
     band = fdesign(f"band {ENZYME} seen.csv --noise 0.01 --json")["band"]
