@@ -1,4 +1,4 @@
-"""Whole numbers of runs: rounding, exchanges, and an integer program."""
+"""Whole numbers of runs: rounding, exchanges, and proofs."""
 
 from .plan import plan
 from .rounding import round_design

@@ -1,4 +1,4 @@
-"""The search among plans: walk on a problem that is cut down to size, and judge what it finds on the whole."""
+"""The search among plans: walk on a problem that is cut down to size, and judge what is found on the whole."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,14 +11,13 @@ from .moves import Objective
 from .rules import Rules
 from .walks import BETTER, STEP_WORK, Walks
 
-AGREEING = 20
-MOST_STACKED = 32
-MISLEADS = 1 - 1e-5
-STEPS = 4000
-ROUNDS = 30
-WIDTH = 350  # a search works on up to three times this many points, beside those in use
-SCREENED = 10_000
-STACK_WORK = 2e6  # plans are stacked until a step costs this much
+STEPS = 5000  # by default; a large problem runs out of work sooner
+PATIENCE, SHORT_PATIENCE = 30, 2  # steps without a gain that end a walk
+ROUNDS = 30  # how often the problem may be cut anew, by default
+WIDTH = 350  # a cut-down problem has up to three times this many points, beside those in use
+SCREENED = 10_000  # of very many points, how many are tried as the end of a move
+STACK_WORK, MOST_STACKED = 2e6, 32  # plans are stacked until a step costs this much
+MISLEADING = 1 + 1e-5  # a true loss this much above the estimate shows that a hard difference or target was missing
 
 
 class Budget(NamedTuple):
@@ -26,7 +25,6 @@ class Budget(NamedTuple):
 
     work: float
     steps: float
-    agreeing: float  #: The search ends once this many walks have reached the best value.
     reserve: float  #: Seconds to leave on the clock.
 
 
@@ -58,23 +56,19 @@ class Exchange:
         return value
 
     def improve(self, start: Indices, effort: float = 1.0, reserve: float = 0.0) -> None:
-        """Walk from ``start``, and then from kicks of the best plan.
-
-        Stop when the effort is spent, many walks end at the best value, or only ``reserve`` seconds are left.
-        """
-        self.offer(start)
-        budget = Budget(
-            effort * self.objective.work,
-            min(effort * STEPS, 10 * np.exp(min(self.rules.log_size(), 50))),
-            AGREEING * min(effort, 10),
-            reserve,
-        )
-        rounds, point = 0, start
-        while point is not None and rounds < max(effort, 1) * ROUNDS and not self.closed and self._has_time(budget):
-            columns, rounds = self._promising(point), rounds + 1
+        """Walk from ``start``, then from kicks of the best plan, until the effort or all but ``reserve`` s is spent."""
+        if self.offer(start) == 0:  # there is nothing to tell apart
+            return
+        steps = min(STEPS, 10 * np.exp(min(self.rules.log_size(), 20)))
+        budget = Budget(effort * self.objective.work, effort * steps, reserve)
+        for _ in range(int(max(effort, 1) * ROUNDS)):
+            if self.closed or not self._has_time(budget):
+                return
+            columns = self._promising(start)
             walks = self._walks(columns)
-            point = self._explore(walks, columns, point, budget)
-            budget = budget._replace(work=budget.work - walks.work, steps=budget.steps - walks.steps)
+            if (reached := self._explore(walks, columns, start, budget)) is None:
+                return
+            start, budget = reached, Budget(budget.work - walks.work, budget.steps - walks.steps, reserve)
 
     def _has_time(self, budget: Budget) -> bool:
         return self.relaxed.seconds_left > budget.reserve or self.value == np.inf
@@ -88,40 +82,40 @@ class Exchange:
         def go_on() -> bool:  # a walk may overdraw the budget, lest a large problem stop half way down
             return walks.work < max(budget.work, 0) + self.objective.work and self._has_time(budget)
 
-        plans, bar, copies = start[None, columns], self.value, 0
+        plans, patience, bar, copies = start[None, columns], PATIENCE, self.value, 0
         home = (start if self.counts is None else self.counts)[columns]
         while True:
-            found, loss = walks.best_from(plans, go_on)
+            found, loss = walks.best_from(plans, patience, go_on)
             counts = np.zeros_like(start)
             counts[columns] = found
             promising = loss < bar * BETTER or (self.counts is None and walks.rules.hold_for(found))
             if promising and (counts != start).any():
-                misled = self.offer(counts) * MISLEADS > loss
+                misled = self.offer(counts) > loss * MISLEADING
                 if misled or self.closed or len(columns) < np.count_nonzero(self.rules.caps):
                     return counts
                 bar = loss
             home = found if loss * BETTER <= bar else home
-            agreeing = np.count_nonzero(np.array(walks.ends) * BETTER < bar)
-            if walks.work >= budget.work or walks.steps >= budget.steps or agreeing >= budget.agreeing or not go_on():
+            if walks.work >= budget.work or walks.steps >= budget.steps or not go_on():
                 return None
             copies = copies or int(np.clip(STACK_WORK / max(walks.work / walks.steps - STEP_WORK, 1), 1, MOST_STACKED))
-            plans = walks.kicked(home, copies)
+            # Long walks miss an optimum with a narrow basin. Where steps are cheap, many fresh descents find it.
+            afresh = copies == MOST_STACKED and walks.steps > budget.steps / 3
+            patience = SHORT_PATIENCE if afresh else PATIENCE
+            plans = walks.kicked(home, 3 * copies if afresh else copies, afresh=afresh)
 
     def _promising(self, counts: Indices) -> Indices:
         """Choose the points to work on: those in use, the heavy ones, the best to move to, and some at random."""
-        weights, open_points = self.weights, self.rules.caps.nonzero()[0]
+        columns = open_points = self.rules.caps.nonzero()[0]
         if len(open_points) <= 3 * WIDTH:
             return open_points
         used = np.flatnonzero(counts if self.counts is None else counts + self.counts)
-        heavy = weights.nonzero()[0]
-        kept = np.union1d(used, heavy[smallest(-weights[heavy], WIDTH)])
-        columns = open_points
-        if len(columns) > 2 * SCREENED:
-            appeals = (self.objective.appeal(w)[columns] for w in (weights, counts / self.rules.total))
-            columns = columns[np.concatenate([smallest(-appeal, SCREENED) for appeal in appeals])]
-        columns = np.union1d(columns, used)
+        heavy = np.setdiff1d(self.weights.nonzero()[0], used, assume_unique=True)
+        heavy = heavy[smallest(-self.weights[heavy], WIDTH)]
+        if len(open_points) > 2 * SCREENED:
+            appeals = (self.objective.appeal(w)[open_points] for w in (self.weights, counts / self.rules.total))
+            columns = np.union1d(used, open_points[np.ravel([smallest(-appeal, SCREENED) for appeal in appeals])])
         walks, plans = self._walks(columns), counts[None, columns]
         options = walks.options(plans)
         scores = np.where(options.allowed, walks.moves.effects(plans, options, self.value).scores, np.inf)[0]
         best = [columns[smallest(row, 1 + WIDTH // len(scores))] for row in scores]
-        return np.unique(np.concatenate([kept, *best, self.rng.choice(open_points, WIDTH // 2)]))
+        return np.unique(np.concatenate([used, heavy, *best, self.rng.choice(open_points, WIDTH // 2)]))

@@ -10,15 +10,13 @@ from ..classes.finite import FiniteClass
 from ..classes.oracle import Oracle
 from .moves import Effects, Options
 
-FIRST_BATCH = 500
-LAST_BATCH = 4000  # differences asked for at a time
-MOST_ROWS = 20_000
+FIRST_BATCH, LAST_BATCH = 500, 4000  # differences asked for at a time
+MOST_ROWS = 20_000  # of the pool
 MOST_CELLS = 10_000_000  # of a pool whose rows are stored
-ACTIVE = 400  # rows that a step heeds
-NEAR = 0.5  # a difference with this share of a plan's V is worth keeping
-SHARP = 20.0
-GROW = 1.0
-DECAY = 0.98
+ACTIVE = 300  # the differences that one step heeds
+NEAR = 0.5  # a difference with this share of a good plan's V is worth keeping
+SHARPNESS = 14.0  # of the soft minimum, relative to the payoff to beat
+MEMORY = 0.98  # the share of its pressure that a difference keeps from step to step
 
 
 class GameObjective:
@@ -36,7 +34,7 @@ class GameObjective:
             else np.clip(MOST_CELLS // len(weights), ACTIVE, MOST_ROWS)
         )
         self.pressure = np.zeros(len(self.pool), np.float32)
-        self.least = np.inf
+        self.least = np.inf  # of the plans judged
 
     def judge(self, counts: Indices) -> tuple[float, str]:
         known = self.recall(counts)
@@ -69,9 +67,12 @@ class GameObjective:
             kept = kept[smallest(pool[kept].payoffs(weights) * (pressure[kept] == 0), self.room)]
         self.pool, self.pressure = pool[kept], pressure[kept]
 
+    def hardest_rows(self, weights: Floats, count: int) -> Floats:
+        """Return the game's rows for the hardest differences in the pool."""
+        return self.pool[smallest(self.pool.payoffs(weights), count)].rows()
+
     def appeal(self, weights: Floats) -> Floats:
-        hardest = self.pool[smallest(self.pool.payoffs(weights), 100)]
-        return hardest.scores(np.ones(len(hardest)))
+        return self.hardest_rows(weights, 100).sum(axis=0)
 
     def moves(self, columns: Indices, total: int) -> "GameMoves":
         return GameMoves(self.pool, self.pressure, columns, total)
@@ -91,6 +92,13 @@ class Lazy:
 
 
 class GameMoves:
+    """Scores a plan by ``sum((1 + pressure) * exp(-rate * payoffs))`` over the differences.
+
+    V itself is blind to all but one difference, and flat where they tie. This sum sees them all, and each term is a
+    factor for the source times one for the sink, so one matrix product scores every move. Pressure builds up on the
+    differences that stand in the way of a record, until the search turns to them.
+    """
+
     def __init__(self, pool: Differences, pressure: Floats, columns: Indices, total: int) -> None:
         self.by_point = Lazy(lambda points: pool.rows(columns[points]).T / total)
         self.by_difference = Lazy(lambda rows: (pool[rows].rows(columns) / total).clip(max=1e30).astype(np.float32))
@@ -98,35 +106,35 @@ class GameMoves:
 
     def effects(self, plans: Indices, options: Options, record: float) -> Effects:
         sources, amounts, allowed = options
-        cells = self.by_point.cells + self.by_difference.cells
+        known = self.by_point.cells + self.by_difference.cells
         used = plans.any(axis=0).nonzero()[0]
         gains = self.by_point[used]
         payoffs = plans[:, used] @ gains
         worst = payoffs.min(axis=1)
         level = reciprocal(record) or worst.max()
-        rate = SHARP / (level or 1e-20)
-        self.pressure *= DECAY
-        self.pressure += GROW * (payoffs <= level * (1 + 1e-9)).mean(axis=0)
+        rate = SHARPNESS / max(level, 1e-20)
+        self.pressure *= MEMORY
+        self.pressure += (payoffs <= level * (1 + 1e-9)).mean(axis=0)
+
         left = gains[np.searchsorted(used, sources).clip(max=len(used) - 1)]
         left *= -amounts[:, :, None]
         left += payoffs[:, None]
-        before = _decay(left, rate)
-        before *= 1 + self.pressure
-        flat = before.reshape(-1, before.shape[2])
-        active = smallest(-(allowed.any(axis=2).ravel() / flat.sum(axis=1)).astype(np.float32) @ flat, ACTIVE)
-        before, coming = before[:, :, active], self.by_difference[active]
-        scores, work = np.empty(allowed.shape, np.float32), 1e5
-        for amount in set(amounts.ravel().tolist()):
-            rows = amounts == amount
-            scores[rows] = before[rows] @ _decay(coming, rate * amount)
-            work += 2 * coming.size
-        work += 5 * left.size + (4 + 0.03 * len(active)) * scores.size
-        with np.errstate(divide="ignore"):
-            return Effects(1 / worst, scores, work + 8 * (self.by_point.cells + self.by_difference.cells - cells))
+        leaving = _decay(left, rate)
+        leaving *= 1 + self.pressure
+        shares = allowed.any(axis=2) / leaving.sum(axis=2)  # so that every source has a say in what is heeded
+        active = smallest(-np.tensordot(shares, leaving), ACTIVE)
+        leaving, coming = leaving[:, :, active], self.by_difference[active]
+        scores, distinct = np.empty(allowed.shape, np.float32), set(amounts.ravel().tolist())
+        for amount in distinct:
+            scores[amounts == amount] = leaving[amounts == amount] @ _decay(coming, rate * amount)
+
+        work = 1e5 + 5 * left.size + 2 * coming.size * len(distinct) + (4 + 0.03 * len(active)) * scores.size
+        with np.errstate(divide="ignore", over="ignore"):
+            return Effects(1 / worst, scores, work + 8 * (self.by_point.cells + self.by_difference.cells - known))
 
 
 def _decay(payoffs: Floats, rate: float) -> Floats:
     """Return ``exp(-rate * payoffs)``, kept above the range where single precision is slow."""
     with np.errstate(over="ignore"):
-        exponents = np.multiply(payoffs, -float(rate), dtype=np.float32)
+        exponents = np.multiply(payoffs, -min(float(rate), 1e30), dtype=np.float32)
     return np.exp(exponents.clip(-40, 0, out=exponents), out=exponents)

@@ -1,11 +1,12 @@
 """Integer programs: any plan that keeps the rules, and a plan that beats a given value."""
 
+import time
 from itertools import count
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Indices, reciprocal, smallest
+from ..arrays import Floats, Indices, reciprocal
 from ..backends import highs
 from ..errors import DesignError, InfeasibleError
 from ..solvers.search import Search
@@ -14,7 +15,8 @@ from .game_moves import GameObjective
 from .rules import Rules
 
 BATCH = 60  # rows added at a time
-QUICK_ROUNDS, QUICK_NODES = 12, 1000
+LEAST_SECONDS, DEFAULT_SECONDS = 5, 20  # for finding any plan at all
+QUICK_ROUNDS, QUICK_NODES = 12, 500
 MOST_CELLS = 5_000_000
 MOST_RUNS = 100_000  # beyond this, one run is lost in the tolerances
 
@@ -44,39 +46,49 @@ def find_counts(rules: Rules, cover: Floats, seconds: float, nodes: int | None) 
 
 def any_plan(rules: Rules, relaxed: Search) -> Indices:
     """Return counts that keep all the rules, for when exchanges have found none."""
-    timed = 0 < relaxed.seconds_left < np.inf
-    seconds, nodes = (max(relaxed.seconds_left, 5), None) if timed else (np.inf, 20 * QUICK_NODES)
-    counts, proved = find_counts(rules, rules.matrix[:0], seconds, nodes)
-    if counts is not None:
-        return counts
+    columns = _representatives(rules)
+    seconds = max(relaxed.seconds_left, LEAST_SECONDS) if relaxed.time_limit < np.inf else DEFAULT_SECONDS
+    found, proved = find_counts(rules.on(columns), np.empty((0, len(columns))), seconds, None)
+    if found is not None:
+        return np.bincount(columns, found, len(rules.caps)).astype(np.int64)
     limits = f"the constraints and the other limits together with {rules.total} whole runs in all"
     if proved:
         raise InfeasibleError(f"No plan meets {limits}; relax one of them.")
     raise DesignError(f"The search found no plan that meets {limits}; relax one of them, or give a longer time_limit.")
 
 
-def prove_optimal(exchange: Exchange, objective: GameObjective, *, quick: bool) -> bool:
+def _representatives(rules: Rules) -> Indices:
+    """Of points that the rules treat alike, keep only as many as one plan could need."""
+    kinds = np.unique(np.vstack([rules.existing, rules.caps, rules.matrix]), axis=1, return_inverse=True)[1].ravel()
+    order = kinds.argsort(kind="stable")
+    earlier = np.arange(len(order)) - np.searchsorted(kinds[order], kinds[order])
+    return np.sort(order[(earlier * rules.caps[order].astype(float) < rules.total) | (rules.existing[order] > 0)])
+
+
+def prove_by_program(exchange: Exchange, objective: GameObjective, seconds: float) -> bool:
     """Ask for a plan that beats the best on a few differences, and add those it fails on, until there is none.
 
-    A ``quick`` attempt gives up after a fixed amount of work; any other, when the time is over.
+    Given infinite ``seconds``, it gives up after a fixed number of rounds and nodes.
     """
     rules, relaxed, counts = exchange.rules, exchange.relaxed, exchange.counts
-    rows, asked = np.empty((0, len(rules.caps))), None
-    for _ in range(QUICK_ROUNDS) if quick else count():
-        if counts is None or relaxed.seconds_left <= 0 or rows.size > MOST_CELLS or rules.total > MOST_RUNS:
+    deadline, timed = time.perf_counter() + seconds, seconds < np.inf
+    rows, asked = objective.hardest_rows(exchange.weights, BATCH), None
+    for _ in count() if timed else range(QUICK_ROUNDS):
+        left = deadline - time.perf_counter()
+        if counts is None or left <= 0 or rows.size > MOST_CELLS or rules.total > MOST_RUNS:
             break
-        hardest = objective.pool[smallest(objective.pool.payoffs(counts / rules.total), BATCH)]
-        rows = np.unique(np.vstack([rows, hardest.rows()]), axis=0)
-        if asked == (asked := (len(rows), exchange.value)):  # rounding errors have stalled it
+        weights = counts / rules.total + 1e-9 * exchange.weights  # of rows that tie, take the harder in general
+        rows = np.unique(np.vstack([rows, objective.hardest_rows(weights, BATCH)]), axis=0)
+        if asked == (asked := (len(rows), before := exchange.value)):  # rounding errors have stalled it
             break
-        cover = _covering(rows, rules.total, reciprocal(exchange.value) * (1 + relaxed.tol))
-        counts, proved = find_counts(rules, cover, relaxed.seconds_left, QUICK_NODES if quick else None)
+        cover = _covering(rows, rules.total, reciprocal(before) * (1 + relaxed.tol))
+        counts, proved = find_counts(rules, cover, left, None if timed else QUICK_NODES)
         if proved:
             return True
-        if counts is not None and exchange.offer(counts) == exchange.value:
+        if counts is not None and exchange.offer(counts) < before:
             exchange.improve(counts, effort=0.1)
             counts = exchange.counts
-    return False
+    return exchange.closed
 
 
 def _covering(rows: Floats, total: int, level: float) -> Floats:

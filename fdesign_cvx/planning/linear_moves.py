@@ -9,11 +9,10 @@ from ..classes.linear.frame import Frame
 from .moves import Effects, Options, pick, supports
 
 NUDGE = 1e-9  # added to M, so that moves into and out of singular plans can be ranked
-NEARLY_SINGULAR = 1e6
-SHORTLIST = 40
-GUIDES = 48
-POWER = 10.0
-FINE = 30.0
+NEARLY_SINGULAR = 1e6  # a variance that only the nudge keeps finite
+SHORTLIST = {"G": 80, "E": 10}  # moves whose effect on the largest variance is worked out
+GUIDES = 48  # the hardest targets or directions, which choose those moves
+SOFTNESS = 10.0  # moves on the shortlist are scored by this norm of the variances
 
 
 class Roots:
@@ -33,7 +32,6 @@ class Roots:
             triangle = np.linalg.cholesky(rows.mT @ rows + np.eye(rank))
             self.matrix = np.linalg.inv(triangle)
             self.log_det = 2 * np.log(triangle.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        self.work = self.matrix[0].size * (2 if self.axes is not None else 1) * 0.06  # for each vector
 
     def times(self, vectors: Floats, *, transposed: bool = False) -> Floats:
         if self.axes is None:
@@ -68,28 +66,21 @@ class LinearMoves:
         self.points = basis @ frame.points.T / np.sqrt(total)
 
     def effects(self, plans: Indices, options: Options, record: float) -> Effects:
-        used, rank = supports(plans), self.frame.rank
+        used = supports(plans)
         roots = Roots(self.points.T[used] * np.sqrt(pick(plans, used))[:, :, None])
         points = roots.times(self.points)
         own = _squares(points)
         swaps = _swaps(points, own, options)
-        work = (
-            3e3
-            + 120 * roots.matrix[0].size ** 0.9
-            + points[0].size * 2
-            + own.shape[1] * roots.work
-            + swaps.cross[0].size * (3 + 0.03 * rank)
-        )
+        work = len(plans) * self._work(roots, used.shape[1], options.sources.shape[1])
         if self.criterion == "D":
             scores = swaps.ratio * -np.square(options.amounts[:, :, None], dtype=np.float32)
             with np.errstate(over="ignore"):
-                return Effects(np.exp(-(roots.log_det + self.log_det) / rank), scores, work * len(plans))
+                return Effects(np.exp(-(roots.log_det + self.log_det) / self.frame.rank), scores, work)
         targets = roots.times(self.targets)
-        if self.criterion == "E":
+        if self.criterion == "E":  # the targets are the directions that the plan knows least
             axes, sizes, _ = np.linalg.svd(targets, full_matrices=False)
             targets = axes[:, :, :GUIDES] * sizes[:, None, :GUIDES]
         variances = _squares(targets)
-        work = 2 * work + targets.shape[2] * (roots.work + 2 * rank)
         if self.criterion in "AI":
             losses = variances.sum(axis=1)
             reach = roots.times(points, transposed=True)[:, : len(self.scales)]
@@ -99,18 +90,27 @@ class LinearMoves:
             losses = variances.max(axis=1)
             targets /= np.sqrt(losses)[:, None, None]
             scores = self._peaks(points, targets, variances / losses[:, None], swaps, options)
-            work += 2e4 + SHORTLIST * targets.shape[2] * (
-                12 + 0.12 * rank if self.criterion == "G" else 200 + 40 * rank
-            )
-        return Effects(self._confirmed(plans, losses * self.unit, own, record), scores, work * len(plans))
+        with np.errstate(over="ignore"):
+            return Effects(self._confirmed(plans, losses * self.unit, own, record), scores, work)
+
+    def _work(self, roots: Roots, used: int, sources: int) -> float:
+        (rank, points), targets = self.points.shape, self.targets.shape[1]
+        vector = 2 * rank + 0.06 * roots.matrix[0].size * (1 if roots.axes is None else 2)
+        work = 3e3 + 80 * roots.matrix[0].size + used * vector + points * (vector + sources * (3 + 0.03 * rank))
+        if self.criterion == "G":
+            work += 2e4 + SHORTLIST["G"] * targets * (6 + 0.06 * rank)
+        elif self.criterion == "E":
+            work += rank**3 + SHORTLIST["E"] * 40 * min(rank, GUIDES) ** 2
+        return work if self.criterion == "D" else 2 * work + targets * vector
 
     def _peaks(self, points: Floats, targets: Floats, variances: Floats, swaps: Swaps, options: Options) -> Floats:
         """Shortlist moves by a sum that stresses the largest variances; score those by a soft maximum of them all."""
         guides = np.argsort(-variances, axis=1)[:, :GUIDES]
-        guide = pick(targets.mT, guides) * pick(variances, guides)[:, :, None] ** (POWER / 2)
+        guide = pick(targets.mT, guides) * pick(variances, guides)[:, :, None] ** 2
         scores = np.where(options.allowed, _trace_changes(guide @ points, swaps, options), np.inf)
         flat = scores.reshape(len(scores), -1)
-        short = flat.argpartition(min(SHORTLIST, flat.shape[1] - 1), axis=1)[:, :SHORTLIST]
+        length = min(SHORTLIST[self.criterion], flat.shape[1])
+        short = flat.argpartition(length - 1, axis=1)[:, :length]
         choices, sinks = np.divmod(short, scores.shape[2])
         leaving, coming = (pick(points.mT, ends) @ targets for ends in (pick(options.sources, choices), sinks))
         at = np.arange(len(scores))[:, None], choices, sinks
@@ -126,7 +126,7 @@ class LinearMoves:
         peaks = np.maximum(after.max(axis=2), 1e-9)
         shares = (after / peaks[:, :, None]).astype(np.float32).clip(0.1, 1)
         scores.fill(np.finfo(np.float32).max)
-        scores[at] = peaks * (shares**FINE).sum(axis=2) ** (1 / FINE)
+        scores[at] = peaks * (shares**SOFTNESS).sum(axis=2) ** (1 / SOFTNESS)
         return scores
 
     def _confirmed(self, plans: Indices, losses: Floats, own: Floats, record: float) -> Floats:

@@ -24,7 +24,7 @@ class LinearObjective:
         self.functions, self.frame, self.criterion = functions, functions.frame(nu0, criterion), criterion
         self.hard = spread_sample(len(self.frame.targets), FIRST_TARGETS)
         functions.require_estimable(self.frame)
-        needed, runs = self.shortfall(rules.existing, criterion), rules.total - rules.existing.sum()
+        needed, runs = self.shortfall(rules.existing, criterion), rules.runs
         what = f"the {needed} parameters" + (" that the existing runs leave open" if rules.existing.any() else "")
         if runs < needed:
             raise NotEstimableError(f"{runs} runs cannot identify {what}; ask for at least {needed}, or set nu0 > 0.")

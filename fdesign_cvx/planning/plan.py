@@ -22,8 +22,7 @@ from .linear_objective import LinearObjective
 from .moves import Objective
 from .rounding import MOST_RUNS
 from .rules import Rules, make_rules
-
-SMALL = np.log(1e6)  # with no more plans than this, a proof is tried unasked
+from .stages import find_best
 
 
 def plan(
@@ -43,8 +42,8 @@ def plan(
     """Choose where to make a whole number of runs.
 
     It minimises the loss of ``total_counts / total_counts.sum()``: it rounds the optimal weights, and then moves runs
-    between points. For a class that is not linear, an integer program then looks for a better plan or proves that
-    there is none, if the problem is small or ``time_limit`` is given.
+    between points. For a class that is not linear, it then finds a better plan or proves that there is none, if the
+    problem is small or ``time_limit`` is given.
 
     Parameters
     ----------
@@ -67,7 +66,7 @@ def plan(
     constraints
         `scipy.optimize.LinearConstraint` objects on the total counts, such as a budget.
     time_limit
-        Seconds to spend on a better plan or a proof. Without it the work is fixed, and a seed gives one result.
+        The most seconds to spend on a better plan or a proof. Without it, a seed gives one result.
         The search overruns it only until it has a plan with a finite loss.
 
     Returns
@@ -105,7 +104,7 @@ def plan(
         assert relaxed.weights is not None
         exchange = Exchange(objective, rules, relaxed, relaxed.weights, np.random.default_rng(seed))
         try:
-            proved = _search(exchange)
+            proved = find_best(exchange)
         except KeyboardInterrupt:
             if exchange.value == np.inf:
                 raise
@@ -128,40 +127,16 @@ def _relax(relaxed: Search, rules: Rules) -> Objective:
     return GameObjective(oracle, relaxed.weights)
 
 
-def _search(exchange: Exchange) -> bool:
-    """Find a good plan, and say whether it is proved to be the best."""
-    rules, objective, relaxed = exchange.rules, exchange.objective, exchange.relaxed
-    exchange.improve(rules.rounded(exchange.weights))
-    if exchange.counts is None:
-        from .integer import any_plan
-
-        exchange.improve(any_plan(rules, relaxed))
-
-    def prove(quick: bool) -> bool:
-        from .integer import prove_optimal
-
-        assert isinstance(objective, GameObjective)
-        return prove_optimal(exchange, objective, quick=quick)
-
-    provable = isinstance(objective, GameObjective) and relaxed.functions.certified
-    if exchange.closed or (provable and (rules.log_size() <= SMALL or exchange.value == np.inf) and prove(True)):
-        return True
-    if not 0 < relaxed.seconds_left < np.inf:
-        return exchange.closed
-    assert exchange.counts is not None
-    if exchange.value < np.inf:
-        exchange.improve(exchange.counts, np.inf, reserve=relaxed.seconds_left / 2 if provable else 0.0)
-    return exchange.closed or (provable and prove(False))
-
-
 def _too_few(exchange: Exchange, proved: bool) -> DesignError:
     rules = exchange.rules
     runs = f"{rules.total} runs" + (f" on {rules.max_points} points" if rules.max_points else "")
-    missed = f" (the best misses {exchange.hardest.removeprefix('at ')})" if exchange.hardest else ""
-    way_out = "Ask for more runs, relax the limits, or set nu0 > 0."
+    linear = isinstance(exchange.objective, LinearObjective)
+    goal = "estimates all that is asked" if linear else "tells all the members apart"
+    example = f" (the best misses {exchange.hardest})" if exchange.hardest and not linear else ""
+    advice = f"{example}. Ask for more runs, relax the limits, or set nu0 > 0."
     if proved:
-        return NotEstimableError(f"No plan of {runs} within the limits tells all the members apart{missed}. {way_out}")
-    return DesignError(f"The search found no plan of {runs} that tells all the members apart{missed}. {way_out}")
+        return NotEstimableError(f"No plan of {runs} within the limits {goal}{advice}")
+    return DesignError(f"The search found no plan of {runs} within the limits that {goal}{advice}")
 
 
 def _result(exchange: Exchange, status: Status) -> Plan:

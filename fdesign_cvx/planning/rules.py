@@ -31,6 +31,11 @@ class Rules:
     matrix: Floats
     bound: Floats
 
+    @property
+    def runs(self) -> int:
+        """The number of new runs."""
+        return self.total - int(self.existing.sum())
+
     def on(self, columns: Indices) -> Self:
         """Return the rules on some of the points, which must include all that have runs."""
         return replace(self, existing=self.existing[columns], caps=self.caps[columns], matrix=self.matrix[:, columns])
@@ -51,7 +56,7 @@ class Rules:
 
     def log_size(self) -> float:
         """Bound the logarithm of the number of plans."""
-        room, runs = self.caps - self.existing, self.total - int(self.existing.sum())
+        room, runs = self.caps - self.existing, self.runs
         slots = np.count_nonzero(room) + (runs - 1 if room.max() > 1 else 0)
         return lgamma(slots + 1) - lgamma(runs + 1) - lgamma(slots - runs + 1)
 

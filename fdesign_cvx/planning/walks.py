@@ -1,7 +1,8 @@
 """Local search on a stack of plans: tabu walks, and the random kicks that restart them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -11,17 +12,15 @@ from .rules import Rules
 
 BETTER = 1 - 1e-7
 MOST_SOURCES = 48  # of a larger support, each step looks at a random part
-PATIENCE = 30  # steps without a gain that end a walk
-HOLD = 1
-TENURE = 15
-SHORT = 15
+TENURE = 25  # a point that was given up gets no run for up to this many steps
+SHORT_TENURE = 3  # the same, for a point that only lost some of its runs
 DARING = 0.3  # the share of steps that may break a constraint, for later steps to mend
-STEP_WORK = 1e5  # what a step costs however small the problem
+STEP_WORK = 1e5  # what a step costs, however small the problem
 
 
 @dataclass
 class Walks:
-    """A problem on some of the points, and the work that has been spent on it."""
+    """A problem on some of the points, and what has been spent on it."""
 
     moves: Moves
     rules: Rules
@@ -29,7 +28,6 @@ class Walks:
     record: float  #: The least loss so far.
     work: float = 0.0
     steps: int = 0
-    ends: list[float] = field(default_factory=list)  #: The least loss of each finished walk.
 
     def options(self, plans: Indices) -> Options:
         """Offer to move a run from each point; under `max_points`, also a larger part of its runs, or all."""
@@ -44,11 +42,11 @@ class Walks:
             sources = np.hstack([sources, sources])
         return self.rules.options(plans, sources, amounts)
 
-    def kicked(self, counts: Indices, copies: int) -> Indices:
+    def kicked(self, counts: Indices, copies: int, *, afresh: bool) -> Indices:
         """Return copies of a plan, each after some random moves: from two, to enough for a fresh start."""
         plans = np.tile(counts, (copies, 1))
         most = 2 * min(np.count_nonzero(counts), MOST_SOURCES) + 2
-        kicks = 2 * (most / 2) ** self.rng.random(copies) ** SKEW
+        kicks = np.full(copies, most) if afresh else 2 * (most / 2) ** self.rng.random(copies)
         for kick in range(int(kicks.max())):
             spare = plans - self.rules.existing
             sources = (self.rng.random(spare.shape) * (spare > 0)).argmax(axis=1)[:, None]
@@ -59,44 +57,38 @@ class Walks:
             self.work += STEP_WORK + 25 * plans.size
         return plans
 
-    def best_from(self, plans: Indices, go_on: Callable[[], bool]) -> tuple[Indices, float]:
+    def best_from(self, plans: Indices, patience: int, go_on: Callable[[], bool]) -> tuple[Indices, float]:
         """From each plan, keep making the best move that undoes no recent one, even if it is for the worse.
 
+        A walk ends after ``patience`` steps without a gain.
         Return the best plan on the way that meets the constraints, and its loss; if none does, the last plan.
         """
         plans, best, least = plans.copy(), None, np.inf
-        records, idle = np.full(len(plans), np.inf), np.zeros(len(plans))
-        closed, held = np.zeros((2, *plans.shape), np.int32)
-        shortfalls, step = records.copy(), 0
-        while True:
-            step += 1
+        closed, idle = np.zeros_like(plans), np.zeros(len(plans))
+        records = np.full((len(plans), 2), np.inf)  # each walk's least overstep and least loss
+        tenure = min(TENURE, plans.shape[1] / 4)
+        for step in count(1):
             options = self.options(plans)
-            _prefer(options.allowed, (closed < step)[:, None] & (pick(held, options.sources) < step)[:, :, None])
-            holds = self.rules.hold_for(plans)
-            if len(self.rules.bound):
-                shortfall = self._heed_constraints(plans, options)
-                idle[shortfall < shortfalls * BETTER] = 0
-                shortfalls = np.minimum(shortfalls, shortfall)
+            _prefer(options.allowed, closed < step)
+            oversteps = self._heed_constraints(plans, options) if len(self.rules.bound) else np.zeros(len(plans))
             losses, scores, work = self.moves.effects(plans, options, self.record)
             self.work, self.steps = self.work + work + STEP_WORK, self.steps + len(plans)
-            losses = np.where(holds, losses, np.inf)
-            if losses.min() < least or (least == np.inf and holds.any()):
-                leader = np.lexsort((~holds, losses))[0]
+            losses[oversteps > 0] = np.inf
+            leader = np.lexsort((oversteps, losses))[0]
+            if not oversteps[leader] and losses[leader] <= least:
                 best, least = plans[leader].copy(), float(losses[leader])
                 self.record = min(self.record, least)
-            idle, records = np.where(losses < records * BETTER, 0, idle + 1), np.minimum(records, losses)
-            rows, sources, sinks = _make_best(plans, options, scores)
-            closed[rows, sources] = step + self.rng.integers(1, np.where(plans[rows, sources] > 0, SHORT, TENURE) + 1)
-            held[rows, sinks] = step + self.rng.integers(HOLD, size=len(rows))
-            going = rows[idle[rows] <= PATIENCE]
-            if len(going) < len(plans):
-                self.ends += np.delete(records, going).tolist()
+            marks = np.column_stack([oversteps, losses])
+            idle, records = np.where((marks < records * BETTER).any(axis=1), 0, idle + 1), np.minimum(records, marks)
+
+            rows, sources = _make_best(plans, options, scores)
+            tenures = np.where(plans[rows, sources] > 0, SHORT_TENURE, tenure)
+            closed[rows, sources] = step + 1 + self.rng.random(len(rows)) * tenures
+            going = rows[idle[rows] <= patience]
             if not len(going) or not go_on():
-                return plans[0] if best is None else best, least
-            if len(going) < len(plans):
-                plans, records, shortfalls, idle, closed, held = (
-                    array[going] for array in (plans, records, shortfalls, idle, closed, held)
-                )
+                break
+            plans, closed, idle, records = plans[going], closed[going], idle[going], records[going]
+        return plans[0] if best is None else best, least
 
     def _heed_constraints(self, plans: Indices, options: Options) -> Floats:
         """Allow only moves that keep the constraints, or go far to mend them. Return each plan's overstep.
@@ -104,32 +96,28 @@ class Walks:
         A budget or an equation may leave no single move that helps, so now and then a plan may overstep.
         """
         excess = np.where(options.allowed, self.rules.excess(plans, options), np.inf).reshape(len(plans), -1)
-        shortfall, least = np.maximum(-self.rules.slack(plans), 0).sum(axis=1), excess.min(axis=1)
-        leeway = np.where(least > 0, np.maximum(least, (least + shortfall) / 2), 0)
+        overstep, least = np.maximum(-self.rules.slack(plans), 0).sum(axis=1), excess.min(axis=1)
+        leeway = np.where(least > 0, np.maximum(least, (least + overstep) / 2), 0)
         samples = excess[:, self.rng.integers(excess.shape[1], size=8)]
         dared = np.where(samples > 0, samples, np.inf).min(axis=1)
-        daring = (shortfall == 0) & (dared < np.inf) & (self.rng.random(len(plans)) < DARING)
+        daring = (overstep == 0) & (dared < np.inf) & (self.rng.random(len(plans)) < DARING)
         options.allowed[(excess > np.where(daring, dared, leeway)[:, None]).reshape(options.allowed.shape)] = False
         self.work += excess.size * (10 + 6 * len(self.rules.bound))
-        return shortfall
+        return overstep
 
 
-SKEW = 1.0
+def _prefer(allowed: Mask, sinks: Mask) -> None:
+    """Narrow each plan's moves to those into some points, if it has any such."""
+    some = (allowed.any(axis=1) & sinks).any(axis=1, keepdims=True)
+    allowed &= (sinks | ~some)[:, None]
 
 
-def _prefer(allowed: Mask, wanted: Mask) -> None:
-    """Narrow each plan's moves to the wanted ones, if it has any."""
-    wanted &= allowed
-    some = wanted.any(axis=(1, 2))
-    allowed[some] = wanted[some]
-
-
-def _make_best(plans: Indices, options: Options, scores: Floats) -> tuple[Indices, Indices, Indices]:
-    """Make each plan's allowed move of least score. Return the plans that had one, its source and its sink."""
+def _make_best(plans: Indices, options: Options, scores: Floats) -> tuple[Indices, Indices]:
+    """Make each plan's allowed move of least score. Return the plans that had one, and its source."""
     np.copyto(scores, np.inf, where=~options.allowed)
     choices, sinks = np.divmod(scores.reshape(len(plans), -1).argmin(axis=1), plans.shape[1])
     rows = options.allowed[np.arange(len(plans)), choices, sinks].nonzero()[0]
     sources, amounts, sinks = options.sources[rows, choices[rows]], options.amounts[rows, choices[rows]], sinks[rows]
     plans[rows, sources] -= amounts
     plans[rows, sinks] += amounts
-    return rows, sources, sinks
+    return rows, sources
