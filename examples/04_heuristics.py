@@ -26,8 +26,9 @@ print(f"V* = {best.value:.3f} on {len(best.support)} doses")
 # ## Five ways to take 300 steps
 #
 # Greedy and Frank-Wolfe add weight where the hardest difference peaks. That is not always where it is best measured,
-# so they level off above V*. An exact line search stops sooner still, at the first kink of V. The subgradient method
-# sees the whole difference and converges, but only if its step is scaled: the printed one is far too long here.
+# so they come close here, but nothing says that they must. An exact line search stalls at the first kink of V.
+# The subgradient method sees the whole difference and converges, but only if its step is scaled: the printed one is far
+# too long here.
 
 # %%
 designs = {

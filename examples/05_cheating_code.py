@@ -32,8 +32,8 @@ for k in bits:
     print(f"k = {k}: {row}; the optimum has {best.weights[-k:].sum():.0%} on the code")
 
 _, ax = plt.subplots(layout="constrained")
-for (name, values), style in zip(curves.items(), ["s-", "^--", "v:", "o-"]):
-    ax.semilogy(bits, values, style, label=name)
+for (name, values), style, size in zip(curves.items(), ["s-", "o--", "x:", "o-"], [13, 9, 6, 6]):
+    ax.semilogy(bits, values, style, label=name, markersize=size, fillstyle="none")
 ax.set(xlabel="bits k", xticks=bits, ylabel="V, or dimension", title="The cheating code")
 ax.legend()
 

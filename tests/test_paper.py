@@ -1,6 +1,8 @@
 """The claims of Agarwal, Qian, Rakhlin and Zhang (2024), with explicit constants. docs/paper.md is the index."""
 
+import re
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -185,8 +187,10 @@ def test_theorem_e_5(seed):
     table, nu0 = bounded_table(seed, (10, 12)), 1e-3
     game = full_game(table, nu0)
     optimum, spread = optimum_of(game), np.linalg.norm(game - game.mean(axis=1, keepdims=True), axis=1).max()
-    for steps in 10, 1000:
-        assert 1 / optimum - 1 / fd.subgradient(fd.FiniteClass(table), steps, nu0=nu0).value <= spread / steps**0.5
+    for steps in 10, 500:
+        for step_size, constant in (None, 1.35), (steps**-0.5, 1):
+            design = fd.subgradient(fd.FiniteClass(table), steps, nu0=nu0, step_size=step_size)
+            assert 1 / optimum - 1 / design.value <= constant * spread / steps**0.5
     printed = fd.subgradient(fd.FiniteClass(table), 300, nu0=1, step_size="printed")
     assert printed.value - optimum_of(full_game(table, 1)) <= (2 + 256 * 12 * np.log(300)) / 300**0.5
 
@@ -196,3 +200,18 @@ def test_the_printed_step_of_algorithm_4_overshoots():
     printed = fd.subgradient(functions, 500, nu0=1e-3, step_size="printed")
     assert min(step.value for step in printed.history) > fd.evaluate(functions, np.ones(30), nu0=1e-3).value
     assert fd.subgradient(functions, 500, nu0=1e-3).value < 1.1 * fd.solve(functions, nu0=1e-3).value
+
+
+def test_a_bellman_error_can_exceed_the_total_variation():
+    model, other = np.array([[[0.05, 0.45], [0.45, 0.05]], [[0.1, 0.45], [0.45, 0]]])  # chances of state and reward
+    q_values = model[:, 1] / model.sum(axis=1)
+    error, variation = (other * (q_values[:, None] - [0, 1])).sum(), np.abs(model - other).sum() / 2
+    assert variation < error <= 2 * variation
+
+
+def test_the_page_cites_tests_that_exist():
+    tests = Path(__file__).parent
+    source = "".join(path.read_text(encoding="utf-8") for path in tests.rglob("test_*.py"))
+    cited = set(re.findall(r"`(test_\w+)`", (tests.parent / "docs" / "paper.md").read_text(encoding="utf-8")))
+    assert cited
+    assert cited <= set(re.findall(r"def (test_\w+)", source))

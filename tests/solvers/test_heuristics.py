@@ -7,7 +7,7 @@ import pytest
 
 import fdesign_cvx as fd
 from fdesign_cvx.classes import finite
-from fdesign_cvx.solvers.heuristics import walk
+from fdesign_cvx.solvers.heuristics import algorithms, walk
 from tests.reference import full_game, linear_loss, optimum_of, smooth_table, value_of
 
 METHODS = fd.greedy, fd.frank_wolfe, fd.subgradient
@@ -25,7 +25,7 @@ TABLES = {
 @pytest.fixture(params=["every pair", "small pool", "screened pool", "ledger"])
 def route(request, monkeypatch):
     """Send small tables down each of the routes that large ones take."""
-    monkeypatch.setattr(walk, "LEDGER_LEAST_WORK", 0 if request.param == "ledger" else np.inf)
+    monkeypatch.setattr(algorithms, "LEDGER_LEAST_WORK", 0 if request.param == "ledger" else np.inf)
     if request.param.endswith("pool"):
         monkeypatch.setattr(walk, "POOL", 12)
     if request.param == "screened pool":
@@ -88,6 +88,7 @@ def test_the_value_is_true_and_the_bound_is_proved(method, name, route):
         (fd.LinearClass(RNG.normal(size=(30, 3))), 0.01),
         (fd.LinearClass(RNG.normal(size=(30, 3)), targets=[[1, 2, 3]]), 0.01),
         (fd.LinearClass(np.zeros((3, 2))), 0.01),
+        (fd.HolderClass(np.linspace(0, 1, 12), beta=1), 0.01),
     ],
 )
 def test_every_kind_of_class(method, functions, nu0):
@@ -134,6 +135,29 @@ def test_the_line_search_minimises_v(name, route):
     values = [step.value for step in fd.frank_wolfe(functions, 8, nu0=0.01, step_size="line_search").history]
     assert 0.99 * best <= values[0] <= best * (1 + 1e-9)
     assert (np.diff(values) <= 1e-9).all()
+
+
+@pytest.mark.parametrize(("nu0", "step_size"), [(0.3, None), (0.3, "line_search"), (1e-9, 0.9)])
+def test_frank_wolfe_with_a_ridge(nu0, step_size):
+    features, weights, shares = (
+        np.random.default_rng(2).normal(size=(20, 3)),
+        np.full(20, 0.05),
+        np.linspace(0, 1, 9999),
+    )
+    for t in range(1, 6):
+        matrix = features.T * weights @ features + nu0 * np.eye(3)
+        point = np.vecdot(features @ np.linalg.inv(matrix), features).argmax()
+        way = np.outer(features[point], features[point]) + nu0 * np.eye(3) - matrix
+        best = shares[np.linalg.det(matrix + shares[:, None, None] * way).argmax()]
+        weights += {None: 1 / (t + 1), "line_search": best}.get(step_size, step_size) * (np.eye(20)[point] - weights)
+    design = fd.frank_wolfe(fd.LinearClass(features), 5, nu0=nu0, step_size=step_size)
+    assert design.weights == pytest.approx(weights, abs=1e-3)
+    assert design.history[-1].value == pytest.approx(linear_loss(features, design.weights, "G", nu0))
+
+
+def test_a_full_step_leaves_a_singular_design_that_later_steps_repair():
+    design = fd.frank_wolfe(fd.LinearClass(np.eye(3)), 3, nu0=0, step_size=lambda t: 1 / t)
+    assert [step.value for step in design.history] == pytest.approx([np.inf, np.inf, 3])
 
 
 def test_the_printed_subgradient_step():

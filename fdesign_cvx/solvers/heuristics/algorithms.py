@@ -1,6 +1,7 @@
 """Algorithms 1, 3 and 4 of Agarwal, Qian, Rakhlin and Zhang (2024)."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ... import checks
 from ...arrays import Floats, Nu0
 from ...backends.threads import serial_blas
+from ...classes.finite import FiniteClass
 from ...classes.linear.linear_class import LinearClass
 from ...classes.oracle import FunctionClass, checked_problem
 from ...errors import InputError
@@ -16,9 +18,12 @@ from ...results import Design
 from ..search import Search
 from .bound import conclude
 from .line_search import line_search
-from .walk import Walk, mixing_walk
+from .linear import LinearWalk
+from .walk import Walk
 
 MOST_STEPS = 1_000_000
+# A ledger takes 20 bytes a pair and two copies of the table. Below the least work, loading it takes longer than NumPy.
+LEDGER_PAIRS, LEDGER_CELLS, LEDGER_LEAST_WORK = 8_000_000, 20_000_000, 30_000_000
 #: A number, a function of the step's number t = 1, 2, ..., or the name of a rule.
 StepSize = float | Callable[[int], float] | str
 
@@ -51,7 +56,7 @@ def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0, time_limit: float 
     search, steps = _begin(functions, steps, nu0, time_limit, "greedy")
     _require_positive(nu0, "greedy starts with no points")
     with serial_blas():
-        walk = mixing_walk(functions, nu0, np.zeros(len(functions.points)), steps)
+        walk = _walk(functions, nu0, np.zeros(len(functions.points)), steps)
         counts = np.zeros(len(functions.points))
         for _ in _rounds(search, steps):
             counts[walk.point] += 1
@@ -102,8 +107,7 @@ def frank_wolfe(
         _require_positive(nu0, "Frank-Wolfe can take all the weight from a point")
     shares = _schedule((lambda t: 1 / (t + 1)) if step_size is None else step_size, steps, "line_search")
     with serial_blas():
-        start = search.start()
-        walk = Walk(functions, nu0, start) if shares is None else mixing_walk(functions, nu0, start, steps)
+        walk = _walk(functions, nu0, search.start(), steps, looks_ahead=shares is None)
         for t in _rounds(search, steps):
             share = line_search(walk) if shares is None else shares[t]
             walk.mix(1 - share, share)
@@ -121,15 +125,15 @@ def subgradient(
 ) -> Design:
     """Follow the hardest difference's gradient, and project back onto the weights (Algorithm 4).
 
-    With the default step, ``1 / optimum - 1 / value <= G / sqrt(steps)``, where G is the largest length of a row
-    ``h**2 / max h**2`` less its mean: at most ``sqrt(points) / 2`` if the targets are the points.
+    With the default step, ``1 / optimum - 1 / value <= 1.35 G / sqrt(steps)``, where G is the largest length of a
+    row ``h**2 / max h**2`` less its mean: at most ``sqrt(points) / 2`` if the targets are the points.
 
     Parameters
     ----------
     step_size
-        The Euclidean length of a step: a number in [0, 1], or a function of t = 1, 2, ...; by default
-        ``1 / sqrt(steps)``. ``"printed"`` is the paper's step, the gradient of V over ``sqrt(t)``. That needs a
-        positive ``nu0``, and overshoots unless ``nu0`` is large.
+        The Euclidean length of a step: a number in [0, 1], or a function of t = 1, 2, ...; by default it fades
+        quadratically from ``sqrt(5 / steps)`` to 0. ``"printed"`` is the paper's step, the gradient of V over
+        ``sqrt(t)``. That needs a positive ``nu0``, and overshoots unless ``nu0`` is large.
     time_limit
         As for `greedy`.
 
@@ -146,7 +150,7 @@ def subgradient(
     [1]
     """
     search, steps = _begin(functions, steps, nu0, time_limit, "subgradient")
-    lengths = _schedule(steps**-0.5 if step_size is None else step_size, steps, "printed")
+    lengths = _schedule(partial(_fading, steps) if step_size is None else step_size, steps, "printed")
     if lengths is None:
         _require_positive(nu0, "the printed step is infinite where V is")
     with serial_blas():
@@ -177,6 +181,23 @@ def _rounds(search: Search, steps: int) -> Iterator[int]:
     return takewhile(lambda t: t == 0 or search.seconds_left > 0, range(steps))
 
 
+def _walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int, *, looks_ahead: bool = False) -> Walk:
+    """Return the quickest walk that can mix in the hardest point ``steps`` times."""
+    own_targets = functions.target_points is functions.points
+    if own_targets and isinstance(functions, LinearClass):
+        return LinearWalk(functions, nu0, weights)
+    if own_targets and isinstance(functions, FiniteClass) and functions.paired and not looks_ahead:
+        size, width = functions.values.shape
+        pairs = size * (size - 1) // 2
+        fits = pairs <= LEDGER_PAIRS and size * width <= LEDGER_CELLS and pairs * width * steps >= LEDGER_LEAST_WORK
+        # A ledger holds plain squares, so the units must be ordinary.
+        if fits and not callable(nu0) and 1e-100 < nu0 < 1e100 and 1e-50 < functions.largest_difference() < 1e50:
+            from .ledger import LedgerWalk
+
+            return LedgerWalk(functions, nu0, weights, steps)
+    return Walk(functions, nu0, weights)
+
+
 def _require_positive(nu0: Nu0, reason: str) -> None:
     if not callable(nu0) and nu0 == 0:
         raise InputError(f"nu0 must be positive, because {reason}. Try 1e-4 times the largest squared difference.")
@@ -190,6 +211,11 @@ def _schedule(step_size: Any, steps: int, rule: str) -> list[float] | None:
     if callable(step_size):
         return [checks.number(f"step_size({t})", step_size(t), most=1) for t in range(1, steps + 1)]
     return [checks.number("step_size", step_size, most=1)] * steps
+
+
+def _fading(steps: int, t: int) -> float:
+    """The squares sum to 1, as do those of the textbook's constant length, but the last steps are short."""
+    return (5 / steps) ** 0.5 * (1 - (t - 0.5) / steps) ** 2
 
 
 def _project(vector: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...arrays import Floats
-from ...classes.linear.linear_class import LinearOracle
+from .linear import LinearWalk
 from .walk import Walk
 
 CLOSE = 1 + 1e-9
@@ -14,10 +14,10 @@ MOST_CUTS = 50  # a table needs two or three; a smooth class gains digits with e
 
 def line_search(walk: Walk) -> float:
     """Return the share that minimises V; for a linear class that predicts its points, that maximises ``det M``."""
-    if not len(walk.hardest):
+    if walk.value == 0:
         return 0.0
-    if isinstance(walk.oracle, LinearOracle) and walk.functions.target_points is walk.functions.points:
-        return _fedorov_share(walk.oracle, walk.weights, walk.point)
+    if isinstance(walk, LinearWalk):
+        return _fedorov_share(walk)
     corner, known, share = walk.mixed(0.0, 1.0), walk.hardest + walk.pool, 0.0
     for _ in range(MOST_CUTS):  # each 1 / V is linear in the share, so add the lines that are missing
         share = _highest(known.payoffs(walk.weights), known.payoffs(corner))
@@ -32,10 +32,10 @@ def line_search(walk: Walk) -> float:
     return share
 
 
-def _fedorov_share(oracle: LinearOracle, weights: Floats, point: int) -> float:
+def _fedorov_share(walk: LinearWalk) -> float:
     """Along the segment, ``det M`` is proportional to ``prod(1 + share * rates)``."""
-    frame = oracle.frame
-    corner = np.vstack([frame.rows(slice(point, point + 1)), frame.ridge]) @ frame.information(weights).factor
+    frame, point = walk.frame, walk.point
+    corner = np.vstack([frame.rows(slice(point, point + 1)), frame.ridge]) @ walk.information.factor
     rates = np.linalg.eigvalsh(corner.T @ corner).clip(0) - 1
     return _last_rise(lambda share: (rates / (1 + share * rates)).sum() > 0)
 

@@ -10,8 +10,6 @@ from ...classes.oracle import FunctionClass
 TIE = 1 + 1e-12  # values this close differ by rounding alone
 POOL = 2000
 MOST_MET, MOST_MET_CELLS = 100, 10_000_000
-# A ledger takes 20 bytes a pair and two copies of the table. Below the least work, loading it takes longer than NumPy.
-LEDGER_PAIRS, LEDGER_CELLS, LEDGER_LEAST_WORK = 8_000_000, 20_000_000, 30_000_000
 
 
 class Walk:
@@ -94,17 +92,3 @@ class Walk:
 def room(functions: FunctionClass) -> int:
     """Return how many differences to keep for a lower bound, so that it costs less than the steps did."""
     return max(1, min(MOST_MET, MOST_MET_CELLS // len(functions.points)))
-
-
-def mixing_walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int) -> Walk:
-    """Return the quickest walk that only ever mixes in the hardest point."""
-    if isinstance(functions, FiniteClass) and functions.paired and functions.targets is functions.values:
-        size, width = functions.values.shape
-        pairs = size * (size - 1) // 2
-        fits = pairs <= LEDGER_PAIRS and size * width <= LEDGER_CELLS and pairs * width * steps >= LEDGER_LEAST_WORK
-        # A ledger holds plain squares, so the units must be ordinary.
-        if fits and not callable(nu0) and 1e-100 < nu0 < 1e100 and 1e-50 < functions.largest_difference() < 1e50:
-            from .ledger import LedgerWalk
-
-            return LedgerWalk(functions, nu0, weights, steps)
-    return Walk(functions, nu0, weights)
