@@ -87,6 +87,10 @@ def counts(name: str, data: Any, points: Labels, default: float = 0.0) -> Indice
     if (fractional := values % 1 != 0).any():
         position = fractional.argmax()
         raise InputError(f"{name} must be whole numbers, but is {values[position]} at {show(points[position])!r}.")
+    if values.max() > 2**53:
+        raise InputError(
+            f"{name} can be at most {2**53:,}, but is {values.max():g} at {show(points[int(values.argmax())])!r}."
+        )
     return values.astype(np.int64)
 
 

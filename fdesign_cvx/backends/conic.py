@@ -6,6 +6,8 @@ from typing import Any
 
 import cvxpy as cp
 
+ECOS_SIGINT = -4
+
 
 def reference_solver() -> str:
     """Return ECOS, or Clarabel where ECOS is not installed."""
@@ -20,7 +22,11 @@ def solved(problem: cp.Problem, solver: str, **options: Any) -> bool:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message="Solution may be inaccurate")
-            problem.solve(solver=solver, **options)
+            data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
+            answer = chain.solve_via_data(problem, data, solver_opts=options)
+            if solver == "ECOS" and answer["info"]["exitFlag"] == ECOS_SIGINT:  # it catches Ctrl-C itself
+                raise KeyboardInterrupt
+            problem.unpack_results(answer, chain, inverse)
     except cp.SolverError:  # the variables keep the values of the solve before
         return False
     return problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE, cp.USER_LIMIT)

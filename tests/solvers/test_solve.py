@@ -169,3 +169,10 @@ def test_a_small_solve_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in loaded
     assert not {"cvxpy", "numba", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_ctrl_c_inside_ecos_is_not_lost(monkeypatch):
+    ecos = pytest.importorskip("ecos")
+    monkeypatch.setattr(ecos, "solve", lambda *data, **options: {"info": {"exitFlag": -4}})
+    with pytest.raises(fd.Interrupted):
+        fd.solve(fd.FiniteClass(TABLE), method="bisection")

@@ -246,6 +246,7 @@ def scan_strip(
     strip_outline, (box_low, box_high) = envelopes(shapes)[1], envelopes(points)
     products, lengths = np.empty((len(rows), TILE), np.float32), np.empty(TILE, np.float32)
     is_open, queue = np.empty(TILE, np.bool_), np.empty(TILE, np.intp)
+    is_tall = len(table.order) >= 2 * len(table.scale)  # then a scan is dear beside exact scores, which save scans
     heap = [(0.0, 0, 0) for _ in range(0)]
     for tile in range(first_tile, len(table.tile_outlines)):
         level = np.float32(min(floor, 1e30) * MARGIN)
@@ -282,7 +283,7 @@ def scan_strip(
                 if bound * bound < level * lengths[c]:
                     continue
                 a, b, score = table.order[i], table.order[start + c], bound * bound / (lengths[c] * MARGIN)
-                if score >= best or bound < COARSE:
+                if score >= (floor if is_tall else best) or bound < COARSE:
                     score = _ratio(table, metric, a, b)
                     best = max(best, score)
                 if score > 0 and score >= floor:

@@ -105,7 +105,7 @@ class ScreenedOracle(Oracle):
         else:
             table, workers = self.shipped, sum(client.nthreads().values())
             metric = client.submit(tiles.measure, table, *question, pure=False)
-        room = min(count, max(8, int(SPREAD * count / len(strips)))) if varied else count
+        room = min(count, max(32, int(SPREAD * count / len(strips)))) if varied else count
         scores, pairs, bar = np.empty(0), np.empty((0, 2), np.intp), Bar(float(floor), float(floor), room)
         waiting, running, others = deque(strips), deque[Any](), floor
         with serial_blas(), ThreadPoolExecutor(workers) if client is None else nullcontext(client) as pool:

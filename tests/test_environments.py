@@ -1,0 +1,67 @@
+"""The same certified answer from threads, forked workers, a cluster, and an install that cannot be written to."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import fdesign_cvx as fd
+from tests.reference import smooth_table
+
+
+def large_value(seed):
+    return fd.solve(fd.FiniteClass(smooth_table(900, 60, seed)), nu0=1e-3).value
+
+
+def test_from_threads():
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(large_value, range(4))) == [large_value(seed) for seed in range(4)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_from_a_worker_forked_after_a_solve():
+    expected, context = large_value(0), multiprocessing.get_context("fork")
+    answers = context.SimpleQueue()
+    worker = context.Process(target=lambda: answers.put(large_value(0)))
+    worker.start()
+    worker.join(60)
+    assert (worker.exitcode, answers.get()) == (0, expected)
+
+
+def test_with_nowhere_to_keep_compiled_kernels(tmp_path):
+    # Files in the way of the cache folders stop even a superuser, as permissions would not.
+    shutil.copytree(Path(fd.__file__).parent, tmp_path / "fdesign_cvx", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (tmp_path / "fdesign_cvx").rglob("__init__.py"):
+        folder.with_name("__pycache__").touch()
+    (home := tmp_path / "home").touch()
+    script = "import numpy; from fdesign_cvx.classes.pairs import kernels; print(*kernels.column_ranges(numpy.eye(2)))"
+    environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(home)) | {"NUMBA_CACHE_DIR": ""}
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("[0. 0.] [1. 1.]\n", "")
+
+
+def test_on_a_cluster_that_loses_a_worker_in_mid_scan(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    functions = fd.FiniteClass(smooth_table(3000, 60))
+    expected = fd.solve(functions, nu0=1e-3)
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        victim, submit, jobs = cluster.workers[0].process.process, client.submit, []
+
+        def submit_and_strike(*job, **settings):
+            jobs.append(submit(*job, **settings))
+            if len(jobs) == 20:
+                os.kill(victim.pid, signal.SIGTERM)
+            return jobs[-1]
+
+        monkeypatch.setattr(client, "submit", submit_and_strike)
+        design = fd.solve(functions, nu0=1e-3, client=client)
+        assert not victim.is_alive()
+    assert (design.status, design.value) == ("optimal", pytest.approx(expected.value, rel=1e-6))

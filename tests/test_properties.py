@@ -1,0 +1,84 @@
+"""Hard random problems, held to brute force. Set FDESIGN_PROBLEMS=10000 for the long run."""
+
+import os
+
+import numpy as np
+import pytest
+from scipy.optimize import LinearConstraint
+
+import fdesign_cvx as fd
+from tests.problems import awkward_table
+from tests.reference import full_game, optimum_of, smooth_table, value_of
+
+PROBLEMS = int(os.environ.get("FDESIGN_PROBLEMS", 200))
+GRID = np.linspace(0, 1, 12)
+
+
+@pytest.mark.parametrize("seed", range(PROBLEMS))
+def test_a_hard_table_is_solved_and_proved_in_rationals(seed):
+    rng = np.random.default_rng(seed)
+    table = awkward_table(rng, rng.integers(1, 14), points := rng.choice([1, 3, 8, 20, 160]))
+    functions = fd.FiniteClass(table, targets=(targets := table[:, ::2] if seed % 5 == 0 else None))
+    nu0 = rng.choice([0, 0, 1e-10, 1e-3, 10]) * min(functions.largest_difference(), 1e150) ** 2
+    cost, limits = rng.random(points), {}
+    if seed % 3 == 0:
+        limits["weight_bounds"] = rng.choice([0, 0.3]) / points, max(1.5 / points, rng.choice([0.1, 1]))
+    if seed % 4 == 0:
+        limits["constraints"] = LinearConstraint(cost, rng.choice([0, cost.mean()]), cost.mean() + 1e-15)
+    design = fd.solve(functions, nu0=nu0, method="bisection" if seed % 7 == 0 else "auto", **limits)
+
+    bracket = fd.verify(functions, design, exact=True)
+    assert (design.status, bracket.problems) == ("optimal", ())
+    with np.errstate(over="ignore"):
+        assert design.value == pytest.approx(value_of(table, design.weights, nu0, targets), rel=1e-9, abs=1e-300)
+
+
+@pytest.mark.parametrize("method", ["auto", "bisection"])
+@pytest.mark.parametrize("seed", range(4))
+def test_order_units_offsets_and_duplicates_change_nothing(seed, method):
+    rng, table = np.random.default_rng(seed), smooth_table(12, 15, seed).round(3)
+    rows, columns = (np.r_[rng.permutation(size), rng.integers(size, size=3)] for size in table.shape)
+    unit = 10.0 ** rng.integers(-100, 100)
+    changed = (table + rng.integers(10**5, size=15))[rows][:, columns] * unit
+    design = fd.solve(fd.FiniteClass(changed), nu0=0.01 * unit**2, method=method)
+    assert design.value == pytest.approx(optimum_of(full_game(table, 0.01)), rel=2e-6)
+
+
+@pytest.mark.parametrize("criterion", "GI")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_linear_class_depends_only_on_its_span(seed, criterion):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(200, 4))
+    changed = (features @ rng.normal(size=(4, 6)) * 10.0 ** rng.integers(-30, 30, 6))[rng.permutation(200)]
+    plain, other = (fd.solve(fd.LinearClass(table), criterion=criterion) for table in (features, changed))
+    assert other.value == pytest.approx(plain.value, rel=2e-6)
+
+
+CLASSES = {
+    "finite": lambda: fd.FiniteClass(smooth_table(15, 12)),
+    "linear": lambda: fd.LinearClass(np.vander(GRID, 3)),
+    "holder": lambda: fd.HolderClass(GRID, beta=1),
+    "parametric": lambda: fd.ParametricClass(lambda x, a, b: a * np.exp(-b * x), GRID, {"a": (1, 2), "b": (0.5, 4)}),
+}
+METHODS = {
+    "auto": lambda functions: fd.solve(functions, nu0=0.01, tol=1e-3),
+    "auto, stopped": lambda functions: fd.solve(functions, nu0=0.01, time_limit=0),
+    "auto, hurried": lambda functions: fd.solve(functions, nu0=0.01, time_limit=0.002),
+    "bisection": lambda functions: fd.solve(functions, nu0=0.01, tol=1e-2, method="bisection"),
+    "bisection, stopped": lambda functions: fd.solve(functions, nu0=0.01, time_limit=0, method="bisection"),
+    "greedy": lambda functions: fd.greedy(functions, 10, nu0=0.01),
+    "frank_wolfe": lambda functions: fd.frank_wolfe(functions, 10, nu0=0.01),
+    "subgradient": lambda functions: fd.subgradient(functions, 10, nu0=0.01),
+    "plan": lambda functions: fd.plan(functions, 7, nu0=0.01),
+}
+
+
+@pytest.mark.parametrize("kind", CLASSES)
+def test_every_method_brackets_the_same_optimum(kind):
+    functions = CLASSES[kind]()
+    designs = [method(functions) for method in METHODS.values()]
+    rounding = 1e-9 if functions.certified else 1e-3
+    assert max(design.lower_bound for design in designs) <= min(design.value for design in designs) * (1 + rounding)
+    for name, design in zip(METHODS, designs):
+        assert fd.evaluate(functions, design).value == pytest.approx(design.value, rel=rounding), name
+        assert fd.verify(functions, design).problems == (), name
