@@ -113,7 +113,8 @@ class Bounded(Report):
             return plots.curves(table, amounts, self.points, **where)
         if functions is not None and dimension < 3 and functions.target_points is functions.points:
             values = functions.oracle(self.nu0).pointwise(self.weights)
-            optimum = self.lower_bound if self.criterion == "G" and self.status == Status.OPTIMAL else None
+            proved = self.criterion == "G" and self.status == Status.OPTIMAL and self.certified
+            optimum = self.lower_bound if proved else None
             return plots.pointwise(values, self.points, optimum=optimum, amounts=amounts, **where)
         return plots.weights(amounts, self.points, **where)
 
