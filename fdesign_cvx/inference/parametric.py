@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import chdtri
@@ -15,9 +16,9 @@ from ..results.band import Band
 from .observations import FIXED_POINTS, Observations
 
 SIMULATIONS = 400
-BARRIERS = (3e-2, 2e-3, 1e-4)  # each stops short of an extreme by at most this share of the band's width
+BARRIERS = (1e-1, 5e-3, 2e-4)  # each stops short of an extreme by about this share of the band's half-width
 SEARCHED = 20_000  # the most targets, times measured points, whose extremes get searches of their own
-#: From members, and the numbers of their searches, to a quantity of order one and its derivatives by place.
+#: From members, and the numbers of their searches, to a quantity and its derivatives by place.
 Gauge = Callable[[Floats, Indices], tuple[Floats, Floats]]
 
 
@@ -36,26 +37,31 @@ class Region:
         leaders, least = self._fit(fits[smallest(misfits, 16)], data.means, 300)
         self.best = leaders[least.argmin()]
         data.require_explained(least.min(), advice="Widen the ranges, add a rival model, or check the noise.")
-        excess = self._excess(np.vstack([space.sample, fits]))
-        self.level = least.min() + excess
-        entrants, misfits = self._fit(space.sample, data.means, 40, enough=self.level - excess / 10)
+        self.excess = self._excess(np.vstack([space.sample, fits]))
+        self.level = least.min() + self.excess
+        entrants, misfits = self._fit(space.sample, data.means, 40, enough=self.level - self.excess / 10)
         self.inside = np.vstack([leaders[least < self.level], entrants[misfits < self.level]])
 
     def push(self, members: Floats, gauge: Gauge) -> Floats:
         """Move each member as far up its gauge as the region allows, by a barrier method."""
-        kinds, places = members[:, :1], members[:, 1:]
+        kinds, places, spans = members[:, :1], members[:, 1:], np.zeros(len(members))
+
+        def objective(barrier: float, places: Floats, rows: Indices) -> Local:
+            moved = np.hstack([kinds[rows], places])
+            (height, slope), (misfit, pull, curvature) = gauge(moved, rows), self._misfit(moved, self.data.means)
+            # The unit ball of this metric is roughly the region, which at the start gives each gauge its scale.
+            metric = curvature / (2 * self.excess) + _identities(places)
+            if not spans[rows].all():
+                widths = np.sqrt(np.vecdot(slope, np.linalg.solve(metric, slope[..., None])[..., 0]))
+                spans[rows] = np.where(widths > 0, widths, 1)
+            room = np.maximum(self.level - misfit, 0)
+            pull /= room[:, None]
+            curvature = curvature / room[:, None, None] + pull[:, None] * pull[..., None]
+            cost, gradient = -height / spans[rows] - barrier * np.log(room), barrier * pull - slope / spans[rows, None]
+            return Local(cost, gradient, barrier * curvature, metric)
+
         for barrier in BARRIERS:
-
-            def objective(places: Floats, rows: Indices, barrier: float = barrier) -> Local:
-                moved = np.hstack([kinds[rows], places])
-                (height, slope), (misfit, pull, curvature) = gauge(moved, rows), self._misfit(moved, self.data.means)
-                room = np.maximum(self.level - misfit, 0)
-                pull /= room[:, None]
-                curvature = curvature / room[:, None, None] + pull[:, None] * pull[..., None]
-                cost = -height - barrier * np.log(room)
-                return Local(cost, barrier * pull - slope, barrier * curvature, _identities(places))
-
-            places = descend(objective, places, 30, len(self.data.means), barrier / 100)[0]
+            places = descend(partial(objective, barrier), places, 30, len(self.data.means), barrier / 100)[0]
         return np.hstack([kinds, places])
 
     def _excess(self, candidates: Floats) -> float:
@@ -141,13 +147,11 @@ def _extremes(region: Region, groups: list[Floats], targets: Indices) -> Floats:
     """Return high and low members of the region at each target, climbing from the best of each group of members."""
     values = [region.space.values(group, targets) for group in groups]
     starts = np.vstack([group[np.r_[rows.argmax(axis=0), rows.argmin(axis=0)]] for group, rows in zip(groups, values)])
-    spans = np.ptp(np.vstack(values), axis=0)
-    factors = np.outer([1, -1] * len(groups), 1 / np.where(spans > 0, spans, 1)).ravel()
-    columns = np.tile(targets, 2 * len(groups))[:, None]
+    signs, columns = np.repeat([1, -1] * len(groups), len(targets)), np.tile(targets, 2 * len(groups))[:, None]
 
     def gauge(members: Floats, rows: Indices) -> tuple[Floats, Floats]:
         heights, slopes = region.space.slopes(members, columns[rows])
-        return heights[:, 0] * factors[rows], slopes[..., 0] * factors[rows, None]
+        return heights[:, 0] * signs[rows], slopes[..., 0] * signs[rows, None]
 
     return region.push(starts, gauge)
 
@@ -155,12 +159,7 @@ def _extremes(region: Region, groups: list[Floats], targets: Indices) -> Floats:
 def _outermost(region: Region) -> Floats:
     """Return members of the region with the largest and the least value of each parameter of each model."""
     axes = np.vstack([np.eye(region.space.dimension), -np.eye(region.space.dimension)])
-    starts, directions = [], []
-    for number in np.unique(region.inside[:, 0]):
-        members = region.inside[region.inside[:, 0] == number]
-        heights = members[:, 1:] @ axes.T
-        for rows in np.argsort(-heights, axis=0)[:4]:
-            starts.append(members[rows])
-            directions.append(axes / np.maximum(np.ptp(heights, axis=0), 1e-6)[:, None])
-    slopes = np.vstack(directions)
-    return region.push(np.vstack(starts), lambda members, rows: (np.vecdot(members[:, 1:], slopes[rows]), slopes[rows]))
+    groups = (region.inside[region.inside[:, 0] == number] for number in np.unique(region.inside[:, 0]))
+    starts = np.vstack([group[np.argsort(-group[:, 1:] @ axes.T, axis=0)[:4].ravel()] for group in groups])
+    slopes = np.resize(axes, (len(starts), len(axes.T)))
+    return region.push(starts, lambda members, rows: (np.vecdot(members[:, 1:], slopes[rows]), slopes[rows]))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...arrays import Floats, Indices
+from ...errors import InputError
 from .family import Family
 
 
@@ -15,8 +16,8 @@ class Members:
     ----------
     sample
         Members that fill each cube: a Latin hypercube, with a share of its coordinates moved to the faces.
-    resolution
-        The relative rounding error of the models' values.
+    resolution, blur
+        The relative rounding error of the models' values, and a relative difference that is safely above it.
     """
 
     def __init__(self, families: Sequence[Family], draws: int, rng: np.random.Generator) -> None:
@@ -29,11 +30,18 @@ class Members:
         places = np.where(rng.random(places.shape) < np.linspace(-0.3, 1, count)[:, None], places.round(), places)
         self.sample = rng.permutation(np.column_stack([np.arange(count) % len(families), places]))
         values = self.values(self.sample[:32])
+        spread, size = np.ptp(values, axis=0).max(), np.abs(values).max()
         with np.errstate(over="ignore"):
-            self.resolution = float(np.finfo(np.float32 if (values == values.astype(np.float32)).all() else float).eps)
-        spread = np.ptp(values, axis=0).max()
+            single = spread and (values == values.astype(np.float32)).all() and (values % 1).any()
+        self.resolution = float(np.finfo(np.float32 if single else float).eps)
+        self.blur = self.resolution ** (2 / 3)
+        if 8 * self.resolution * size < spread < 300 * self.blur * size:
+            raise InputError(
+                f"The members differ by only {spread:.3g} in values as large as {size:.3g}, which is too close to "
+                "rounding error. Widen the ranges, subtract a constant from the model, or use LinearClass.from_model."
+            )
         # A long step's bias is the same for two close members, and cancels; rounding error would not.
-        self._step = min(1e-2, np.cbrt(self.resolution * np.abs(values).max() / spread)) if spread else 1e-5
+        self._step = min(1e-2, np.cbrt(self.resolution * size / spread)) if spread else 1e-5
 
     def values(self, members: Floats, columns: Indices | None = None) -> Floats:
         """Return the members' values: everywhere, at some points, or each at its own row of points."""

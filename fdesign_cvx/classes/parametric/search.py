@@ -24,8 +24,6 @@ class PairSearch(Oracle):
         super().__init__(functions, nu0)
         self.members, self.starts, self.known = members, starts, starts.take(slice(0))
         self.root = np.sqrt(nu0)
-        # Differences within reach of rounding error are no evidence. The search is kept off them as if by a tiny nu0.
-        self.blur = members.resolution ** (2 / 3)
         self.apart = np.kron([[1, -1], [-1, 1]], np.eye(members.dimension))
         self.last: tuple[Floats, Differences] | None = None
 
@@ -105,7 +103,8 @@ class PairSearch(Oracle):
         slopes[1::2] *= -1
         h = values[::2] - values[1::2]
         shapes, slopes = h / h[:, -1:], slopes.reshape(count, 2 * dimension, -1) / h[:, None, -1:]
-        offsets = np.hypot(self.root, self.blur * np.abs(values[::2]).max(axis=1)) / h[:, -1]
+        # Differences within reach of rounding error are no evidence. The search is kept off them as by a tiny nu0.
+        offsets = np.hypot(self.root, self.members.blur * np.abs(values[::2]).max(axis=1)) / h[:, -1]
         residuals = np.column_stack([shapes[:, :-1] * roots, offsets])
         jacobian = slopes * np.append(roots, 0) - slopes[..., -1:] * residuals[:, None]
         total = np.vecdot(residuals, residuals)
@@ -126,7 +125,7 @@ class PairSearch(Oracle):
         if len(pairs) > (most := max(40, MEASURED // self.members.size)) and np.isfinite(costs).any():
             pairs = self._leaders(starts, costs, most).pairs
         h, sizes = self._differences(pairs)
-        h[np.abs(h).max(axis=1) < 100 * self.blur * sizes] = 0
+        h[np.abs(h).max(axis=1) < 100 * self.members.blur * sizes] = 0
         witnesses = self.members.to_parameters(pairs.reshape(2 * len(pairs), -1)).reshape(len(pairs), -1)
         return Differences.of(h, self.nu0, witnesses=witnesses)
 

@@ -1,0 +1,93 @@
+"""Bands and second stages for a ParametricClass."""
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import fdesign_cvx as fd
+from fdesign_cvx.catalog import emax, michaelis_menten
+from fdesign_cvx.inference.observations import observe
+from fdesign_cvx.inference.parametric import Region
+
+DOSES = np.linspace(0, 100, 21)
+RANGES = {"base": (0, 0.2), "top": (0.4, 0.8), "half": (2, 60)}
+RUNS = np.repeat([0, 10, 30, 100], 10)
+
+
+def test_a_linear_model_gets_scheffes_band():
+    functions = fd.ParametricClass(lambda x, a, b: a + b * x, DOSES, {"a": (-5, 5), "b": (-1, 1)})
+    observations = np.random.default_rng(0).normal(1 + 0.01 * RUNS, 0.1)
+    band = fd.confidence_band(functions, RUNS, observations, noise=0.1)
+    rows, targets = np.vander(RUNS, 2), np.vander(DOSES, 2)
+    errors = 0.1 * np.sqrt(np.vecdot(targets @ np.linalg.inv(rows.T @ rows), targets))
+    assert band.estimate == pytest.approx(targets @ np.linalg.lstsq(rows, observations)[0], abs=1e-6)
+    radii = np.r_[band.upper - band.estimate, band.estimate - band.lower] / np.tile(errors, 2)
+    assert np.ptp(radii) < 2e-3
+    assert 0.999 < radii.mean() / np.sqrt(stats.chi2(2).ppf(0.95)) < 1.1
+
+
+@pytest.mark.parametrize("noise", [0.05, 1e-6])
+def test_the_fit_is_least_squares(noise):
+    truth = 0.1, 0.6, 17.3
+    observations = np.random.default_rng(1).normal(emax(RUNS, *truth), noise)
+    band = fd.confidence_band(fd.ParametricClass(emax, DOSES, RANGES), RUNS, observations, noise=noise)
+    expected = optimize.curve_fit(emax, RUNS, observations, truth)[0]
+    assert list(band.fit.values()) == pytest.approx(expected, rel=noise / 50)
+    assert band.covers(emax(DOSES, *truth))
+    assert noise / 2 < band.width < 2.5 * noise
+
+
+def test_the_band_is_the_envelope_of_the_region():
+    functions = fd.ParametricClass(michaelis_menten, DOSES, {"top": (0.5, 2), "half": (2, 60)})
+    observations = np.random.default_rng(2).normal(michaelis_menten(RUNS, 1, 20), 0.3)
+    band, data = (
+        fd.confidence_band(functions, RUNS, observations, noise=0.3),
+        observe(functions, RUNS, observations, 0.3, 0.05),
+    )
+    table = michaelis_menten(DOSES, *np.mgrid[0.5:2:400j, 2:60:400j].reshape(2, -1, 1))
+    inside = table[
+        np.square(data.residuals(table[:, data.positions])).sum(axis=1) <= Region(functions.space, data).level
+    ]
+    assert all(map(band.covers, [inside.min(axis=0), inside.max(axis=0)]))
+    assert band.upper - band.lower == pytest.approx(np.ptp(inside, axis=0), abs=0.005)
+
+
+def test_bands_cover_truths_that_were_never_sampled():
+    functions, rng = fd.ParametricClass(emax, DOSES, RANGES, draws=64), np.random.default_rng(3)
+    covered = 0
+    for truth in rng.uniform(*np.transpose(list(RANGES.values())), (30, 3)):
+        band = fd.confidence_band(functions, RUNS, rng.normal(emax(RUNS, *truth), 0.1), noise=0.1)
+        covered += band.covers(emax(DOSES, *truth))
+    assert covered >= 27
+
+
+def test_a_model_that_can_fit_noise_gets_a_wider_region():
+    times = np.linspace(0, 1, 34)
+    ranges = {"size": (0, 1), "speed": (3, 90), "phase": (0, 6.3)}
+    functions = fd.ParametricClass(lambda x, size, speed, phase: size * np.sin(speed * x + phase), times, ranges)
+    data = observe(functions, times, np.zeros(34), 1.0, 0.05)
+    assert Region(functions.space, data).level > 1.2 * stats.chi2(3).ppf(0.95)
+
+
+def test_narrowing_keeps_the_truth_and_drops_a_refuted_rival():
+    rivals = {"emax": (emax, RANGES), "line": (lambda x, a, b: a + b * x, {"a": (0, 0.2), "b": (0, 0.01)})}
+    functions, truth = fd.ParametricClass.from_rivals(rivals, DOSES, draws=128), (0.1, 0.6, 12)
+    observations = np.random.default_rng(4).normal(emax(RUNS, *truth), 0.03)
+    assert fd.confidence_band(functions, RUNS, observations, noise=0.03).fit["model"] == "emax"
+    (family,) = (left := fd.narrow(functions, RUNS, observations, noise=0.03)).families
+    assert ((family.low < truth) & (truth < family.high)).all()
+    assert (family.high - family.low < [0.07, 0.12, 8]).all()
+    assert fd.plan(left, 9, noise=0.03, existing=dict.fromkeys([0, 10, 30, 100], 10)).total_counts.sum() == 49
+
+
+def test_observations_that_no_member_explains():
+    with pytest.raises(fd.InputError, match="Widen the ranges"):
+        fd.confidence_band(fd.ParametricClass(emax, DOSES, RANGES), RUNS, 5 + 0 * RUNS, noise=0.1)
+
+
+def test_one_observation_and_one_member():
+    band = fd.confidence_band(fd.ParametricClass(emax, DOSES, RANGES), [0], [0.1], noise=1)
+    assert band.upper == pytest.approx(emax(DOSES, 0.2, 0.8, 2), abs=1e-3)
+    only = fd.ParametricClass(michaelis_menten, DOSES, {"top": 1, "half": 5})
+    assert fd.confidence_band(only, [5], [0.4], noise=0.1).width < 1e-12
+    assert fd.narrow(only, [5], [0.4], noise=0.1).families[0].fixed == {"top": 1, "half": 5}
