@@ -88,11 +88,21 @@ def comparisons():
 def large_comparisons():
     table = fd.FiniteClass(tables.kinetics(100_000, 100, np.random.default_rng(0)))
     surface = fd.LinearClass(tables.response_surface(3, 100))
-    for name, functions in ("kinetics 100,000 x 100", table), ("quadratic on 1,000,000 points", surface):
-        for options in {"steps": 10}, {"runs": 24, "noise": 0.02}:
-            seconds, _ = timed(partial(fd.compare, functions, **options))
-            report(f"compare, {name}", seconds, note=", ".join(f"{key}={value}" for key, value in options.items()))
+    report(
+        "held_out_error, 24 runs, kinetics 100,000 x 100", timed(lambda: fd.held_out_error(table, 24, noise=0.02))[0]
+    )
+    report("compare, 24 runs, quadratic on 1,000,000 points", timed(lambda: fd.compare(surface, runs=24))[0])
+    report("compare, 10 steps, the same", timed(lambda: fd.compare(surface, steps=10))[0])
+
+
+def largest_comparison():
+    """Nearly all of the time goes on the plan's scans of five billion pairs."""
+    table = fd.FiniteClass(tables.kinetics(100_000, 100, np.random.default_rng(0)))
+    seconds, result = timed(lambda: fd.compare(table, runs=24, noise=0.02))
+    report("compare, 24 runs, kinetics 100,000 x 100", seconds, note=f"{result['seconds']['plan']:.0f} s in plan")
 
 
 if __name__ == "__main__":
-    main(finite_bands, weak_observations, linear_bands, sample_bands, comparisons, large_comparisons)
+    main(
+        finite_bands, weak_observations, linear_bands, sample_bands, comparisons, large_comparisons, largest_comparison
+    )

@@ -81,7 +81,7 @@ def compare(
     splits = splits_of(functions, np.random.default_rng(seed))
     makers = contest.entrants(functions, designs, splits[0].known if splits else None)
     table = _table(functions, makers, contest.nu0, criterion)
-    return table.assign(**held_out_table(functions, splits, contest, designs)) if splits else table
+    return table.assign(**held_out_table(splits, contest, designs)) if splits else table
 
 
 def _built_in(functions: FunctionClass, nu0: Nu0, criterion: str, steps: int, time_limit: float | None) -> Makers:

@@ -22,7 +22,6 @@ PLAN, RANDOM = "plan", "random"
 MOST_PIVOTED = 2000  # rows that stand for a table in its QR factorisation
 #: For each name, what makes that design.
 Makers = dict[Any, Callable[[], Any]]
-Scorer = Callable[[Floats], float]
 
 
 @dataclass(frozen=True)
@@ -121,7 +120,7 @@ def own_designs(functions: FunctionClass, designs: Any, taken: Any) -> Makers:
     return {name: partial(weights, name) for name in designs}
 
 
-def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Scorer:
+def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Callable[[Floats], float]:
     """Return the loss of weights or counts. Unlike `evaluate`, it spends no time on V at each target."""
     if isinstance(functions, LinearClass):
         return lambda amounts: evaluate(functions, amounts, nu0=nu0, criterion=criterion).value

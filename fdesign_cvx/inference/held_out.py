@@ -10,7 +10,7 @@ from ..backends.threads import serial_blas
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass
 from ..errors import InputError
-from .contest import PLAN, RANDOM, Contest, Scorer, scorer
+from .contest import PLAN, RANDOM, Contest, scorer
 from .regression import Regression
 from .splits import FOLDS, MOST_CELLS, Split, splits_of
 
@@ -84,39 +84,36 @@ def held_out_error(
             f"Holding functions out needs a ParametricClass, or at least {FOLDS} distinct rows in a FiniteClass or a "
             f"LinearClass.from_samples, but this is {functions!r}."
         )
-    return pd.concat({c.runs: held_out_table(functions, splits, c, designs) for c in contests}, names=["runs"])
+    return pd.concat({c.runs: held_out_table(splits, c, designs) for c in contests}, names=["runs"])
 
 
-def held_out_table(functions: FunctionClass, splits: list[Split], contest: Contest, designs: Any) -> "pd.DataFrame":
+def held_out_table(splits: list[Split], contest: Contest, designs: Any) -> "pd.DataFrame":
     """Return each design's mean scores over the splits, under the predictor that serves it better."""
     import pandas as pd
 
     scores: dict[Any, list[Floats]] = {}
-    whole = scorer(functions, contest.nu0, contest.criterion)
     with serial_blas():
         for split in splits:
-            for name, score in _scores(split, contest, designs, None if split.planned is functions else whole):
+            for name, score in _scores(split, contest, designs):
                 scores.setdefault(name, []).append(score)
     rows = [mean[mean[:, 0].argmin()] for mean in (np.mean(trials, axis=0) for trials in scores.values())]
     return pd.DataFrame(rows, pd.Index(list(scores), name="design", tupleize_cols=False), COLUMNS[: len(rows[0])])
 
 
-def _scores(split: Split, contest: Contest, designs: Any, whole: Scorer | None) -> Iterator[tuple[Any, Floats]]:
-    """Yield each design's name, and a row of the table for each predictor. ``whole`` scores all of a split class."""
-    planned, nu0 = scorer(split.planned, contest.nu0, contest.criterion), contest.nu0
+def _scores(split: Split, contest: Contest, designs: Any) -> Iterator[tuple[Any, Floats]]:
+    """Yield each design's name, and a row of the table for each predictor."""
+    nu0 = contest.nu0
+    scorers = [scorer(part, nu0, contest.criterion) for part in (split.planned, split.whole) if split.whole and part]
     unit, noise_seed = split.known.largest_difference() or 1.0, contest.rng.integers(2**63)
     for name, make in contest.entrants(split.planned, designs, split.known).items():
         draws = [make().counts] if name == PLAN else [make() for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
         errors = [_errors(split, counts, contest.noise or 0.0, unit, noise_seed) for counts in draws]
         largest, squares = (np.mean(part, axis=0) for part in zip(*errors))
-        if whole is None:
-            values = []
-        elif isinstance(split.planned, LinearClass) and contest.criterion in "GI" and nu0 and not callable(nu0):
+        values = [loss(draws[0]) for loss in scorers]
+        if isinstance(split.planned, LinearClass) and contest.criterion in "GI" and nu0 and not callable(nu0):
             # Here nu0 * V is the squared error that the regression expects, so the one it makes implies a V.
             made = squares[0].max() if contest.criterion == "G" else squares[0].mean()
-            values = [planned(draws[0]), made * unit / nu0 * unit]
-        else:
-            values = [planned(draws[0]), whole(draws[0])]
+            values[1] = made * unit / nu0 * unit
         yield name, np.column_stack([unit * largest, unit * np.sqrt(squares.mean(axis=1)), [values, values]])
 
 

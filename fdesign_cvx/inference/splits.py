@@ -18,11 +18,12 @@ MOST_CELLS = 5_000_000  # of a table that is drawn or repeated, unless there are
 
 
 class Split(NamedTuple):
-    """The class to plan on, functions to predict from, and functions to predict."""
+    """The class to plan on, functions to predict from, functions to predict, and the class of both, for a table."""
 
     planned: FunctionClass
     known: FiniteClass
     fresh: FiniteClass
+    whole: FunctionClass | None = None
 
 
 def splits_of(functions: FunctionClass, rng: np.random.Generator) -> list[Split]:
@@ -35,12 +36,13 @@ def splits_of(functions: FunctionClass, rng: np.random.Generator) -> list[Split]
         table = FiniteClass(functions.samples)
     if not isinstance(table, FiniteClass) or not table.paired or len(rows := _distinct_rows(table)) < FOLDS:
         return []
-    rows, splits = rng.permutation(rows), []
+    rows, splits = rng.permutation(rows)[: MOST_KNOWN + ENOUGH], []
+    whole = finite.subclass(table, rows) if table is functions else functions
     for fold in np.array_split(np.arange(len(rows)), FOLDS):
         if fold[0] < ENOUGH:
-            known = finite.subclass(table, np.delete(rows, fold[:ENOUGH])[:MOST_KNOWN])
+            known = finite.subclass(table, np.delete(rows, fold[:ENOUGH]))
             planned = known if table is functions else samples.on_same_points(functions, known.values)
-            splits.append(Split(planned, known, finite.subclass(table, rows[fold[:ENOUGH]])))
+            splits.append(Split(planned, known, finite.subclass(table, rows[fold[:ENOUGH]]), whole))
     return splits
 
 

@@ -86,8 +86,14 @@ def test_few_rough_curves_are_shown_to_be_optimistic(make):
 def test_folds_hold_out_each_row_once():
     splits = splits_of(FUNCTIONS, np.random.default_rng(0))
     assert sorted(name for split in splits for name in split.fresh.names) == list(range(25))
-    for planned, known, fresh in splits:
+    for planned, known, fresh, _ in splits:
         assert set(planned.names) == set(known.names) == set(range(25)) - set(fresh.names)
+
+
+def test_a_large_table_is_split_once_and_sampled():
+    (split,) = splits_of(fd.FiniteClass(np.arange(30_000.0)[:, None]), np.random.default_rng(0))
+    assert [len(part.values) for part in split] == [10_000, 10_000, 500, 10_500]
+    assert set(split.whole.names) == {*split.known.names, *split.fresh.names}
 
 
 def test_labels_targets_and_seeds():
