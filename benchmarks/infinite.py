@@ -1,5 +1,6 @@
 """Infinite classes: the search over a model's parameters, and the Hölder classes."""
 
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -33,8 +34,8 @@ def one_call_each(objective, places, steps, width, descend=search.descend):
     return np.array([result.x for result in results]), np.array([result.fun for result in results])
 
 
-def emax(repeats=3):
-    ours, design = timed(solve_emax, repeats)
+def emax():
+    ours, design = timed(solve_emax, 3)
     with patch.object(search, "descend", one_call_each):
         theirs, other = timed(solve_emax)
     note = f"V = {design.value:.4f} against {other.value:.4f}"
@@ -66,7 +67,7 @@ def models():
         "5,001 doses, tol=1e-2": {"doses": np.linspace(0, 100, 5001)},
         "not elementwise, tol=1e-2": {"model": looped},
     }.items():
-        seconds, design = timed(lambda options=options: solve_emax(**options))
+        seconds, design = timed(partial(solve_emax, **options))
         report(f"Sigmoid Emax, {job}", seconds, note=design.status)
     functions = fd.ParametricClass(fd.catalog.sigmoid_emax, DOSES, RANGES)
     seconds, plan = timed(lambda: fd.plan(functions, 60, noise=0.1, max_points=6))
@@ -84,10 +85,21 @@ def holder():
         ("beta=2, 200 points", np.linspace(0, 1, 200), 2, 1e-5),
     ]:
         functions = fd.HolderClass(points, beta=beta)
-        seconds, design = timed(lambda functions=functions, nu0=nu0: fd.solve(functions, nu0=nu0, tol=1e-3))
+        seconds, design = timed(partial(fd.solve, functions, nu0=nu0, tol=1e-3))
         report(f"{job}, tol=1e-3", seconds, note=f"{design.status}, V = {design.value:.4g}")
+
+
+def two_stage():
+    points = np.linspace(0, 1, 101)
+    for beta, nu0 in (1, 1e-2), (1, 1e-4), (2, 1e-4), (2, 1e-6), (2, 1e-8):
+        functions = fd.HolderClass(points, beta=beta)
+        seconds, weights = timed(partial(fd.catalog.two_stage_design, points, beta=beta, nu0=nu0))
+        best = fd.solve(functions, nu0=nu0, tol=1e-3).value
+        staged, uniform = (fd.evaluate(functions, each, nu0=nu0).value / best for each in (weights, np.ones(101)))
+        note = f"optimum {best:.3g}; two-stage {staged:.2f}x that, uniform {uniform:.2f}x"
+        report(f"Two-stage design, beta={beta}, nu0={nu0:g}", seconds, note=note)
 
 
 if __name__ == "__main__":
     fd.solve(fd.FiniteClass(np.eye(3)))  # imports are not timed
-    main(emax, fresh_draws, models, holder)
+    main(emax, fresh_draws, models, holder, two_stage)
