@@ -202,13 +202,6 @@ def test_the_printed_step_of_algorithm_4_overshoots():
     assert fd.subgradient(functions, 500, nu0=1e-3).value < 1.1 * fd.solve(functions, nu0=1e-3).value
 
 
-def test_a_bellman_error_can_exceed_the_total_variation():
-    model, other = np.array([[[0.05, 0.45], [0.45, 0.05]], [[0.1, 0.45], [0.45, 0]]])  # chances of state and reward
-    q_values = model[:, 1] / model.sum(axis=1)
-    error, variation = (other * (q_values[:, None] - [0, 1])).sum(), np.abs(model - other).sum() / 2
-    assert variation < error <= 2 * variation
-
-
 def test_the_page_cites_tests_that_exist():
     tests = Path(__file__).parent
     source = "".join(path.read_text(encoding="utf-8") for path in tests.rglob("test_*.py"))

@@ -133,17 +133,16 @@ def generalised_linear(
     array([[0.5 , 0.5 ],
            [0.5 , 0.73]])
     """
+    from scipy import special
+
     table = checks.matrix("features", features, "a row for each point, a column for each feature")
     draws = checks.matrix("parameters", parameters, "a row for each function, a column for each feature")
     if draws.shape[1] != table.shape[1]:
         raise InputError(f"parameters has {draws.shape[1]} columns, but there are {table.shape[1]} features.")
-    if not callable(link):
-        from scipy import special
-
-        inverse_links = {"logit": special.expit, "probit": special.ndtr, "log": np.exp}
-        link = inverse_links[checks.choice("link", link, inverse_links)]
+    inverse_links = {"logit": special.expit, "probit": special.ndtr, "log": np.exp}
+    inverse = link if callable(link) else inverse_links[checks.choice("link", link, inverse_links)]
     with np.errstate(over="ignore"):
-        functions = FiniteClass(link(draws.astype(float) @ table.T))
+        functions = FiniteClass(inverse(draws.astype(float) @ table.T))
     if functions.values.shape != (len(draws), len(table)):
         raise InputError(f"link must return an array of the shape that it is given, not {functions.values.shape}.")
     functions.names = axis_labels(parameters, 0, len(draws))

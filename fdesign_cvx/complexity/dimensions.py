@@ -141,11 +141,12 @@ def _longest(
 
 def _witness(functions: FiniteClass, rows: Rows, chain: Chain, scale: float, star: bool) -> Witness:
     """Name, for each point, the large row with the least sum."""
-    members, largest = [], 0.0
+    members, largest, earlier = [], 0.0, np.zeros(len(rows.squares))
     for place, point in enumerate(chain.points):
         able = np.flatnonzero(rows.squares[:, point] > chain.level * TIE)
-        others = list(chain.points[:place] + (chain.points[place + 1 :] if star else ()))
-        sums = rows.squares[able[:, None], others].sum(axis=1)
+        later = list(chain.points[place + 1 :]) if star else []
+        sums = earlier[able] + rows.squares[able[:, None], later].sum(axis=1)
+        earlier += rows.squares[:, point]
         members.append(functions.members_of(rows.members[able[sums.argmin()]]))
         largest = max(largest, sums.min())
     own_scale = max(scale, float(rows.unit * np.sqrt(largest) * TIE**0.1))  # with room for a checker's rounding

@@ -97,7 +97,7 @@ def _attempt(squares: Floats, weights: Floats, least_level: float, least_energy:
     levels = np.take_along_axis(reach, ranks, axis=1)
     values = (levels > least_level) * levels * shares[ranks].cumsum(axis=1) / energies[:, None]
     row, rank = np.unravel_index(values.argmax(), values.shape)
-    return Attempt(float(values[row, rank]), weights, max(levels[row, rank], least_level), energies[row])
+    return Attempt(float(values[row, rank]), weights, max(float(levels[row, rank]), least_level), energies[row])
 
 
 def _supremum(
@@ -162,7 +162,7 @@ def _most_mass(loads: Floats, seconds: float) -> tuple[Floats, float]:
 
 def _witness(functions: FiniteClass, rows: Rows, best: Attempt) -> Witness:
     admitted = (rows.squares @ best.weights <= best.energy * TIE)[:, None] & (rows.squares >= best.level)
-    points = np.flatnonzero(admitted.any(axis=0) & (best.weights > 0))
+    points = np.flatnonzero(admitted.any(axis=0) & (best.weights > 0)).tolist()
     members = tuple(functions.members_of(rows.members[row]) for row in admitted.argmax(axis=0)[points])
     scale, gap = (rows.unit * float(square) ** 0.5 for square in (best.energy * TIE**2, best.level / TIE**0.5))
     return Witness(tuple(functions.points[point] for point in points), members, scale, gap, best.weights)

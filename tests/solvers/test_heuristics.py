@@ -106,6 +106,12 @@ def test_a_time_limit_keeps_the_steps_made(method):
     assert 0 < design.lower_bound < design.value == pytest.approx(value_of(TABLES["smooth"], design.weights, 0.01))
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_single_precision_nu0_is_used_in_double_precision(method):
+    functions = fd.catalog.thresholds(5)
+    assert fd.verify(functions, method(functions, 3, nu0=np.float32(0.1))).holds
+
+
 def test_labels_follow_through():
     table = pd.DataFrame([[0, 0], [1, 3]], index=["f", "g"], columns=["low", "high"])
     design = fd.greedy(fd.FiniteClass(table), 2, nu0=1)

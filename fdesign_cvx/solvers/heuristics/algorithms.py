@@ -56,14 +56,16 @@ def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0, time_limit: float 
     search, steps = _begin(functions, steps, nu0, time_limit, "greedy")
     _require_positive(nu0, "greedy starts with no points")
     with serial_blas():
-        walk = _walk(functions, nu0, np.zeros(len(functions.points)), steps)
+        walk = _walk(functions, search.nu0, np.zeros(len(functions.points)), steps)
         counts = np.zeros(len(functions.points))
         for _ in _rounds(search, steps):
             counts[walk.point] += 1
             walk.mix(1.0, 1 / steps)
             search.record(value=walk.value)
         weights, met = counts / counts.sum(), walk.met()
-        return conclude(search, weights, met if counts.sum() == steps else functions.hardest(weights, nu0), steps)
+        return conclude(
+            search, weights, met if counts.sum() == steps else functions.hardest(weights, search.nu0), steps
+        )
 
 
 def frank_wolfe(
@@ -107,9 +109,13 @@ def frank_wolfe(
         _require_positive(nu0, "Frank-Wolfe can take all the weight from a point")
     shares = _schedule((lambda t: 1 / (t + 1)) if step_size is None else step_size, steps, "line_search")
     with serial_blas():
-        walk = _walk(functions, nu0, search.start(), steps, looks_ahead=shares is None)
+        walk = _walk(functions, search.nu0, search.start(), steps, looks_ahead=shares is None)
+        share = 1.0
         for t in _rounds(search, steps):
-            share = line_search(walk) if shares is None else shares[t]
+            if shares is not None:
+                share = shares[t]
+            elif share:  # a line search that has stalled would only stall again
+                share = line_search(walk)
             walk.mix(1 - share, share)
             search.record(value=walk.value)
         return conclude(search, walk.weights, walk.met(), steps)
@@ -154,7 +160,7 @@ def subgradient(
     if lengths is None:
         _require_positive(nu0, "the printed step is infinite where V is")
     with serial_blas():
-        walk = Walk(functions, nu0, search.start(), pooled=False)
+        walk = Walk(functions, search.nu0, search.start(), pooled=False)
         search.judge(walk.weights, walk.hardest)
         for t in _rounds(search, steps):
             slope = walk.hardest.squares().sum(axis=0)

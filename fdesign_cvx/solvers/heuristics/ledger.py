@@ -31,6 +31,8 @@ class Ledger(NamedTuple):
 class LedgerWalk(Walk):
     """A walk that can only `mix`, at most ``steps`` times."""
 
+    nu0: float
+
     def __init__(self, functions: FiniteClass, nu0: float, weights: Floats, steps: int) -> None:
         self.functions, self.nu0, self.weights = functions, float(nu0), weights
         self.values = functions.values.astype(float)
@@ -71,7 +73,7 @@ def _open(ledger: Ledger, values: Floats, weights: Floats, worker: int, workers:
     for top in range(worker * STRIP, len(values), workers * STRIP):
         for j in range(top + 1, len(values)):
             for i in range(top, min(top + STRIP, j)):
-                bits, total = 0, 0.0
+                bits, total = np.int64(0), 0.0
                 for x in range(len(weights)):
                     # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
                     square = (values[i, x] - values[j, x]) ** 2
@@ -107,7 +109,7 @@ def _hardest(ledger: Ledger, order: Indices, moves: Floats, nu0: float) -> tuple
             break
         ledger.least[i] = _catch_up(ledger, i, moves, nu0)
         least = min(least, ledger.least[i])
-    first, second, point = 0, 0, len(ledger.columns)
+    first, second, point = np.intp(0), np.intp(0), np.intp(len(ledger.columns))
     for i in np.flatnonzero(ledger.least <= least * TIE):
         for pair in range(ledger.starts[i], ledger.starts[i + 1]):
             if (nu0 + ledger.totals[pair]) * ledger.scales[pair] <= least * TIE:
@@ -117,4 +119,4 @@ def _hardest(ledger: Ledger, order: Indices, moves: Floats, nu0: float) -> tuple
                 ledger.cursors[pair] = x
                 if x < point:
                     first, second, point = i, j, x
-    return least, (first, second), point
+    return least, (int(first), int(second)), int(point)

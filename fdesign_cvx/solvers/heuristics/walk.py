@@ -49,7 +49,7 @@ class Walk:
             payoffs = self.pool.payoffs(weights)
         least = payoffs.min(initial=np.inf)
         tied = np.flatnonzero(payoffs <= least * TIE)
-        first = tied[self.pool.where[tied].argmin(keepdims=True)] if len(tied) else tied
+        first = tied[self.pool.where[tied].argsort(kind="stable")[:1]]
         self.weights, self.value = weights, reciprocal(least)
         self.hardest: Differences = self.pool[first]
         self.latest.pop(key := self.hardest.witnesses.tobytes(), None)
