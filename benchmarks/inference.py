@@ -95,14 +95,5 @@ def large_comparisons():
     report("compare, 10 steps, the same", timed(lambda: fd.compare(surface, steps=10))[0])
 
 
-def largest_comparison():
-    """Nearly all of the time goes on the plan's scans of five billion pairs."""
-    table = fd.FiniteClass(tables.kinetics(100_000, 100, np.random.default_rng(0)))
-    seconds, result = timed(lambda: fd.compare(table, runs=24, noise=0.02))
-    report("compare, 24 runs, kinetics 100,000 x 100", seconds, note=f"{result['seconds']['plan']:.0f} s in plan")
-
-
 if __name__ == "__main__":
-    main(
-        finite_bands, weak_observations, linear_bands, sample_bands, comparisons, large_comparisons, largest_comparison
-    )
+    main(finite_bands, weak_observations, linear_bands, sample_bands, comparisons, large_comparisons)
