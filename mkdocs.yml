@@ -45,7 +45,17 @@ nav:
   - tutorial.md
   - examples.md
   - How to:
+      - how-to/tables.md
       - how-to/linear.md
+      - how-to/own-model.md
+      - how-to/smooth-functions.md
+      - how-to/own-class.md
+      - how-to/plan.md
+      - how-to/sensors.md
+      - how-to/bands.md
+      - how-to/compare.md
+      - how-to/heuristics.md
+      - how-to/applications.md
   - Understand:
       - method.md
       - when-it-helps.md
