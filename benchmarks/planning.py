@@ -103,7 +103,7 @@ def coordinate_exchange(features, runs, criterion):
 
     def quadratic(settings):
         linear = np.column_stack([np.ones(len(settings)), settings])
-        return linear[:, first] * linear[:, second]
+        return np.ascontiguousarray(linear[:, first] * linear[:, second])
 
     count = round(np.log(len(features)) / np.log(3))
     first, second = np.triu_indices(count + 1)

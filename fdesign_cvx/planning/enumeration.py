@@ -12,7 +12,7 @@ MOST_JUDGED = 60
 
 
 def can_be_listed(rules: Rules) -> bool:
-    slots = min(np.count_nonzero(rules.caps - rules.existing), rules.runs)
+    slots = min(int(np.count_nonzero(rules.caps - rules.existing)), rules.runs)
     return bool(rules.log_size() <= np.log(MOST_CELLS / slots))
 
 

@@ -12,7 +12,8 @@ from .rules import Rules
 from .walks import BETTER, STEP_WORK, Walks
 
 STEPS = 5000  # by default; a large problem runs out of work sooner
-PATIENCE, SHORT_PATIENCE = 30, 2  # steps without a gain that end a walk
+PATIENCE = 30, 100  # the fewest and the most steps without a gain that end a walk
+SHORT_PATIENCE = 2  # the same, for a descent from a fresh start
 ROUNDS = 30  # how often the problem may be cut anew, by default
 WIDTH = 350  # a cut-down problem has up to three times this many points, beside those in use
 SCREENED = 10_000  # of very many points, how many are tried as the end of a move
@@ -77,13 +78,15 @@ class Exchange:
         return Walks(self.objective.moves(columns, self.rules.total), self.rules.on(columns), self.rng, self.value)
 
     def _explore(self, walks: Walks, columns: Indices, start: Indices, budget: Budget) -> Indices | None:
-        """Search one cut-down problem. Return a plan for which it must be cut anew, or None if the search is over."""
+        """Search one cut-down problem. Return a plan from which to start a new round, or None if the search is over."""
 
-        def go_on() -> bool:  # a walk may overdraw the budget, lest a large problem stop half way down
-            return walks.work < max(budget.work, 0) + self.objective.work and self._has_time(budget)
+        def go_on() -> bool:  # the first walk may overdraw the budget, lest a large problem stop half way down
+            limit = budget.work if copies else max(budget.work, self.objective.work / 4)
+            return walks.work < limit and self._has_time(budget)
 
-        plans, patience, bar, copies = start[None, columns], PATIENCE, self.value, 0
+        plans, bar, copies = start[None, columns], self.value, 0
         home = (start if self.counts is None else self.counts)[columns]
+        patience = long_patience = int(np.clip(3 * np.count_nonzero(home - walks.rules.existing), *PATIENCE))
         while True:
             found, loss = walks.best_from(plans, patience, go_on)
             counts = np.zeros_like(start)
@@ -91,7 +94,7 @@ class Exchange:
             promising = loss < bar * BETTER or (self.counts is None and walks.rules.hold_for(found))
             if promising and (counts != start).any():
                 misled = self.offer(counts) > loss * MISLEADING
-                if misled or self.closed or len(columns) < np.count_nonzero(self.rules.caps):
+                if misled or self.closed or not go_on() or len(columns) < np.count_nonzero(self.rules.caps):
                     return counts
                 bar = loss
             home = found if loss * BETTER <= bar else home
@@ -100,7 +103,7 @@ class Exchange:
             copies = copies or int(np.clip(STACK_WORK / max(walks.work / walks.steps - STEP_WORK, 1), 1, MOST_STACKED))
             # Long walks miss an optimum with a narrow basin. Where steps are cheap, many fresh descents find it.
             afresh = copies == MOST_STACKED and walks.steps > budget.steps / 3
-            patience = SHORT_PATIENCE if afresh else PATIENCE
+            patience = SHORT_PATIENCE if afresh else long_patience
             plans = walks.kicked(home, 3 * copies if afresh else copies, afresh=afresh)
 
     def _promising(self, counts: Indices) -> Indices:

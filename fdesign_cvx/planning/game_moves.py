@@ -22,7 +22,7 @@ MEMORY = 0.98  # the share of its pressure that a difference keeps from step to 
 class GameObjective:
     """V, with a pool of the differences that plans have found hard."""
 
-    work = 3e8
+    work = 2e8
 
     def __init__(self, oracle: Oracle, weights: Floats) -> None:
         self.oracle, self.batch = oracle, FIRST_BATCH
@@ -107,7 +107,7 @@ class GameMoves:
     def effects(self, plans: Indices, options: Options, record: float) -> Effects:
         sources, amounts, allowed = options
         known = self.by_point.cells + self.by_difference.cells
-        used = plans.any(axis=0).nonzero()[0]
+        used = np.flatnonzero(plans.any(axis=0))
         gains = self.by_point[used]
         payoffs = plans[:, used] @ gains
         worst = payoffs.min(axis=1)

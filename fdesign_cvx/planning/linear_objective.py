@@ -11,18 +11,18 @@ from ..results import Hardest
 from .linear_moves import NUDGE, LinearMoves
 from .rules import Rules
 
-FIRST_TARGETS = 1000
+FEW_TARGETS, FIRST_TARGETS = 1000, 200  # of more than a few targets, the pool starts with a sample
 
 
 class LinearObjective:
     """One of the five criteria, with a pool of the targets that plans have found hard."""
 
-    work = 2e8
-
     def __init__(self, functions: LinearClass, nu0: Nu0, criterion: str, rules: Rules) -> None:
         """Raise at once if the runs are too few for the rank that is needed."""
         self.functions, self.frame, self.criterion = functions, functions.frame(nu0, criterion), criterion
-        self.hard = spread_sample(len(self.frame.targets), FIRST_TARGETS)
+        self.work = 5e8 if criterion == "G" else 2e8  # a maximum has dearer steps, and more local optima
+        targets = len(self.frame.targets)
+        self.hard = spread_sample(targets, targets if targets <= FEW_TARGETS else FIRST_TARGETS)
         functions.require_estimable(self.frame)
         needed, runs = self.shortfall(rules.existing, criterion), rules.runs
         what = f"the {needed} parameters" + (" that the existing runs leave open" if rules.existing.any() else "")
@@ -49,7 +49,7 @@ class LinearObjective:
             return self.frame.loss(self.criterion, information), ""
         variances = self.frame.variances(information)
         self.hard = np.union1d(self.hard, smallest(-variances, 50))
-        return float(variances.max()), str(Hardest((), self.functions.target_points[variances.argmax()]))
+        return float(variances.max()), str(Hardest((), self.functions.target_points[int(variances.argmax())]))
 
     def recall(self, counts: Indices) -> tuple[float, str]:
         return self.judge(counts)
@@ -58,7 +58,7 @@ class LinearObjective:
         information = self.frame.information(weights)
         directions = factor = np.hstack([information.factor, information.unseen / np.sqrt(NUDGE)])
         if self.criterion != "D":
-            guide = np.linalg.qr(self._targets() @ factor, mode="r")
+            guide = np.asarray(np.linalg.qr(self._targets() @ factor, mode="r"))
             directions = factor @ guide.T / np.abs(guide).max()
         return self.frame.squared_norms(self.frame.points, directions)
 

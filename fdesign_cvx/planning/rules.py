@@ -50,9 +50,9 @@ class Rules:
         """Return what a plan, or each of a stack, leaves of each constraint."""
         return self.bound - plans @ self.matrix.T + ROUNDING * (plans @ np.abs(self.matrix).T)
 
-    def hold_for(self, plans: Indices) -> Mask:
+    def hold_for(self, counts: Indices) -> bool:
         """Say whether the constraints hold. Rounding and moves keep the other rules by themselves."""
-        return (self.slack(plans) >= 0).all(axis=-1) if len(self.bound) else np.ones(plans.shape[:-1], bool)
+        return not len(self.bound) or bool(self.slack(counts).min() >= 0)
 
     def log_size(self) -> float:
         """Bound the logarithm of the number of plans."""
@@ -71,7 +71,7 @@ class Rules:
     def chosen(self, weights: Floats) -> Mask:
         """Choose `max_points` points: the heaviest, and as many of the roomiest as it takes to hold the runs."""
         assert self.max_points is not None
-        used, vacant = self.existing > 0, self.max_points - np.count_nonzero(self.existing)
+        used, vacant = self.existing > 0, self.max_points - int(np.count_nonzero(self.existing))
         heaviest = smallest(np.where(used | (self.caps == 0), np.inf, -weights), vacant)
         for kept in range(vacant, -1, -1):
             chosen = used.copy()
@@ -119,7 +119,7 @@ def make_rules(
     else:
         caps = np.minimum(checks.counts("max_per_point", max_per_point, points, total), total)
     if (over := made > caps).any():
-        at = over.argmax()
+        at = int(over.argmax())
         raise InfeasibleError(
             f"Point {show(points[at])!r} has {made[at]} existing runs, but max_per_point, which counts them too, is "
             f"{caps[at]}. Raise it, at least for that point."

@@ -12,7 +12,7 @@ from .rules import Rules
 
 BETTER = 1 - 1e-7
 MOST_SOURCES = 48  # of a larger support, each step looks at a random part
-TENURE = 25  # a point that was given up gets no run for up to this many steps
+TENURE = 40  # a point that was given up gets no run for up to this many steps
 SHORT_TENURE = 3  # the same, for a point that only lost some of its runs
 DARING = 0.3  # the share of steps that may break a constraint, for later steps to mend
 STEP_WORK = 1e5  # what a step costs, however small the problem
@@ -45,7 +45,7 @@ class Walks:
     def kicked(self, counts: Indices, copies: int, *, afresh: bool) -> Indices:
         """Return copies of a plan, each after some random moves: from two, to enough for a fresh start."""
         plans = np.tile(counts, (copies, 1))
-        most = 2 * min(np.count_nonzero(counts), MOST_SOURCES) + 2
+        most = 2 * min(int(np.count_nonzero(counts)), MOST_SOURCES) + 2
         kicks = np.full(copies, most) if afresh else 2 * (most / 2) ** self.rng.random(copies)
         for kick in range(int(kicks.max())):
             spare = plans - self.rules.existing

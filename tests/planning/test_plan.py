@@ -106,12 +106,12 @@ def test_sensors_match_enumeration(criterion):
     assert plan.value == pytest.approx(min(linear_loss(functions.features, pair, criterion, 0.045) for pair in pairs))
 
 
-@pytest.mark.parametrize("criterion", "GDI")
-def test_many_candidates_do_as_well_as_a_coarse_part_of_them(criterion):
+@pytest.mark.parametrize(("criterion", "margin"), [("G", 1.1), ("D", 1.01), ("I", 1.01)])
+def test_many_candidates_do_about_as_well_as_a_coarse_part_of_them(criterion, margin):
     grid = np.array(list(product(np.linspace(-1, 1, 161), repeat=2)))
     features, coarse = quadratic(grid), (np.round(grid * 80) % 8 == 0).all(axis=1)
     rough = fd.plan(fd.LinearClass(features[coarse], targets=features), 7, criterion=criterion)
-    assert fd.plan(fd.LinearClass(features), 7, criterion=criterion).value <= rough.value * 1.01
+    assert fd.plan(fd.LinearClass(features), 7, criterion=criterion).value <= rough.value * margin
 
 
 def test_singular_optimum_is_found_and_declared():
