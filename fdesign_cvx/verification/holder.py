@@ -51,8 +51,12 @@ class Smooth:
         if witnesses.shape[1] != 2 * len(self.gaps) + 2:
             return None
         values, slopes = np.hsplit(witnesses, 2)
-        bends = np.diff(slopes) / self.gaps
-        halves = np.abs(2 * np.diff(values) / self.gaps - slopes[:, 1:] - slopes[:, :-1]) / self.gaps
+        # Across a tiny gap, the rounding of values and slopes would pass for a large curvature.
+        rises = np.abs(2 * np.diff(values) - self.gaps * (slopes[:, 1:] + slopes[:, :-1]))
+        halves, bends = (
+            np.maximum(change - 1e-12 * np.abs(part).max(axis=1, keepdims=True), 0) / self.gaps**power
+            for change, part, power in [(rises, values, 2), (np.abs(np.diff(slopes)), slopes, 1)]
+        )
         curvatures = (halves + np.hypot(halves, bends)).max(axis=1, initial=0)
         excess = np.maximum(curvatures / self.constant, np.abs(values).max(axis=1) / self.amplitude)
         return values[:, self.ranks] / np.maximum(excess, 1)[:, None]
@@ -75,13 +79,14 @@ class Smooth:
         gaps = np.r_[unit, self.gaps, unit]  # a spare gap at each end, on which G is zero
         middles, halves, spans = (kernel[1:] + kernel[:-1]) / 2, cp.diff(kernel) / 2, cp.Variable(size + 1)
         areas, rest = cp.Variable(size + 1, nonneg=True), cp.Variable(size)
-        jumps = cp.diff(cp.multiply(unit / gaps, cp.diff(kernel)))
+        slopes = cp.Variable(size + 1)
         curving, reaching = self.constant * unit / np.sqrt(nu0), self.amplitude / np.sqrt(nu0)
         # A gap's mean of |G| is the least (span + middle**2 / span) / 2 with span >= |half|.
         constraints = [
             cp.SOC(areas, cp.vstack([middles, areas - spans]), axis=0),
             cp.abs(halves) <= spans,
-            cp.multiply(roots, scaled) + jumps + rest / max(reaching, 1) == target,
+            cp.multiply(roots, scaled) + cp.diff(slopes) + rest / max(reaching, 1) == target,
+            2 * halves == cp.multiply(gaps / unit, slopes),
             kernel[[0, 1, -2, -1]] == 0,
         ]
         bias = curving * gaps @ areas + min(reaching, 1) * cp.norm1(rest)
@@ -89,20 +94,19 @@ class Smooth:
         for target.value in np.eye(size):
             with warnings.catch_warnings(action="ignore"):
                 problem.solve("CLARABEL", tol_feas=1e-11, tol_gap_rel=1e-9, tol_gap_abs=1e-9)
-            parts = scaled.value, unit * kernel.value[1:-1], rest.value / max(reaching, 1)
-            worst = max(worst, self._bound(target.value, roots, nu0, *parts))
+            a, g, b = (np.array(part.value) for part in (scaled, slopes, rest))
+            worst = max(worst, self._bound(target.value, roots, nu0, a, g[1:-1], b / max(reaching, 1)))
         return worst
 
     def _bound(self, target: np.ndarray, roots: np.ndarray, nu0: float, *parts: np.ndarray) -> float:
         """Recompute the bound, so that it holds however inaccurate the solver was."""
-        scaled, kernel, rest = parts
-        kernel[[0, -1]] = 0
+        scaled, slopes, rest = parts
+        slopes = slopes - slopes @ self.gaps / (self.gaps.sum() or 1)  # so that G returns to zero
+        kernel = np.r_[0, (slopes * self.gaps).cumsum()]
         left, right = kernel[:-1], kernel[1:]
         total = np.abs(left) + np.abs(right)
         means = np.divide(left**2 + right**2, total, out=total, where=left * right < 0) / 2
         bias = self.constant * self.gaps @ means + self.amplitude * np.abs(rest).sum()
         # What the three parts miss of h(x) is at most this share of h's peak.
-        missed = np.abs(
-            roots * scaled + np.diff(np.diff(kernel) / self.gaps, prepend=0, append=0) + rest - target
-        ).sum()
+        missed = np.abs(roots * scaled + np.diff(slopes, prepend=0, append=0) + rest - target).sum()
         return float((scaled @ scaled + bias**2 / nu0) / (1 - missed) ** 2) if missed < 1 else np.inf

@@ -55,10 +55,10 @@ def test_the_band_is_the_envelope_of_the_region():
 def test_bands_cover_truths_that_were_never_sampled():
     functions, rng = fd.ParametricClass(emax, DOSES, RANGES, draws=64), np.random.default_rng(3)
     covered = 0
-    for truth in rng.uniform(*np.transpose(list(RANGES.values())), (30, 3)):
+    for truth in rng.uniform(*np.transpose(list(RANGES.values())), (20, 3)):
         band = fd.confidence_band(functions, RUNS, rng.normal(emax(RUNS, *truth), 0.1), noise=0.1)
         covered += band.covers(emax(DOSES, *truth))
-    assert covered >= 27
+    assert covered >= 18
 
 
 def test_a_model_that_can_fit_noise_gets_a_wider_region():

@@ -27,6 +27,7 @@ CLASSES = {
     "smooth": fd.HolderClass(POINTS, beta=2),
     "smooth and low": fd.HolderClass(POINTS, beta=2, constant=50, amplitude=0.02),
     "smooth and unbounded": fd.HolderClass(POINTS, beta=2, amplitude=1e6),
+    "smooth, with close points": fd.HolderClass([0, 1e-7, 0.1 + 0.2, 0.3, 0.7, 1], beta=2),
     "model": model(),
     "own": Listed(range(10)),
 }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, blocks
+from ...arrays import Floats, Indices, Mask, blocks
 
 CELLS = 1 << 19
 PASSES = 8
@@ -59,7 +59,7 @@ def _descend(objective: Objective, places: Floats, numbers: Indices, steps: int,
     return local.cost
 
 
-def _usable(local: Local) -> Floats:
+def _usable(local: Local) -> Mask:
     return np.isfinite(local.cost + local.gradient.sum(axis=1) + local.curvature.sum(axis=(1, 2)))
 
 

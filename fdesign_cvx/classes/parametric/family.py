@@ -70,7 +70,7 @@ class Family:
         """Return each member's values at the points in its own row of ``columns``."""
         values = np.full(columns.shape, np.nan)
         if self.vectorised:
-            for block in blocks(*columns.shape, cells=1 << 13):
+            for block in blocks(len(columns), columns.shape[1], 1 << 13):
                 values[block] = self._at_once(parameters[block], columns[block])
         if not np.isfinite(values.sum()):  # one at a time, so that a failure is traced to its parameter values
             for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
