@@ -19,7 +19,7 @@ def full_game(table, nu0=0.0, targets=None):
     for i, j in combinations(range(len(table)), 2):
         if (peak := np.abs(targets[i] - targets[j]).max()) > 0:
             rows.append(((table[i] - table[j]) / peak) ** 2 + nu0 / peak / peak)
-    return np.reshape(rows, (-1, table.shape[1]))
+    return np.minimum(np.reshape(rows, (-1, table.shape[1])), 1e300)
 
 
 def value_of(table, weights, nu0=0.0, targets=None):

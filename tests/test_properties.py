@@ -11,10 +11,11 @@ from tests.problems import awkward_table
 from tests.reference import full_game, optimum_of, smooth_table, value_of
 
 PROBLEMS = int(os.environ.get("FDESIGN_PROBLEMS", 200))
+OUTLIERS = 510, 3740  # their games have entries that are clipped, in rows that bind
 GRID = np.linspace(0, 1, 12)
 
 
-@pytest.mark.parametrize("seed", range(PROBLEMS))
+@pytest.mark.parametrize("seed", sorted({*range(PROBLEMS), *OUTLIERS}))
 def test_a_hard_table_is_solved_and_proved_in_rationals(seed):
     rng = np.random.default_rng(seed)
     table = awkward_table(rng, rng.integers(1, 14), points := rng.choice([1, 3, 8, 20, 160]))

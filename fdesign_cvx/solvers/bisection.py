@@ -8,7 +8,7 @@ So the optimum is the smallest t at which a linear program is feasible.
 import cvxpy as cp
 import numpy as np
 
-from ..arrays import Floats, reciprocal, smallest
+from ..arrays import Floats, reciprocal, varied
 from ..backends import conic
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
@@ -17,35 +17,40 @@ from .game import solve_game
 from .limits import tidy
 from .search import Search
 
+ASKED = 1000  # how many hard differences the oracle is asked for
 NEW_ROWS = 50  # how many violated differences enter the LP at a time
+SLACK = 1.1  # rows with this much to spare leave it
 
 
 def solve_by_bisection(search: Search, oracle: Oracle) -> None:
     """Halve an interval around the optimum. An end moves only when a bound recomputed from the data proves it."""
     search.solver = conic.reference_solver()
     weights = search.start()
-    rows = oracle.hardest(weights, NEW_ROWS)
+    rows = oracle.hardest(weights, ASKED)
     while search.judge(weights, rows) == np.inf:
         weights = search.covering(weights, rows)
-        rows = oracle.hardest(weights, NEW_ROWS)
+        rows = oracle.hardest(weights, ASKED)
     if not len(rows):
         return
     rows = _violated(rows, weights, 0.0)
     search.prove(rows[:1], np.ones(1), np.empty(0))  # no design does better on one row than its best point
 
-    low, high = search.lower_bound, search.value
+    low, high, pruned_at = search.lower_bound, search.value, 0.0
     program = FeasibilityProgram(rows, search.limits, search.solver)
     while high > low * (1 + search.tol / 2) and search.seconds_left > 0:
         t = low**0.5 * high**0.5
         if (answer := program.solve(t)) is None:
             break
         weights, multipliers, prices = answer
-        found = oracle.hardest(weights, NEW_ROWS)
+        found = oracle.hardest(weights, ASKED)
         if search.prove(rows, multipliers, prices)[0] >= t:
             low, verdict = t, "infeasible"
         elif search.judge(weights, found) <= t:
             high, verdict = t, "feasible"
         elif len(missing := _violated(found, weights, max(t, _value(rows, weights) * (1 + 1e-9)))):
+            if search.lower_bound > pruned_at * (1 + 1e-6):  # only after progress, so that the steps cannot cycle
+                payoffs, pruned_at = rows.payoffs(weights), search.lower_bound
+                rows = rows[payoffs <= SLACK * payoffs.min()]
             rows, verdict = rows + missing, "rows added"
             program = FeasibilityProgram(rows, search.limits, search.solver)
         else:
@@ -97,10 +102,10 @@ def _value(rows: Differences, weights: Floats) -> float:
 
 
 def _violated(found: Differences, weights: Floats, t: float) -> Differences:
-    """Return the hardest of the differences whose V exceeds t."""
+    """Return the hardest of the differences whose V exceeds t, the first for each target first."""
     payoffs = found.payoffs(weights)
-    worst = smallest(payoffs, NEW_ROWS)
-    return found[worst[payoffs[worst] * t < 1]]
+    ranked = np.argsort(payoffs, kind="stable")
+    return found[varied(ranked[payoffs[ranked] * t < 1], found.where, NEW_ROWS)]
 
 
 def _finish_on_a_vertex(search: Search, oracle: Oracle, rows: Differences) -> None:
@@ -110,7 +115,7 @@ def _finish_on_a_vertex(search: Search, oracle: Oracle, rows: Differences) -> No
         binding = vertex.multipliers > 0
         if not search.closed:
             search.prove(rows[binding], vertex.multipliers[binding], vertex.prices)
-        found = oracle.hardest(vertex.weights, NEW_ROWS)
+        found = oracle.hardest(vertex.weights, ASKED)
         search.judge(vertex.weights, found, prefer=True)
         missing = _violated(found, vertex.weights, _value(rows, vertex.weights) * (1 + 1e-9))
         if (search.closed and search.weights is vertex.weights) or not len(missing):

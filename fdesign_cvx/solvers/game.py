@@ -11,6 +11,7 @@ from ..results import Limits
 from .limits import tidy
 
 MOST_CAPS = 1000  # each is a row of the dense simplex method, where HiGHS has a mere bound
+CLIPPED = 1e12  # larger entries would wreck an LP solver, and matter only to weights below the reciprocal
 NONE: Indices = np.empty(0, np.intp)
 
 
@@ -52,10 +53,14 @@ def solve_game(
         rest = rest if share > 1e-12 else None
     unit = matrix.max(axis=1).min() or 1.0  # at least the game's value
     with np.errstate(over="ignore"):
-        matrix = np.minimum(matrix / unit, 1e12)
+        matrix = np.minimum(matrix / unit, CLIPPED)
     found = _by_simplex(matrix, columns, rest, start or Vertex()) or _by_highs(matrix, rest, seconds)
     if found is None:
         return None
+    # A row's true entries may exceed the clipped ones by any factor; a proof loses next to nothing without it.
+    if (negligible := (found.multipliers < 1e3 / CLIPPED) & (matrix.max(axis=1) == CLIPPED)).any():
+        found.multipliers[negligible] = 0
+        found.multipliers[:] /= found.multipliers.sum()
     weights[columns] += share * found.weights
     return found._replace(
         weights=weights if limits is None else tidy(limits, weights), prices=found.prices * unit / share

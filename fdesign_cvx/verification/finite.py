@@ -1,6 +1,7 @@
 """Checking a design on a table."""
 
 from collections.abc import Callable, Iterator
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..results import Certificate, Limits
 from .feasible import Convert, best_score, floats, fractions
 
 CELLS = 1 << 16
+SHARPNESS = 300  # the square of its exponential must not overflow
 MOST_EXACT_CELLS = 20_000_000
 CLOSE = 1e-7  # far above the relative error of a pair's V, which is a ratio of sums of non-negative terms
 
@@ -66,25 +68,38 @@ class Table:
         if not self.paired:
             yield from np.array_split(np.arange(count)[:, None], -(-count // step))
             return
-        # By the triangle inequality a peak is at most the sum of two radii; one product gives all the distances.
-        support, sample = np.flatnonzero(weights), slice(None, None, 1 + count // 100)
-        centre = self.targets[sample].mean(axis=0, dtype=float)
-        radii = np.array([np.abs(row - centre).max() for row in self.targets])
-        unit = radii.max() or 1.0
-        with np.errstate(all="ignore"):
-            places = self.values[:, support] - self.values[sample, support].mean(axis=0, dtype=float)
-            places = np.clip(places / unit, -1e100, 1e100) * np.sqrt(weights[support])
-            base = 0.0 if callable(self.nu0) else min(self.nu0 / unit / unit, 1e300)
-        norms, radii = np.vecdot(places, places) * (1 - (len(support) + 20) * 1e-15) - 1e-290, radii / unit + 1e-140
-        for start in range(0, count, 32):
-            for row, products in enumerate(places[start : start + 32] @ places[start:].T, start):
-                later = slice(row + 1, None)
-                distances = np.maximum(norms[row] + norms[later] - 2 * products[row + 1 - start :], 0) + base
-                with np.errstate(over="ignore"):
-                    others = row + 1 + np.flatnonzero((radii[row] + radii[later]) ** 2 >= level() * distances)
-                for first in range(0, len(others), step):
-                    some = others[first : first + step]
-                    yield np.column_stack([np.full(len(some), row), some])
+        # Two matrix products bound every pair's V. Lengths are in units of 1 / SHARPNESS of half the widest range.
+        low, high = self.targets.min(axis=0).astype(float), self.targets.max(axis=0)
+        unit, support = max((high - low).max() / 2 / SHARPNESS, 1e-300), np.flatnonzero(weights)
+        centre = self.values[:: 1 + count // 100, support].mean(axis=0, dtype=float)
+        base = 0.0 if callable(self.nu0) else min(self.nu0 / float(unit) / float(unit), 1e300)
+
+        def view(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            with np.errstate(over="ignore"):
+                places = (
+                    np.clip((self.values[rows][:, support] - centre) / unit, -1e100, 1e100) * weights[support] ** 0.5
+                )
+            norms = np.vecdot(places, places) * (1 - (len(support) + 20) * 1e-15) - 1e-290
+            return places, norms, np.exp(((self.targets[rows] - low) - (high - low) / 2) / unit)
+
+        size = int(np.clip(2_000_000 // self.targets.shape[1], 64, 512))
+        for first, second in combinations_with_replacement(range(0, count, size), 2):
+            if first == second:
+                places, norms, powers = view(slice(first, first + size))
+            other_places, other_norms, other_powers = view(slice(second, second + size))
+            distances = np.maximum(norms[:, None] + other_norms - 2 * places @ other_places.T, 0) + base
+            # The largest |h| is at most the logarithm of the sum of exp(h) and exp(-h).
+            peaks = np.log(powers @ (1 / other_powers).T + (1 / powers) @ other_powers.T) + 1e-9
+            with np.errstate(over="ignore", divide="ignore"):
+                bounds = peaks**2 / distances
+            if first == second:
+                bounds[np.tril_indices(len(bounds))] = -1
+            pairs = np.argwhere(bounds >= level())
+            pairs = pairs[np.argsort(-bounds[*pairs.T])]
+            for start in range(0, len(pairs), step):
+                if bounds[*pairs[start]] < level():
+                    break
+                yield pairs[start : start + step] + np.array([first, second])
 
     def _ratios(self, pairs: np.ndarray, support: np.ndarray, shares: np.ndarray, convert: Convert) -> np.ndarray:
         peaks = self._peaks(pairs, convert)

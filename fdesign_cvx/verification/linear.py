@@ -8,6 +8,10 @@ from .feasible import best_score
 EPSILON = np.finfo(float).eps
 
 
+def _pieces(table: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(table, 1 + len(table) // max(2048, 4 * table.shape[1]))
+
+
 class Model:
     """A linear class's data, in coordinates of the checker's own.
 
@@ -21,8 +25,8 @@ class Model:
         self.features, self.targets, self.width = features, targets, features.shape[1]
         self.ridge = np.sqrt(nu0) * np.eye(self.width)
         scales = 2.0 ** np.frexp(np.maximum(np.abs(features).max(axis=0), np.sqrt(nu0)))[1]
-        stack = np.vstack([features / scales / np.sqrt(len(features)), self.ridge / scales])
-        _, sizes, axes = np.linalg.svd(np.linalg.qr(stack, mode="r"))
+        parts = [np.linalg.qr(rows / scales, mode="r") / np.sqrt(len(features)) for rows in _pieces(features)]
+        _, sizes, axes = np.linalg.svd(np.linalg.qr(np.vstack([*parts, self.ridge / scales]), mode="r"))
         kept = sizes > (0 if nu0 else max(1e-14, precision)) * sizes[0]
         self.rounding = 50 * EPSILON * sizes[0] / sizes[kept][-1] if kept.any() else 0.0
         self.basis = axes[kept].T / sizes[kept] / scales[:, None]
@@ -58,13 +62,17 @@ class Model:
             return 0.0
         directions, shares = certificate.witnesses.T.astype(float), np.maximum(certificate.multipliers, 0)
         if criterion == "G":
-            peaks = np.abs(self._times(self.targets, directions)).max(axis=0)
+            peaks = np.max(
+                [np.abs(self._times(rows, directions)).max(axis=0) for rows in _pieces(self.targets)], axis=0
+            )
             directions, shares = directions[:, peaks > 0], shares[peaks > 0]
             lengths = np.sqrt(shares) / peaks[peaks > 0]
         else:
             lengths = np.sqrt(shares)
-        at_points, at_ridge = self._times(self.features, directions) * lengths, self.ridge @ directions * lengths
-        best = best_score(np.square(at_points).sum(axis=1) + np.square(at_ridge).sum(), limits, certificate.prices)
+        scores = np.concatenate(
+            [np.square(self._times(rows, directions) * lengths).sum(axis=1) for rows in _pieces(self.features)]
+        )
+        best = best_score(scores + np.square(self.ridge @ directions * lengths).sum(), limits, certificate.prices)
         if criterion == "G":
             worth = shares.sum()
         elif criterion == "E":
@@ -74,8 +82,12 @@ class Model:
         elif criterion == "I":
             worth = np.linalg.norm(self._times(self.targets, directions) * lengths, "nuc") ** 2 / len(self.targets)
         elif directions.shape == self.basis.shape == (self.width, self.width):
-            frame = np.vstack([self._times(self.features, self.basis), self.ridge @ self.basis])
-            inner = np.linalg.lstsq(frame, np.vstack([at_points, at_ridge]))[0]  # the directions in our coordinates
+            # The directions in our coordinates, in which the uniform design's M is the identity up to rounding.
+            both = np.hstack([self.basis, directions * lengths])
+            images = (self._times(rows, both) for rows in _pieces(self.features))
+            products = sum(image[:, : self.width].T @ image for image in images) / len(self.features)
+            products += (self.ridge @ self.basis).T @ (self.ridge @ both)
+            inner = np.linalg.solve(products[:, : self.width], products[:, self.width :])
             worth = self.width * np.exp(2 * (np.linalg.slogdet(inner)[1] + self.log_volume) / self.width)
         else:
             worth = 0.0

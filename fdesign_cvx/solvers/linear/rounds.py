@@ -84,7 +84,7 @@ def _first_targets(problem: Problem, weights: Floats) -> Indices:
 def _on_pools(problem: Problem, weights: Floats, targets: Indices, tol: float) -> Iterator[Trial]:
     """Solve on the points that scored best in the last pass; a few passes are then enough."""
     pool, target_pool = spread_sample(len(weights), POOL), spread_sample(len(problem.frame.targets), POOL)
-    accuracy, patience = max(tol, 0.1), _Patience()
+    accuracy, patience = max(tol, 0.2), _Patience()
     while True:
         pool, target_pool = union(pool, support_of(weights)), union(target_pool, targets)
         inner = _on_working_sets(
@@ -119,7 +119,7 @@ def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: f
     limits, patience = problem.limits, _Patience()
     inside = weights > 0 if limits is None else (weights > limits.lower) & (weights < limits.upper)
     columns = union(inside.nonzero()[0], smallest(-weights, 1))
-    finest = min(tol, 1e-3) / 100 if tol < 0.1 or limits is not None else tol / 4
+    finest = min(tol, 1e-3) / 100 if tol < 0.1 or limits is not None else tol / 10
     looseness, accuracy = 0.01, np.inf
     if len(weights) <= 30 + 3 * problem.frame.rank:
         columns = (

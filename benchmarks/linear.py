@@ -1,0 +1,77 @@
+"""Linear classes: against plain cvxpy formulations, then every criterion at sizes beyond those."""
+
+import tracemalloc
+import warnings
+from functools import partial
+
+import cvxpy as cp
+import numpy as np
+import tables
+from scipy.optimize import LinearConstraint
+from timing import main, report, timed
+
+import fdesign_cvx as fd
+
+
+def solve(features, targets=None, **options):
+    design = fd.solve(fd.LinearClass(features, targets=targets), **options)
+    assert design.status == "optimal"
+    return design
+
+
+def plain_cvxpy(features, targets=None, criterion="G", nu0=0.0, constraints=None):
+    """Return the loss from Clarabel. G is in its compact form: one matrix inequality, linear in the targets."""
+    count, size = features.shape
+    weights, outer = cp.Variable(count, nonneg=True), np.einsum("ij,ik->jki", features, features).reshape(-1, count)
+    information = cp.reshape(outer @ weights, (size, size), order="C") + nu0 * np.eye(size)
+    rules = [cp.sum(weights) == 1] + ([constraints.A @ weights <= constraints.ub] if constraints else [])
+    if criterion == "G":
+        inverse, targets = cp.Variable((size, size), symmetric=True), features if targets is None else targets
+        rules.append(cp.bmat([[information, np.eye(size)], [np.eye(size), inverse]]) >> 0)
+        objective = cp.max(cp.sum(cp.multiply(targets @ inverse, targets), axis=1))
+    else:
+        objective = -cp.lambda_min(information) if criterion == "E" else -cp.log_det(information)
+    with warnings.catch_warnings(action="ignore"):
+        value = cp.Problem(cp.Minimize(objective), rules).solve(solver="CLARABEL")
+    return {"G": value, "E": -1 / value, "D": np.exp(value / size)}[criterion]
+
+
+def jobs(features, rng):
+    count, size = features.shape
+    return {
+        "E": {"criterion": "E"},
+        "ridge G": {"nu0": 0.1},
+        "transductive G": {"targets": rng.normal(size=(500, size))},
+        "D with a budget": {"criterion": "D", "constraints": LinearConstraint(rng.random(count), ub=0.3)},
+    }
+
+
+def conic():
+    features = (rng := np.random.default_rng(7)).normal(size=(2000, 10))
+    for name, options in jobs(features, rng).items():
+        ours, design = timed(partial(solve, features, **options), 3)
+        theirs, value = timed(partial(plain_cvxpy, features, **options))
+        assert abs(value / design.value - 1) < 1e-4
+        report(f"{name}, 2,000 x 10", ours, "cvxpy", theirs)
+
+
+def large():
+    rng = np.random.default_rng(7)
+    for kind, features in ("normal", rng.normal(size=(100_000, 20))), ("quadratic", tables.response_surface(3, 101)):
+        shape = f"{kind} {len(features):,} x {features.shape[1]}"
+        for name, options in (
+            {criterion: {"criterion": criterion} for criterion in "GDAI"} | jobs(features, rng)
+        ).items():
+            seconds, design = timed(partial(solve, features, **options), 2)
+            tracemalloc.start()
+            solve(features, **options)
+            extra = tracemalloc.get_traced_memory()[1] / features.nbytes
+            tracemalloc.stop()
+            checking = timed(partial(fd.verify, fd.LinearClass(features, targets=options.get("targets")), design))[0]
+            report(f"{name}, {shape}", seconds, note=f"extra memory {extra:.1f}x the features; verify {checking:.2f} s")
+    cloud = rng.normal(size=(1_000_000, 3))
+    report("enclosing_ellipsoid, 1,000,000 x 3", timed(partial(fd.enclosing_ellipsoid, cloud), 2)[0])
+
+
+if __name__ == "__main__":
+    main(conic, large)
