@@ -24,7 +24,8 @@ print(plan)
 # ## Beside the usual plans
 #
 # The classical plan is D-optimal for the model linearised at one guess, here the middle of each range. The table gives
-# each plan's V, and its largest error over the doses, averaged over fresh curves from the ranges.
+# each plan's V, and its largest error over the doses, averaged over fresh curves from the ranges. Our plan guards
+# against the worst dose and the worst curve; in mean square error over all the doses, the others are level or ahead.
 
 # %%
 guess = {name: np.mean(ends) for name, ends in ranges.items()}
