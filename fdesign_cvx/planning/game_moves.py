@@ -61,7 +61,7 @@ class GameObjective:
     def _learn(self, found: Differences, weights: Floats) -> None:
         """Add differences, once each. If the pool overflows, forget the easiest of those under no pressure."""
         pool, pressure = self.pool + found, np.r_[self.pressure, np.zeros(len(found), np.float32)]
-        identities = np.column_stack([pool.witnesses, pool.where]).astype(float)
+        identities = np.column_stack([pool.witnesses, pool.where]).astype(float, order="C")
         kept = np.unique(identities.view(f"V{identities.strides[0]}"), return_index=True)[1]
         if len(kept) > self.room:
             kept = kept[smallest(pool[kept].payoffs(weights) * (pressure[kept] == 0), self.room)]

@@ -57,8 +57,8 @@ def plan(
     criterion
         ``"G"`` is V. Linear classes also take ``"D"``, ``"A"``, ``"E"`` and ``"I"``.
     existing
-        The runs already made: a count for each point, or a mapping from label to count. The three limits below
-        count them too.
+        The runs already made: a count for each point, a mapping from label to count, or an earlier `Plan`. The three
+        limits below count them too.
     max_per_point
         The most runs at a point: one number (1 chooses distinct points), one for each point, or a mapping.
     max_points

@@ -11,6 +11,7 @@ from ..arrays import Floats, Indices, Mask, smallest
 from ..errors import InfeasibleError
 from ..labels import Labels, show
 from ..results import Limits
+from ..results.plan import Plan
 from ..solvers.limits import central_weights, constraint_rows
 from .moves import Options, pick
 from .rounding import MOST_RUNS, apportion
@@ -111,6 +112,8 @@ def make_rules(
     points: Labels, runs: int, existing: Any, max_per_point: Any, max_points: Any, constraints: Any
 ) -> Rules:
     """Check the options, and raise if they plainly contradict each other."""
+    if isinstance(existing, Plan):
+        existing = np.rint(existing.weights_on(points) * existing.total_counts.sum())
     made = np.zeros(len(points), np.int64) if existing is None else checks.counts("existing", existing, points)
     total = runs + checks.whole("The number of existing runs", made.sum(dtype=float), least=0, most=MOST_RUNS)
     if max_per_point is None or np.isscalar(max_per_point):

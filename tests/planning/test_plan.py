@@ -146,6 +146,20 @@ def test_own_class(certified, status):
     assert plan.status == status
 
 
+def test_own_class_with_rows_in_column_order():
+    class Transposed(fd.FunctionClass):
+        def hardest(self, weights, nu0):
+            return fd.Differences.of(np.asfortranarray(TABLE[:9, ::4]), nu0)
+
+    best = fd.plan(fd.FiniteClass.from_differences(TABLE[:9, ::4]), 4, nu0=0.01)
+    assert fd.plan(Transposed(range(10)), 4, nu0=0.01).value == pytest.approx(best.value)
+
+
+def test_an_earlier_plan_can_be_the_existing_runs():
+    line = fd.LinearClass(np.vander(LINE, 2))
+    assert fd.plan(line, 3, existing=fd.plan(line, 7)).total_counts[[0, -1]].tolist() == [5, 5]
+
+
 def test_a_seed_gives_one_result():
     assert fd.plan(CURVES, 11, seed=3).counts.tolist() == fd.plan(CURVES, 11, seed=3).counts.tolist()
 
