@@ -157,7 +157,9 @@ def test_own_class_with_rows_in_column_order():
 
 def test_an_earlier_plan_can_be_the_existing_runs():
     line = fd.LinearClass(np.vander(LINE, 2))
-    assert fd.plan(line, 3, existing=fd.plan(line, 7)).total_counts[[0, -1]].tolist() == [5, 5]
+    first = fd.plan(line, 7)
+    second = fd.plan(line, 3, existing=first)
+    assert (second.total_counts - second.counts).tolist() == first.counts.tolist()
 
 
 def test_a_seed_gives_one_result():
