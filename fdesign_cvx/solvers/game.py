@@ -41,7 +41,8 @@ def solve_game(
 
     Returns None if no solver managed it in time.
     """
-    weights, share, rest = np.zeros(rows.width), 1.0, None
+    weights: Floats = np.zeros(rows.width)
+    share, rest = 1.0, None
     if limits is None:
         matrix = rows.rows(columns)
     else:

@@ -5,6 +5,7 @@ it can only keep too many pairs. Lengths are in *steps*: 1/255 of the widest ran
 
 * A code is a value's distance from its column's minimum, rounded to a whole step, so two rows differ by at most
   the difference of their codes plus one step. ``ROUNDING`` adds room for floating-point error, under 1e-12 steps.
+  Fine codes are the same in two bytes.
 * An outline gives, for each group of like targets, the range of a row's codes less those of a central row, halved
   and rounded outwards to fit a byte. The central row cancels in a difference, so twice the widest gap between two
   outlines bounds the difference of the codes. A tile's outline contains those of its rows.
@@ -25,7 +26,8 @@ from ...backends.jit import kernel
 TILE = GROUPS = 64
 STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
 ROUNDING = np.float32(1.001)
-COARSE = 12  # so few steps say little about a peak
+FINE = 257  # fine steps to a step
+COARSE = np.float32(0.5)  # so few steps say little about a peak
 MARGIN = 1 - 1e-5  # for the few single-precision operations in each comparison
 EPSILON = float(np.finfo(np.float32).eps)
 
@@ -39,6 +41,7 @@ class Codes(NamedTuple):
     step: float
     order: Indices
     codes: np.ndarray
+    fine_codes: np.ndarray
     radii: Floats  #: How far each row's codes stray from the central row's.
     outlines: np.ndarray  #: For each row, 255 less the bottom of every group, then the top of every group.
     tile_outlines: np.ndarray
@@ -87,11 +90,14 @@ def extreme_rows(table: Floats) -> Indices:
 
 
 @kernel
-def encode(targets: Floats, order: Indices, low: Floats, scale: Floats, step: float, codes: np.ndarray) -> None:
+def encode(
+    targets: Floats, order: Indices, low: Floats, scale: Floats, step: float, codes: np.ndarray, fine: np.ndarray
+) -> None:
     for i in range(len(order)):
-        row, out = targets[order[i]], codes[i]
+        row, out, fine_out = targets[order[i]], codes[i], fine[i]
         for x in range(len(row)):
-            out[x] = np.uint8(np.int32((row[x] - low[x]) * scale[x] / step + 0.5))
+            steps = (row[x] - low[x]) * scale[x] / step
+            out[x], fine_out[x] = np.int32(steps + 0.5), np.int32(FINE * steps + 0.5)
 
 
 @kernel
@@ -137,10 +143,10 @@ def coordinates(table: Codes, support: Indices, centre: Floats, roots: Floats) -
 
 @kernel
 def _code_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> np.float32:
-    gap = np.uint8(0)
+    gap = first.dtype.type(0)
     for x in range(first.shape[1]):
         a, b = first[i, x], second[j, x]
-        gap = max(gap, np.uint8(max(a, b) - min(a, b)))
+        gap = max(gap, first.dtype.type(max(a, b) - min(a, b)))
     return np.float32(gap)
 
 
@@ -246,7 +252,7 @@ def scan_strip(
     strip_outline, (box_low, box_high) = envelopes(shapes)[1], envelopes(points)
     products, lengths = np.empty((len(rows), TILE), np.float32), np.empty(TILE, np.float32)
     is_open, queue = np.empty(TILE, np.bool_), np.empty(TILE, np.intp)
-    is_tall = len(table.order) >= 2 * len(table.scale)  # then a scan is dear beside exact scores, which save scans
+    fine_codes = table.fine_codes
     heap = [(0.0, 0, 0) for _ in range(0)]
     for tile in range(first_tile, len(table.tile_outlines)):
         level = np.float32(min(floor, 1e30) * MARGIN)
@@ -260,7 +266,7 @@ def scan_strip(
         other_codes, other_shapes = table.codes[start:stop], table.outlines[start:stop]
         norms, radii = metric.norms[start:stop], table.radii[start:stop]
         for r, i in enumerate(rows):
-            # Three bounds on the peak, each dearer and tighter than the last; no branches, which would mispredict.
+            # Four bounds on the peak, each dearer and tighter than the last; no branches, which would mispredict.
             norm, radius = metric.norms[i], table.radii[i] + ROUNDING
             cap, left = _outline_gap(shapes, r, table.tile_outlines, tile) + ROUNDING, np.int32(0)
             for c in range(len(norms)):
@@ -282,8 +288,11 @@ def scan_strip(
                 bound = _code_gap(codes, r, other_codes, c) + ROUNDING
                 if bound * bound < level * lengths[c]:
                     continue
+                bound = (_code_gap(fine_codes, i, fine_codes, start + c) + ROUNDING) / np.float32(FINE)
+                if bound * bound < level * lengths[c]:
+                    continue
                 a, b, score = table.order[i], table.order[start + c], bound * bound / (lengths[c] * MARGIN)
-                if score >= (floor if is_tall else best) or bound < COARSE:
+                if score >= best or bound < COARSE:
                     score = _ratio(table, metric, a, b)
                     best = max(best, score)
                 if score > 0 and score >= floor:

@@ -58,10 +58,11 @@ def encode(values: Floats, targets: Floats, order: Indices, groups: Indices, sca
     low, high = kernels.column_ranges(targets)
     step = max(float(((high - low) * scale).max()) / 255, 1e-300)
     codes = np.zeros((len(order), -(-targets.shape[1] // 128) * 128), np.uint8)  # padded to whole vectors
-    kernels.encode(targets, order, low, scale, step, codes)
+    fine = np.zeros(codes.shape, np.uint16)
+    kernels.encode(targets, order, low, scale, step, codes, fine)
     centre = codes[:: 1 + len(codes) // 256].mean(axis=0).astype(np.intp)
     radii, outlines = kernels.outlines(codes, centre, groups)
-    return Codes(values, targets, scale, step, order, codes, radii, outlines, kernels.envelopes(outlines)[1])
+    return Codes(values, targets, scale, step, order, codes, fine, radii, outlines, kernels.envelopes(outlines)[1])
 
 
 def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric:
