@@ -15,6 +15,10 @@ from .classifiers import disagreements, encode, predictions_of
 from .exploration import Choice, Exploration, checked, explore, require_finite
 from .ledger import Ledger, Run, require_callable
 
+#: An adaptive design serves for a label or two, and the answer is right whatever it is, so a sample of the survivors
+#: is enough.
+MOST_DESIGNED = 32
+
 
 class Label(NamedTuple):
     """What one call of ``label`` returned."""
@@ -80,9 +84,9 @@ def label_pool(
     delta
         The chance that a single batch leaves some label unsettled.
     adaptive
-        True asks only where the surviving classifiers disagree, designs again whenever half of them have fallen, and
-        ends with every label settled. False asks one batch of ``V ln((N - 1) / delta)`` draws, for N distinct
-        classifiers (Theorem 5.11).
+        True asks only where the surviving classifiers disagree, designs again (on up to 32 of them) whenever half have
+        fallen, and ends with every label settled. False asks one batch of ``V ln((N - 1) / delta)`` draws, for N
+        distinct classifiers (Theorem 5.11).
     known
         Labels that need not be asked for: a mapping from point to label, or the ``observations`` of an earlier run.
     exploration
@@ -111,7 +115,7 @@ def label_pool(
             while len(pool.alive) > 1:
                 _halve(pool, label, exploration, rng)
         elif len(pool.alive) > 1:
-            disputed, choice = pool.design(exploration)
+            disputed, choice = pool.design(pool.alive, exploration)
             draws = ceil(min(require_finite(choice).value * log((len(pool.alive) - 1) / delta), 2.0**62))
             for position in disputed[rng.multinomial(draws, choice.weights) > 0]:
                 pool.ask(label, position)
@@ -135,9 +139,9 @@ class _Pool:
         self.first_copy = np.array([first.setdefault(codes.tobytes(), row) for row, codes in enumerate(self.codes)])
         self.alive = np.unique(self.first_copy)
 
-    def design(self, exploration: Exploration) -> tuple[Indices, Choice]:
-        """Return the points on which the survivors disagree, and a design on them."""
-        codes = self.codes[self.alive]
+    def design(self, rows: Indices, exploration: Exploration) -> tuple[Indices, Choice]:
+        """Return the points on which some classifiers disagree, and a design on them."""
+        codes = self.codes[rows]
         disputed = (codes != codes[0]).any(axis=0).nonzero()[0]
         labels = tuple(self.points[position] for position in disputed.tolist())
         return disputed, explore(disagreements(encode(codes[:, disputed]), labels), exploration)
@@ -166,7 +170,8 @@ class _Pool:
 
 def _halve(pool: _Pool, label: Callable[[Any], Any], exploration: Exploration, rng: np.random.Generator) -> None:
     """Ask from one design until half of the survivors have fallen, or its points tell nothing more."""
-    goal, (disputed, (weights, _)) = len(pool.alive) // 2, pool.design(exploration)
+    sample = np.sort(rng.permutation(pool.alive)[:MOST_DESIGNED])
+    goal, (disputed, (weights, _)) = len(pool.alive) // 2, pool.design(sample, exploration)
     support = weights.nonzero()[0]
     # Ordering by exponential clocks draws from the weights without replacement.
     for position in disputed[support[np.argsort(rng.exponential(size=len(support)) / weights[support])]]:
