@@ -41,27 +41,47 @@ def test_with_nowhere_to_keep_compiled_kernels(tmp_path):
     for folder in (tmp_path / "fdesign_cvx").rglob("__init__.py"):
         folder.with_name("__pycache__").touch()
     (home := tmp_path / "home").touch()
-    script = "import numpy; from fdesign_cvx.classes.pairs import kernels; print(*kernels.column_ranges(numpy.eye(2)))"
+    script = "import numpy; from fdesign_cvx.classes.pairs import encoding as e; print(*e.column_ranges(numpy.eye(2)))"
     environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(home)) | {"NUMBA_CACHE_DIR": ""}
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (run.stdout, run.stderr) == ("[0. 0.] [1. 1.]\n", "")
 
 
-def test_on_a_cluster_that_loses_a_worker_in_mid_scan(monkeypatch):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+def test_from_a_worker_forked_after_highs_has_started_threads():
+    script = """if True:
+        import multiprocessing, highspy, numpy as np
+        from fdesign_cvx.backends.highs import minimise
+
+        own = highspy.Highs()
+        own.silent(), own.setOptionValue("threads", 4), own.addVar(0, 1), own.run()
+        rows = np.random.default_rng(0).random((10, 30))
+
+        def pack():
+            return minimise(-rows.sum(0), rows, (0, 7), (0, 1), integer=np.ones(30, bool), nodes=20).bound
+
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(pack).get(30) == pack() < 0
+    """
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_on_a_cluster_that_loses_its_workers_in_mid_scan(monkeypatch):
     distributed = pytest.importorskip("distributed")
     functions = fd.FiniteClass(smooth_table(3000, 60))
     expected = fd.solve(functions, nu0=1e-3)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
-        victim, submit, jobs = cluster.workers[0].process.process, client.submit, []
+        victims, submit, jobs = [nanny.process.process for nanny in cluster.workers.values()], client.submit, []
 
         def submit_and_strike(*job, **settings):
             jobs.append(submit(*job, **settings))
-            if len(jobs) == 20:
-                os.kill(victim.pid, signal.SIGTERM)
+            if len(jobs) in (20, 40):
+                os.kill(victims[len(jobs) // 40].pid, signal.SIGTERM)
             return jobs[-1]
 
         monkeypatch.setattr(client, "submit", submit_and_strike)
         design = fd.solve(functions, nu0=1e-3, client=client)
-        assert not victim.is_alive()
+        assert not any(victim.is_alive() for victim in victims)
+        assert not any(name.startswith("fdesign") for name in cluster.scheduler.worker_plugins)
     assert (design.status, design.value) == ("optimal", pytest.approx(expected.value, rel=1e-6))

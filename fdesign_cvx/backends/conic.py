@@ -2,7 +2,6 @@
 
 import warnings
 from importlib.util import find_spec
-from typing import Any
 
 import cvxpy as cp
 
@@ -14,7 +13,7 @@ def reference_solver() -> str:
     return "ECOS" if find_spec("ecos") else "CLARABEL"
 
 
-def solved(problem: cp.Problem, solver: str, **options: Any) -> bool:
+def solved(problem: cp.Problem, solver: str) -> bool:
     """Solve ``problem``, and say whether its variables now hold values from this solve.
 
     The values may be inaccurate: callers recompute every bound from them.
@@ -22,8 +21,8 @@ def solved(problem: cp.Problem, solver: str, **options: Any) -> bool:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message="Solution may be inaccurate")
-            data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
-            answer = chain.solve_via_data(problem, data, solver_opts=options)
+            data, chain, inverse = problem.get_problem_data(solver, solver_opts={})
+            answer = chain.solve_via_data(problem, data, solver_opts={})
             if solver == "ECOS" and answer["info"]["exitFlag"] == ECOS_SIGINT:  # it catches Ctrl-C itself
                 raise KeyboardInterrupt
             problem.unpack_results(answer, chain, inverse)

@@ -1,5 +1,6 @@
 """Linear and integer programs through HiGHS."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import highspy
@@ -10,6 +11,7 @@ from ..arrays import Floats, Mask
 from ..errors import DesignError
 
 LARGEST_ENTRY = 1e12  # HiGHS refuses a model with an entry of 1e15
+LONG_CELLS = 100_000  # a smaller LP is over too soon to be worth asking Python about Ctrl-C at every pivot
 _STATUS = highspy.HighsModelStatus
 
 
@@ -40,6 +42,7 @@ def minimise(
     solver = highspy.Highs()
     options: dict[str, Any] = {
         "output_flag": False,
+        "threads": 1,
         "small_matrix_value": 1e-12,
         "primal_feasibility_tolerance": 1e-9,
         "dual_feasibility_tolerance": 1e-9,
@@ -53,7 +56,7 @@ def minimise(
     for name, value in options.items():
         _require(solver.setOptionValue(name, value), f"the option {name}")
     _load(solver, cost, matrix, row_limits, bounds, integer)
-    solver.run()
+    _run(solver, is_long=integer is not None or matrix.size > LONG_CELLS)
 
     status, info, solution = solver.getModelStatus(), solver.getInfo(), solver.getSolution()
     if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):
@@ -63,6 +66,21 @@ def minimise(
     bound = info.mip_dual_bound if integer is not None else info.objective_function_value if optimal else -np.inf
     duals = np.array(solution.row_dual) if solution.dual_valid else np.zeros(matrix.shape[0])
     return Solution(np.array(solution.col_value) if found else None, duals, bound, optimal)
+
+
+def _run(solver: Any, is_long: bool) -> None:
+    """Solve in a thread of its own, which leaves this one free to take Ctrl-C.
+
+    HiGHS also keeps a pool of workers for each thread that calls it. A pool that a user's own solve left in this one
+    would refuse our number of threads, and would hang a forked process.
+    """
+    solver.HandleUserInterrupt = is_long
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(solver.run).result()
+        finally:
+            solver.cancelSolve()
+    solver.HandleUserInterrupt = False  # its callbacks would keep the solver alive
 
 
 def _load(solver: Any, cost: Floats, matrix: Any, row_limits: Any, bounds: Any, integer: Mask | None) -> None:

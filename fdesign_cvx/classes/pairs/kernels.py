@@ -1,50 +1,21 @@
-"""The compiled loops of the screened pair scan.
+"""The compiled loops that compare pairs of rows.
 
 A pair's V is ``peak**2 / (nu0 + distance)``. Each screen bounds ``peak`` from above and ``distance`` from below, so
-it can only keep too many pairs. Lengths are in *steps*: 1/255 of the widest range of a target.
-
-* A code is a value's distance from its column's minimum, rounded to a whole step, so two rows differ by at most
-  the difference of their codes plus one step. ``ROUNDING`` adds room for floating-point error, under 1e-12 steps.
-  Fine codes are the same in two bytes.
-* An outline gives, for each group of like targets, the range of a row's codes less those of a central row, halved
-  and rounded outwards to fit a byte. The central row cancels in a difference, so twice the widest gap between two
-  outlines bounds the difference of the codes. A tile's outline contains those of its rows.
-* Coordinates ``y`` are centred values times ``sqrt(weights)`` in single precision, whose unit roundoff is u. With
-  ``N = |y_i|**2 + |y_j|**2`` and s coordinates, rounding them moves the squared distance by at most ``4 u N``, their
-  product ``2 y_i . y_j`` errs by at most ``s u N``, and putting the terms together by ``6 u N``. `Metric.norms` are
-  shrunk by ``(2 s + 32) u``, which covers all three. Clipping large coordinates only shortens distances.
+it can only keep too many pairs. `encoding` proves the bounds.
 """
 
 import heapq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Indices
 from ...backends.jit import kernel
+from .encoding import EPSILON, FINE, GROUPS, ROUNDING, TILE, Codes, Metric
 
-TILE = GROUPS = 64
 STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
-ROUNDING = np.float32(1.001)
-FINE = 257  # fine steps to a step
 COARSE = np.float32(0.5)  # so few steps say little about a peak
 MARGIN = 1 - 1e-5  # for the few single-precision operations in each comparison
-EPSILON = float(np.finfo(np.float32).eps)
-
-
-class Codes(NamedTuple):
-    """A table, and its targets as bytes. Rows of the coded arrays are in ``order``, so that a tile's are alike."""
-
-    values: Floats
-    targets: Floats
-    scale: Floats  #: A factor for each target.
-    step: float
-    order: Indices
-    codes: np.ndarray
-    fine_codes: np.ndarray
-    radii: Floats  #: How far each row's codes stray from the central row's.
-    outlines: np.ndarray  #: For each row, 255 less the bottom of every group, then the top of every group.
-    tile_outlines: np.ndarray
 
 
 class Bar(NamedTuple):
@@ -53,92 +24,6 @@ class Bar(NamedTuple):
     floor: float  #: Lower scores are not wanted.
     best: float  #: Some pair has at least this V.
     room: int  #: How many pairs are wanted.
-
-
-class Metric(NamedTuple):
-    """One set of weights, and the rows' coordinates under it."""
-
-    support: Indices
-    weights: Floats
-    root_nu0: float
-    coordinates: Floats
-    norms: Floats
-    low: Floats  #: The corners of each tile's box.
-    high: Floats
-
-
-@kernel
-def column_ranges(table: Floats) -> tuple[Floats, Floats]:
-    low, high = table[0].astype(np.float64), table[0].astype(np.float64)
-    for row in table:
-        for x in range(len(row)):
-            low[x] = row[x] if row[x] < low[x] else low[x]
-            high[x] = row[x] if row[x] > high[x] else high[x]
-    return low, high
-
-
-@kernel
-def extreme_rows(table: Floats) -> Indices:
-    """Return the rows of each column's minimum and maximum. NumPy's argmax would copy the table."""
-    low, high = column_ranges(table)
-    rows = np.zeros((len(low), 2), np.intp)
-    for i, row in enumerate(table):
-        for x in range(len(row)):
-            rows[x, 0] = i if row[x] == low[x] else rows[x, 0]
-            rows[x, 1] = i if row[x] == high[x] else rows[x, 1]
-    return rows
-
-
-@kernel
-def encode(
-    targets: Floats, order: Indices, low: Floats, scale: Floats, step: float, codes: np.ndarray, fine: np.ndarray
-) -> None:
-    for i in range(len(order)):
-        row, out, fine_out = targets[order[i]], codes[i], fine[i]
-        for x in range(len(row)):
-            steps = (row[x] - low[x]) * scale[x] / step
-            out[x], fine_out[x] = np.int32(steps + 0.5), np.int32(FINE * steps + 0.5)
-
-
-@kernel
-def envelopes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the smallest and largest entries of each tile of rows."""
-    low, high = rows[::TILE].copy(), rows[::TILE].copy()
-    for i in range(len(rows)):
-        row, least, most = rows[i], low[i // TILE], high[i // TILE]
-        for x in range(len(row)):
-            least[x] = row[x] if row[x] < least[x] else least[x]
-            most[x] = row[x] if row[x] > most[x] else most[x]
-    return low, high
-
-
-@kernel
-def outlines(codes: np.ndarray, centre: Indices, groups: Indices) -> tuple[Floats, np.ndarray]:
-    """Return each row's radius and outline."""
-    radii, result = np.empty(len(codes), np.float32), np.zeros((len(codes), 2 * GROUPS), np.uint8)
-    for i in range(len(codes)):
-        radius = 0
-        for g in range(GROUPS):
-            least, most = 255, -255
-            for x in groups[g]:
-                least, most = min(least, codes[i, x] - centre[x]), max(most, codes[i, x] - centre[x])
-            result[i, g], result[i, GROUPS + g] = 255 - (least + 255) // 2, (most + 256) // 2
-            radius = max(radius, most, -least)
-        radii[i] = radius
-    return radii, result
-
-
-@kernel
-def coordinates(table: Codes, support: Indices, centre: Floats, roots: Floats) -> tuple[Floats, Floats]:
-    result, norms = np.empty((len(table.order), len(support)), np.float32), np.empty(len(table.order), np.float32)
-    shrink = max(0.0, 1 - (len(support) + 16) * EPSILON)
-    for i in range(len(result)):
-        row, total = table.values[table.order[i]], 0.0
-        for k in range(len(support)):
-            result[i, k] = min(max((row[support[k]] - centre[k]) / table.step * roots[k], -1e12), 1e12)
-            total += np.float64(result[i, k]) ** 2
-        norms[i] = total * shrink - 1e-30 if shrink > 0.5 else -np.inf  # the constant covers underflow
-    return result, norms
 
 
 @kernel
@@ -239,54 +124,80 @@ def _ratio(table: Codes, metric: Metric, a: int, b: int) -> float:
 
 
 @kernel
-def scan_strip(
-    table: Codes, metric: Metric, rows: Indices, first_tile: int, later_only: bool, bar: Bar
-) -> tuple[Floats, Indices]:
-    """Return the pairs with the highest scores between up to a tile of ``rows`` and the tiles from ``first_tile``.
+def envelopes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the smallest and largest entries of each tile of rows."""
+    low, high = rows[::TILE].copy(), rows[::TILE].copy()
+    for i in range(len(rows)):
+        row, least, most = rows[i], low[i // TILE], high[i // TILE]
+        for x in range(len(row)):
+            least[x] = row[x] if row[x] < least[x] else least[x]
+            most[x] = row[x] if row[x] > most[x] else most[x]
+    return low, high
 
-    A pair's score is its V if it could be the hardest of all, and otherwise may be an upper bound on its V.
+
+@kernel
+def _keep(heap: list[Any], score: float, a: int, b: int, floor: float, room: int) -> float:
+    """Add a pair to the best so far, and return the new floor. Ties are scrambled, lest all that stay share a row."""
+    heapq.heappush(heap, (score, (a + 1) * (b + 1) * 7919 % 65521, min(a, b), max(a, b)))
+    if len(heap) <= room:
+        return floor
+    heapq.heappop(heap)
+    return heap[0][0]
+
+
+@kernel
+def _unpacked(heap: list[Any]) -> tuple[Floats, Indices]:
+    scores, pairs = np.empty(len(heap)), np.empty((len(heap), 2), np.intp)
+    for k, (score, _, a, b) in enumerate(heap):
+        scores[k], pairs[k, 0], pairs[k, 1] = score, a, b
+    return scores, pairs
+
+
+@kernel
+def scan_strip(table: Codes, metric: Metric, rows: Indices, own_tile: int, bar: Bar) -> tuple[Floats, Indices]:
+    """Return the pairs with the highest scores between up to a tile of ``rows`` and the rest of the table.
+
+    If the rows are a tile, they meet only later rows; else ``own_tile`` is -1. A pair's score is its V if it could be
+    the hardest of all, and otherwise may be an upper bound on its V. Each screen is dearer and tighter than the last;
+    the first ones have no branches, which would mispredict.
     """
     floor, best, room = bar
-    nu0, zero = np.float32(min((metric.root_nu0 / table.step) ** 2, 1e30)), np.float32(0)
-    codes, shapes, points = table.codes[rows], table.outlines[rows], metric.coordinates[rows]
-    strip_outline, (box_low, box_high) = envelopes(shapes)[1], envelopes(points)
-    products, lengths = np.empty((len(rows), TILE), np.float32), np.empty(TILE, np.float32)
-    is_open, queue = np.empty(TILE, np.bool_), np.empty(TILE, np.intp)
-    fine_codes = table.fine_codes
-    heap = [(0.0, 0, 0) for _ in range(0)]
-    for tile in range(first_tile, len(table.tile_outlines)):
+    codes, outlines, points = table.codes[rows], table.outlines[rows], metric.coordinates[rows]
+    strip_outline, (low, high), fine_codes = envelopes(outlines)[1], envelopes(points), table.fine_codes
+    lengths, is_open, queue = np.empty(TILE, np.float32), np.empty(TILE, np.bool_), np.empty(TILE, np.intp)
+    heap = [(0.0, 0, 0, 0) for _ in range(0)]  # empty, in a form that tells numba its type
+    for tile in range(max(0, own_tile), len(table.tile_outlines)):
         level = np.float32(min(floor, 1e30) * MARGIN)
         reach = _outline_gap(strip_outline, 0, table.tile_outlines, tile) + ROUNDING
-        if reach * reach < level * (nu0 + _box_distance(box_low[0], box_high[0], metric.low[tile], metric.high[tile])):
+        if reach * reach < level * (metric.nu0 + _box_distance(low[0], high[0], metric.low[tile], metric.high[tile])):
             continue
         start, stop = tile * TILE, min(tile * TILE + TILE, len(table.order))
-        if stop - start < TILE:
-            products = np.empty((len(rows), stop - start), np.float32)
-        np.dot(points, metric.coordinates[start:stop].T, products)
-        other_codes, other_shapes = table.codes[start:stop], table.outlines[start:stop]
+        products = np.dot(points, metric.coordinates[start:stop].T)
+        other_codes, other_outlines = table.codes[start:stop], table.outlines[start:stop]
         norms, radii = metric.norms[start:stop], table.radii[start:stop]
         for r, i in enumerate(rows):
-            # Four bounds on the peak, each dearer and tighter than the last; no branches, which would mispredict.
+            # By the radii, and the tile's outline.
             norm, radius = metric.norms[i], table.radii[i] + ROUNDING
-            cap, left = _outline_gap(shapes, r, table.tile_outlines, tile) + ROUNDING, np.int32(0)
+            cap, left = _outline_gap(outlines, r, table.tile_outlines, tile) + ROUNDING, np.int32(0)
             for c in range(len(norms)):
-                lengths[c] = nu0 + max(norm + norms[c] - products[r, c] - products[r, c], zero)
+                lengths[c] = metric.nu0 + max(norm + norms[c] - products[r, c] - products[r, c], np.float32(0))
                 bound = min(radius + radii[c], cap)
                 is_open[c] = bound * bound >= level * lengths[c]
                 left = np.int32(left + is_open[c])
             if left == 0:
                 continue
+            # By the pair's outlines.
             candidates = kept = 0
-            for c in range(max(0, i + 1 - start) if later_only else 0, len(norms)):
+            for c in range(max(0, i + 1 - start) if own_tile >= 0 else 0, len(norms)):
                 queue[candidates] = c
                 candidates += is_open[c]
             for k in range(candidates):
                 queue[kept] = c = queue[k]
-                kept += (_outline_gap(shapes, r, other_shapes, c) + ROUNDING) ** 2 >= level * lengths[c]
+                kept += (_outline_gap(outlines, r, other_outlines, c) + ROUNDING) ** 2 >= level * lengths[c]
+            # By its codes, its fine codes, and the table itself.
             for k in range(kept):
                 c = queue[k]
-                bound = _code_gap(codes, r, other_codes, c) + ROUNDING
-                if bound * bound < level * lengths[c]:
+                if (_code_gap(codes, r, other_codes, c) + ROUNDING) ** 2 < level * lengths[c]:
                     continue
                 bound = (_code_gap(fine_codes, i, fine_codes, start + c) + ROUNDING) / np.float32(FINE)
                 if bound * bound < level * lengths[c]:
@@ -296,11 +207,5 @@ def scan_strip(
                     score = _ratio(table, metric, a, b)
                     best = max(best, score)
                 if score > 0 and score >= floor:
-                    heapq.heappush(heap, (score, -min(a, b), -max(a, b)))
-                    if len(heap) > room:
-                        heapq.heappop(heap)
-                        floor = heap[0][0]
-    scores, pairs = np.empty(len(heap)), np.empty((len(heap), 2), np.intp)
-    for k, (score, a, b) in enumerate(heap):
-        scores[k], pairs[k, 0], pairs[k, 1] = score, -a, -b
-    return scores, pairs
+                    floor = _keep(heap, score, a, b, floor, room)
+    return _unpacked(heap)

@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +14,12 @@ from ...backends.threads import cores, serial_blas
 from ..differences import HUGE, Differences, offsets_of
 from ..oracle import FunctionClass, Oracle
 from . import tiles
-from .kernels import TILE, Bar, Codes, coverages, extreme_rows, mixture, peaks
+from .encoding import TILE, Codes, extreme_rows
+from .kernels import Bar, coverages, mixture, peaks
 from .plain import Pairs, measure_pairs, pointwise_of
+
+if TYPE_CHECKING:
+    from ...backends.cluster import Cluster
 
 SPREAD = 1.5  # where variety is wanted, no strip supplies more than this times its even share
 SLACK = 1 - 1e-9  # the kernel and NumPy round a pair's V differently
@@ -39,18 +43,21 @@ class ScreenedOracle(Oracle):
 
     def __init__(self, functions: FunctionClass, values: Floats, targets: Floats, nu0: Nu0, client: Any) -> None:
         super().__init__(functions, nu0)
-        self.values, self.targets, self.client = values, targets, client
+        self.values, self.targets = values, targets
         with serial_blas():
             self.order, self.groups = tiles.arrange(values, targets)
         self.table = tiles.encode(values, targets, self.order, self.groups, np.ones(targets.shape[1]))
         self.tiles = range(len(self.table.tile_outlines))[::-1]  # short strips first, to raise the bar cheaply
         self.position = np.zeros(len(values), np.intp)
         self.position[self.order] = np.arange(len(self.order))
-        # A copy on every worker, so that losing one loses nothing. In a list, lest Dask take the tuple apart.
-        self.shipped: Any = None if client is None else client.scatter([self.table], broadcast=True, hash=False)[0]
+        self.cluster = None
+        if client is not None:
+            from ...backends.cluster import Cluster
+
+            self.cluster = Cluster(client, self.table)
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
-        pairs, others = self._scan(self.table, weights, self.tiles, floor * SLACK, count, varied, self.client)
+        pairs, others = self._scan(self.table, weights, self.tiles, floor * SLACK, count, varied, self.cluster)
         return replace(self._pairs(pairs), others=others)
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
@@ -95,24 +102,24 @@ class ScreenedOracle(Oracle):
         floor: float,
         count: int,
         varied: bool,
-        client: Any = None,
+        cluster: "Cluster | None" = None,
     ) -> tuple[Indices, float]:
         """Return hard pairs, the hardest among them, and a bound on the V of the rest."""
         support = support_of(weights)
         question = support, weights[support], self.nu0
-        if client is None:
+        if cluster is None:
             metric, workers = tiles.measure(table, *question), cores()
         else:
-            table, workers = self.shipped, sum(client.nthreads().values())
-            metric = client.submit(tiles.measure, table, *question, pure=False)
+            metric, workers = cluster.submit(tiles.measure, *question), cluster.threads()
         room = min(count, max(32, int(SPREAD * count / len(strips)))) if varied else count
         scores, pairs, bar = np.empty(0), np.empty((0, 2), np.intp), Bar(float(floor), float(floor), room)
         waiting, running, others = deque(strips), deque[Any](), floor
-        with serial_blas(), ThreadPoolExecutor(workers) if client is None else nullcontext(client) as pool:
+        with serial_blas(), ThreadPoolExecutor(workers) as pool:
+            submit = partial(pool.submit, tiles.scan, table) if cluster is None else partial(cluster.submit, tiles.scan)
             while waiting or running:
                 # Few jobs are queued at a time, so that each starts from a recent bar and Ctrl-C is prompt.
                 while waiting and len(running) < 2 * workers:
-                    running.append(pool.submit(tiles.scan, table, metric, self.nu0, waiting.popleft(), bar))
+                    running.append(submit(metric, self.nu0, waiting.popleft(), bar))
                 new_scores, new_pairs = running.popleft().result()  # in order, so that timing changes nothing
                 if len(new_scores) >= room and not callable(self.nu0):
                     others = max(others, new_scores.min())

@@ -5,9 +5,10 @@ import scipy.linalg  # noqa: F401  (the kernels call SciPy's BLAS, which must be
 
 from ...arrays import Floats, Indices, Nu0, blocks
 from ...backends.threads import serial_blas
-from ..differences import peaks_of
-from . import kernels
-from .kernels import GROUPS, TILE, Bar, Codes, Metric
+from ..differences import Differences, peaks_of
+from . import encoding
+from .encoding import GROUPS, TILE, Codes, Metric
+from .kernels import Bar, envelopes, scan_strip
 from .plain import measure_pairs, subtract
 
 SKETCH = 24
@@ -55,14 +56,14 @@ def _distinct_rows(values: Floats, targets: Floats) -> Indices:
 
 def encode(values: Floats, targets: Floats, order: Indices, groups: Indices, scale: Floats) -> Codes:
     """Round the targets, each column times its ``scale``, to bytes."""
-    low, high = kernels.column_ranges(targets)
+    low, high = encoding.column_ranges(targets)
     step = max(float(((high - low) * scale).max()) / 255, 1e-300)
     codes = np.zeros((len(order), -(-targets.shape[1] // 128) * 128), np.uint8)  # padded to whole vectors
     fine = np.zeros(codes.shape, np.uint16)
-    kernels.encode(targets, order, low, scale, step, codes, fine)
+    encoding.encode(targets, order, low, scale, step, codes, fine)
     centre = codes[:: 1 + len(codes) // 256].mean(axis=0).astype(np.intp)
-    radii, outlines = kernels.outlines(codes, centre, groups)
-    return Codes(values, targets, scale, step, order, codes, fine, radii, outlines, kernels.envelopes(outlines)[1])
+    radii, outlines = encoding.outlines(codes, centre, groups)
+    return Codes(values, targets, scale, step, order, codes, fine, radii, outlines, envelopes(outlines)[1])
 
 
 def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric:
@@ -71,30 +72,33 @@ def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric
         support, weights = np.zeros(1, np.intp), np.zeros(1)
     sample = table.order[:: 1 + len(table.order) // 32]
     centre = table.values[sample[:, None], support].mean(axis=0, dtype=float)
-    coordinates, norms = kernels.coordinates(table, support, centre, np.sqrt(weights))
+    coordinates, norms = encoding.coordinates(table, support, centre, np.sqrt(weights))
     root_nu0 = 0.0 if callable(nu0) else nu0**0.5
-    return Metric(support, weights, root_nu0, coordinates, norms, *kernels.envelopes(coordinates))
+    in_steps = np.float32(min(root_nu0 / table.step, 1e15) ** 2)
+    return Metric(support, weights, root_nu0, in_steps, coordinates, norms, *envelopes(coordinates))
 
 
 def scan(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
     """Return the scores and the hardest pairs of a tile against the tiles after it, or of some rows against all."""
-    whole_tile, first_tile = isinstance(strip, int), strip if isinstance(strip, int) else 0
-    rows = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))) if isinstance(strip, int) else strip
-    if callable(nu0):
-        bar = bar._replace(room=2**62)
+    if isinstance(strip, int):
+        rows, own_tile = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))), strip
+    else:
+        rows, own_tile = strip, -1
     with serial_blas():
-        ratios, pairs = kernels.scan_strip(table, metric, rows, first_tile, whole_tile, bar)
-    if not callable(nu0):
-        return ratios, pairs
-    # The kernel took nu0 as 0, which only raises V: a screen for the functional.
-    found = measure_pairs(table.values, table.targets, pairs, nu0)
+        if not callable(nu0):
+            return scan_strip(table, metric, rows, own_tile, bar)
+        # The kernel takes a functional as 0, which only raises V; so none of the pairs that it finds can be let go.
+        pairs = scan_strip(table, metric, rows, own_tile, bar._replace(room=2**62))[1]
+    return _rescored(table, metric, measure_pairs(table.values, table.targets, pairs, nu0))
+
+
+def _rescored(table: Codes, metric: Metric, found: Differences) -> tuple[Floats, Indices]:
+    """Return the pairs' V, with each target times its scale, and the pairs."""
     weights = np.zeros(table.values.shape[1])
     weights[metric.support] = metric.weights
-    shares = np.ones(len(found))
+    peaks = found.peaks.copy()
     if (table.scale != 1).any():
         for block in blocks(len(found), len(table.scale)):
-            shares[block] = (
-                peaks_of(subtract(table.targets, found.witnesses[block]) * table.scale)[0] / found.peaks[block]
-            )
+            peaks[block] = peaks_of(subtract(table.targets, found.witnesses[block]) * table.scale)[0]
     with np.errstate(divide="ignore", over="ignore"):
-        return shares**2 / found.payoffs(weights), found.witnesses
+        return (peaks / found.peaks) ** 2 / found.payoffs(weights), found.witnesses
