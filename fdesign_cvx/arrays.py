@@ -14,12 +14,20 @@ Seed = int | np.random.Generator | None
 Nu0 = float | Callable[[Floats], ArrayLike]
 
 CACHE_CELLS = 1 << 15
+COPIED_CELLS = 250_000
 
 
 def blocks(length: int, width: int = 1, cells: int = CACHE_CELLS) -> Iterator[slice]:
     """Cut ``length`` rows of ``width`` cells into slices of about ``cells`` cells, by default a cache's worth."""
     step = max(1, cells // max(1, width))
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def read_only(table: np.ndarray) -> np.ndarray:
+    """Return a table to keep: a copy, safe from its owner's later changes, unless it is large."""
+    kept = table.copy(order="K") if table.size <= COPIED_CELLS else table.view()
+    kept.flags.writeable = False
+    return kept
 
 
 def smallest(values: Floats, count: int) -> Indices:

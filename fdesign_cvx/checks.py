@@ -12,6 +12,7 @@ from .errors import InputError
 from .labels import Labels, axis_labels, is_frame, locate, show
 
 LARGEST_ENTRY = 1e300  # so that differences cannot overflow
+MOST_SPARSE_CELLS = 200_000_000
 
 
 def number(name: str, value: Any, *, least: float = 0.0, most: float = np.inf, strict: bool = False) -> float:
@@ -99,6 +100,11 @@ def matrix(name: str, data: Any, layout: str) -> Any:
     if isinstance(data, str | PathLike):
         raise InputError(f"{name} must be a table of numbers, not the name of a file; read that with read_table.")
     if hasattr(data, "toarray"):
+        if (cells := np.prod(data.shape, dtype=float)) > MOST_SPARSE_CELLS:
+            raise InputError(
+                f"{name} is sparse, but is used as a dense table of {cells * 8e-9:,.1f} GB; the limit is "
+                f"{MOST_SPARSE_CELLS:,} cells. Use fewer rows or columns."
+            )
         data = data.toarray()
     elif np.ma.isMaskedArray(data):
         data = np.ma.filled(data.astype(float), np.nan)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..arrays import Floats, Nu0
+from ..arrays import Floats, Nu0, read_only
 from ..errors import InputError
 from ..labels import axis_labels, is_frame, locate
 from .differences import Differences
@@ -26,7 +26,8 @@ class FiniteClass(FunctionClass):
     Parameters
     ----------
     values : array or DataFrame, shape (functions, points)
-        A float32 or float64 array in C order, memory-mapped or not, is used in place.
+        A large float32 or float64 array in C order, memory-mapped or not, is used in place, so leave it unchanged
+        while the class is in use.
     targets : array or DataFrame, shape (functions, targets), optional
         The same functions where they must be predicted; by default ``values``.
 
@@ -80,9 +81,7 @@ class FiniteClass(FunctionClass):
             origin = table.min(axis=0)
             table = (table - origin).view(np.uint64)
         narrow = table.dtype.itemsize <= 2 or table.dtype == np.float32
-        values = np.ascontiguousarray(table, dtype=np.float32 if narrow else np.float64).view(np.ndarray)
-        values.flags.writeable = False
-        return values, origin
+        return read_only(np.ascontiguousarray(table, dtype=np.float32 if narrow else np.float64)), origin
 
     def members(self) -> tuple[Floats, Floats]:
         """Return every member's values at the points and at the targets."""

@@ -55,7 +55,8 @@ def solve(
     tol
         The design is optimal once ``value <= lower_bound * (1 + tol)``.
     time_limit
-        Seconds after which the search stops. Scoring the best weights may take two more scans of the class.
+        Seconds after which the search stops. A step of the bisection is not cut short, and scoring the best weights
+        may take two more scans of the class.
     progress
         True to print each round on standard error, or a function that takes each `Step`.
     client

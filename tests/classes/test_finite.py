@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 
 import fdesign_cvx as fd
 
@@ -36,7 +37,7 @@ def test_targets_are_matched_by_row_label():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_mapped_table_is_used_in_place(tmp_path, dtype):
-    np.save(tmp_path / "table.npy", np.eye(4, dtype=dtype))
+    np.save(tmp_path / "table.npy", np.eye(600, dtype=dtype))
     mapped = np.load(tmp_path / "table.npy", mmap_mode="r")
     assert np.shares_memory(fd.FiniteClass(mapped).values, mapped)
 
@@ -44,3 +45,16 @@ def test_a_mapped_table_is_used_in_place(tmp_path, dtype):
 def test_too_many_functions_are_refused_with_an_estimate():
     with pytest.raises(fd.InputError, match="pairs; the limit is"):
         fd.FiniteClass(np.zeros((2_000_001, 1), np.float32))
+
+
+def test_a_huge_sparse_table_is_refused_before_it_is_filled_in():
+    with pytest.raises(fd.InputError, match=r"80\.0 GB"):
+        fd.FiniteClass(scipy.sparse.eye_array(100_000))
+
+
+@pytest.mark.parametrize(("make", "value"), [(fd.FiniteClass, 2), (fd.LinearClass, 4)])
+@pytest.mark.parametrize("wrap", [np.asarray, lambda table: pd.DataFrame(table, copy=False)])
+def test_later_changes_to_a_small_table_do_not_reach_the_class(make, value, wrap):
+    functions = make(wrap(table := np.eye(4)))
+    table[:] = np.nan
+    assert fd.solve(functions).value == pytest.approx(value)

@@ -197,3 +197,53 @@ def test_a_net_of_linear_functions_approaches_the_linear_class():
         shortfalls.append(1 - fd.solve(fd.FiniteClass.from_differences(net), nu0=0.3).value / linear)
     assert shortfalls[0] > shortfalls[1] > shortfalls[2] > -1e-6
     assert shortfalls[2] < 1e-3
+
+
+@pytest.mark.parametrize("criterion", "GI")
+def test_one_target_needs_no_more_points_than_features(criterion):
+    """Elfving: every design on a cube's face whose mean is the face's centre is optimal for that centre."""
+    face = np.array([(1, *corner) for corner in product([-1, 1], repeat=5)])
+    design = optimum(fd.LinearClass(face, targets=np.eye(1, 6)), criterion=criterion)
+    assert design.value == pytest.approx(1)
+    assert len(design.support) <= 6
+
+
+@pytest.mark.parametrize("criterion", "GDAI")
+@pytest.mark.parametrize("apart", [False, True])
+def test_a_ridge_with_more_features_than_points(criterion, apart):
+    rng = np.random.default_rng(0)
+    features, targets = rng.normal(size=(4, 12)), rng.normal(size=(2, 12)) if apart else None
+    functions = fd.LinearClass(features, targets=targets)
+    design = optimum(functions, criterion=criterion, nu0=0.5)
+    assert design.value == pytest.approx(by_cvxpy(features, criterion, 0.5, functions.targets), rel=1e-5)
+
+
+def awkward_features(rng):
+    count, width = rng.choice([10, 30, 200, 2000]), rng.integers(1, 9)
+    few = rng.normal(size=(width + 3, width))
+    return [
+        rng.normal(size=(count, width)) * 10.0 ** rng.uniform(-3, 3, width),
+        rng.standard_cauchy(size=(count, width)),
+        np.vander(np.linspace(rng.choice([-1, 0]), 1, count), width),
+        quadratic(*[np.linspace(-1, 1, rng.choice([3, 5]))] * rng.integers(1, 4)),
+        np.vstack([np.eye(width), rng.integers(0, 2, (count, width))]),
+        np.vstack([few, few[rng.integers(len(few), size=count)]]),
+    ][rng.integers(6)]
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_a_hard_problem_is_proved_on_few_points_with_no_dust(seed):
+    rng = np.random.default_rng(seed)
+    features, criterion = awkward_features(rng), str(rng.choice(list("GGGDAEI")))
+    count, width = features.shape
+    choices = None, rng.normal(size=(1, width)), features[rng.integers(count, size=3)], rng.normal(size=(300, width))
+    functions = fd.LinearClass(features, targets=choices[rng.integers(4)] if criterion in "GI" else None)
+    cost, limits = rng.random(count), {}
+    if seed % 3 == 0:
+        limits["weight_bounds"] = rng.choice([0, 0.3]) / count, max(1.5 / count, rng.choice([0.05, 1]))
+    if seed % 4 == 0:
+        limits["constraints"] = LinearConstraint(cost, rng.choice([0, cost.mean()]), cost.mean())
+    design = optimum(functions, criterion=criterion, nu0=rng.choice([0, 0, 1e-4, 0.1, 10]), **limits)
+    assert design.weights[design.weights > 0].min() > 1e-9
+    if not limits:
+        assert len(design.support) <= (width if len(functions.targets) == 1 else width * (width + 1) // 2 + 1)

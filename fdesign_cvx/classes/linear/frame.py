@@ -178,6 +178,19 @@ def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) 
     return Frame(points, targets, np.eye(len(kept)), ridge @ to_features, to_features, log_det, aliased, blind)
 
 
+def narrow_frame(features: Floats, targets: Floats, nu0: float, precision: float) -> Frame:
+    """Choose coordinates for predictions, which a ridge leaves unchanged outside the span of the points and targets."""
+    spanning = [features] if targets is features else [features, targets]
+    is_wide = 2 * sum(map(len, spanning)) <= features.shape[1]
+    # Rotating the features rounds them, which must be small beside the ridge.
+    if not (is_wide and max(np.abs(table).max() for table in spanning) < 1e5 * nu0**0.5):
+        return make_frame(features, targets, nu0, precision)
+    axes = np.linalg.qr(np.vstack(spanning).T)[0]
+    rotated = [table @ axes for table in spanning]
+    frame = make_frame(rotated[0], rotated[-1], nu0, precision)
+    return replace(frame, to_features=axes @ frame.to_features)
+
+
 def _column_scales(triangle: Floats) -> Floats:
     """Powers of two, so that dividing by them is exact."""
     return np.ldexp(1.0, np.frexp(np.abs(triangle).max(axis=0))[1])

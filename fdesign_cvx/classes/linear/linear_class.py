@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import checks
-from ...arrays import Floats, Nu0, smallest
+from ...arrays import Floats, Nu0, read_only, smallest
 from ...errors import InputError, NotEstimableError
 from ...labels import axis_labels, is_frame, listing, locate, show
 from ...results import Hardest
@@ -15,7 +15,7 @@ from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from ..points import call_model, frame_coordinates, located_points
 from .features import GRADIENT_ERROR, formula_features, gradient, sample_features
-from .frame import Frame, make_frame
+from .frame import Frame, make_frame, narrow_frame
 
 MOST_FEATURES = 5000
 
@@ -29,6 +29,7 @@ class LinearClass(FunctionClass):
     Parameters
     ----------
     features : array or DataFrame, shape (points, features)
+        A large float64 array is used in place, so leave it unchanged while the class is in use.
     targets : array or DataFrame, shape (targets, features), optional
         The feature vectors to predict; by default ``features``. One target gives the c-optimal design.
 
@@ -60,9 +61,12 @@ class LinearClass(FunctionClass):
     def __init__(self, features: ArrayLike, *, targets: ArrayLike | None = None) -> None:
         table = checks.matrix("features", features, "a row for each point, a column for each feature")
         if table.shape[1] > MOST_FEATURES:
-            raise InputError(f"There are {table.shape[1]:,} features; the limit is {MOST_FEATURES:,}. Rows are points.")
+            raise InputError(
+                f"There are {table.shape[1]:,} features; the limit is {MOST_FEATURES:,}. Use fewer, or transpose the "
+                "table if its columns are the points."
+            )
         self.precision = float(np.finfo(table.dtype if table.dtype.kind == "f" else float).eps)
-        self.features = self.targets = np.asarray(table, dtype=float)
+        self.features = self.targets = read_only(np.asarray(table, dtype=float))
         self.feature_names = axis_labels(features, 1, table.shape[1])
         target_points = None
         if targets is not None:
@@ -120,16 +124,21 @@ class LinearClass(FunctionClass):
         covariance, so with ``nu0 = noise**2 / runs``, ``nu0 * V`` is the posterior variance of a Gaussian process.
         """
         table = checks.matrix("values", values, "a row for each curve, a column for each point")
+        if min(len(table) - 1, table.shape[1]) > MOST_FEATURES:
+            raise InputError(
+                f"{len(table):,} curves on {table.shape[1]:,} points can make over {MOST_FEATURES:,} features, which "
+                f"is the limit. Use a sample of {MOST_FEATURES:,} curves, or fewer points."
+            )
         features, mean = sample_features(table)
         functions = cls(features)
         functions.points = functions.target_points = axis_labels(values, 1, table.shape[1])
-        functions.samples, functions.mean = table, mean
+        functions.samples, functions.mean = read_only(table), mean
         return functions
 
     def frame(self, nu0: Nu0, criterion: str = "G") -> Frame:
         """Return well-conditioned coordinates; raise if dependent features rule the criterion out."""
         assert not callable(nu0)
-        frame = make_frame(self.features, self.targets, nu0, self.precision)
+        frame = (narrow_frame if criterion in "GI" else make_frame)(self.features, self.targets, nu0, self.precision)
         unridged = self.frame(0.0) if nu0 and criterion == "E" else frame
         if criterion in "DAE" and len(unridged.aliased):
             way_out = "use criterion 'G' or 'I'" + ("" if criterion == "E" else ", or set nu0 > 0")

@@ -8,11 +8,13 @@ import numpy as np
 
 from ...arrays import Floats, Indices, reciprocal, triangle_of
 from ...classes.linear.frame import Frame, Information
+from ...errors import InputError
 from ...results import Limits
 from ..limits import is_feasible, net_scores, restrict, score_bound
 from .interior import interior_point
 from .objectives import Determinant, LargestVariance, LeastEigenvalue, Objective, Trace, gram
 
+MOST_COLUMNS = 12_000
 COLD = 0.5  # the looseness of a start that owes little to the last solution
 
 
@@ -77,6 +79,11 @@ class Problem:
 
     def optimise(self, weights: Floats, columns: Indices, targets: Indices, looseness: float, tol: float) -> Solution:
         """Move the weights in ``columns``, and hold the others. The less the ``looseness``, the warmer the start."""
+        if len(columns) > MOST_COLUMNS:
+            raise InputError(
+                f"The search needs to move {len(columns):,} weights at once, in matrices of "
+                f"{len(columns) ** 2 * 8e-9:.1f} GB each; the limit is {MOST_COLUMNS:,}. Use fewer features or points."
+            )
         held = weights.copy()
         held[columns] = 0
         mass = 1 - held.sum()

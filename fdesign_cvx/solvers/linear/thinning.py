@@ -45,12 +45,11 @@ def parked(problem: Problem, solution: Solution, leaving: np.ndarray) -> Solutio
 
 
 def _to_a_vertex(problem: Problem, solution: Solution) -> Solution:
-    """Carathéodory: move along changes that keep M, the sum and the constraints, until none is left."""
+    """Carathéodory: move along changes that keep the loss, the sum and the constraints, until none is left."""
     columns, limits = solution.columns, problem.limits
     if len(columns) < 2:
         return solution
-    rows = problem.frame.rows(columns) @ problem.frame.information(solution.weights).factor
-    products = np.square(gram(rows))
+    products = _moment_products(problem, solution)
     products = products / (products.max() or 1) + 1 + (0 if limits is None else gram(limits.matrix[:, columns].T))
     triangle, order, rank, _ = dpstrf(products, tol=1e-13 * products.max())
     if rank == len(columns):
@@ -64,6 +63,19 @@ def _to_a_vertex(problem: Problem, solution: Solution) -> Solution:
     weights[columns] = after = _exhaust(before, changes.T.copy(), lower, upper)
     drift = (after - before) / np.maximum(np.where(after < before, before - lower, upper - before), 1e-300)
     return parked(problem, solution._replace(weights=weights, columns=columns, drift=drift), np.abs(drift) > 1 - 1e-4)
+
+
+def _moment_products(problem: Problem, solution: Solution) -> Floats:
+    """Return the inner products of what each point adds to the part of M that decides the loss.
+
+    With few targets z, that is only M's action on the ``M^-1 z``; so one target needs no more points than features.
+    """
+    frame = problem.frame
+    factor = frame.information(solution.weights).factor
+    rows = effects = frame.rows(solution.columns) @ factor
+    if problem.criterion in "GI" and len(frame.targets) < frame.rank:
+        effects = rows @ np.linalg.qr((frame.target_rows(slice(None)) @ factor).T)[0]
+    return gram(rows) * gram(effects)
 
 
 def _exhaust(weights: Floats, changes: Floats, lower: Floats | float, upper: Floats | float) -> Floats:
