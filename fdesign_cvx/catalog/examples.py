@@ -12,17 +12,6 @@ from ..classes.linear.linear_class import LinearClass
 from ..classes.points import located_points
 from ..errors import InputError
 from ..labels import axis_labels
-from .covering import covering_design
-
-__all__ = [
-    "cheating_code",
-    "covering_design",
-    "generalised_linear",
-    "polynomials",
-    "rational",
-    "singletons",
-    "thresholds",
-]
 
 MOST_BITS, MOST_POINTS, MOST_DEGREE = 14, 20_000, 100  # the tables are square, and take up to 2 GB
 

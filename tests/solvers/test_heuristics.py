@@ -22,10 +22,10 @@ TABLES = {
 }
 
 
-@pytest.fixture(params=["every pair", "small pool", "screened pool", "ledger"])
+@pytest.fixture(params=["every pair", "small pool", "screened pool", "table"])
 def route(request, monkeypatch):
     """Send small tables down each of the routes that large ones take."""
-    monkeypatch.setattr(algorithms, "LEDGER_LEAST_WORK", 0 if request.param == "ledger" else np.inf)
+    monkeypatch.setattr(algorithms, "TABLE_LEAST_WORK", 0 if request.param == "table" else np.inf)
     if request.param.endswith("pool"):
         monkeypatch.setattr(walk, "POOL", 12)
     if request.param == "screened pool":
@@ -202,3 +202,25 @@ def test_the_printed_subgradient_step():
 def test_bad_input(method, options, message):
     with pytest.raises(fd.InputError, match=message):
         method(**{"functions": fd.catalog.singletons(3), "steps": 5, "nu0": 0.1} | options)
+
+
+@pytest.mark.parametrize("labels", [2, 3])
+@pytest.mark.parametrize("steps", [1, 2, 5, 40])
+def test_greedy_opens_on_classifiers_with_the_printed_steps(labels, steps, route):
+    table = np.random.default_rng(labels).integers(labels, size=(40, 25))
+    table[:, 0], table[:, 3], table[7] = 0, table[:, 2], table[6]
+    weights, values = plain_steps(table, 1e-3, np.zeros(25), [(1, 1 / steps)] * steps)
+    design = fd.greedy(fd.FiniteClass(table), steps, nu0=1e-3)
+    assert design.weights == pytest.approx(weights)
+    assert [step.value for step in design.history] == pytest.approx(values)
+
+
+@pytest.mark.parametrize("nu0", [0, 0.01])
+def test_updated_variances_do_not_drift(nu0):
+    features = np.random.default_rng(0).normal(size=(60, 4)) * [1, 10, 0.1, 3]
+    for design in (
+        fd.frank_wolfe(fd.LinearClass(features), 500, nu0=nu0),
+        fd.greedy(fd.LinearClass(features), 500, nu0=0.01),
+    ):
+        inverse = np.linalg.inv(features.T * design.weights @ features + design.nu0 * np.eye(4))
+        assert design.history[-1].value == pytest.approx(np.vecdot(features @ inverse, features).max(), rel=1e-12)

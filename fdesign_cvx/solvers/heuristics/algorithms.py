@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,12 @@ from ..search import Search
 from .bound import conclude
 from .line_search import line_search
 from .linear import LinearWalk
+from .opening import opening_picks
 from .walk import Walk
 
 MOST_STEPS = 1_000_000
-# A ledger takes 20 bytes a pair and two copies of the table. Below the least work, loading it takes longer than NumPy.
-LEDGER_PAIRS, LEDGER_CELLS, LEDGER_LEAST_WORK = 8_000_000, 20_000_000, 30_000_000
+# A TableWalk takes 20 bytes a pair and two copies of the table. Below the least work, NumPy ends before it loads.
+TABLE_PAIRS, TABLE_CELLS, TABLE_LEAST_WORK = 8_000_000, 20_000_000, 30_000_000
 #: A number, a function of the step's number t = 1, 2, ..., or the name of a rule.
 StepSize = float | Callable[[int], float] | str
 
@@ -56,16 +57,19 @@ def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0, time_limit: float 
     search, steps = _begin(functions, steps, nu0, time_limit, "greedy")
     _require_positive(nu0, "greedy starts with no points")
     with serial_blas():
-        walk = _walk(functions, search.nu0, np.zeros(len(functions.points)), steps)
         counts = np.zeros(len(functions.points))
-        for _ in _rounds(search, steps):
+        # Each opening pick but the last leaves V as it was.
+        for point, value in list(islice(opening_picks(functions, search.nu0), steps))[:-1]:
+            counts[point] += 1
+            search.record(value=value)
+        walk = _walk(functions, search.nu0, counts / steps, steps)
+        for _ in _rounds(search, steps - len(search.history)):
             counts[walk.point] += 1
             walk.mix(1.0, 1 / steps)
             search.record(value=walk.value)
-        weights, met = counts / counts.sum(), walk.met()
-        return conclude(
-            search, weights, met if counts.sum() == steps else functions.hardest(weights, search.nu0), steps
-        )
+        weights = counts / counts.sum()
+        met = walk.met() if counts.sum() == steps else functions.hardest(weights, search.nu0)
+        return conclude(search, weights, met, steps)
 
 
 def frank_wolfe(
@@ -195,12 +199,12 @@ def _walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int, *, lo
     if own_targets and isinstance(functions, FiniteClass) and functions.paired and not looks_ahead:
         size, width = functions.values.shape
         pairs = size * (size - 1) // 2
-        fits = pairs <= LEDGER_PAIRS and size * width <= LEDGER_CELLS and pairs * width * steps >= LEDGER_LEAST_WORK
-        # A ledger holds plain squares, so the units must be ordinary.
+        fits = pairs <= TABLE_PAIRS and size * width <= TABLE_CELLS and pairs * width * steps >= TABLE_LEAST_WORK
+        # It holds plain squares, so the units must be ordinary.
         if fits and not callable(nu0) and 1e-100 < nu0 < 1e100 and 1e-50 < functions.largest_difference() < 1e50:
-            from .ledger import LedgerWalk
+            from .table import TableWalk
 
-            return LedgerWalk(functions, nu0, weights, steps)
+            return TableWalk(functions, nu0, weights, steps)
     return Walk(functions, nu0, weights)
 
 

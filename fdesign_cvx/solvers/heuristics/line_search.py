@@ -35,7 +35,7 @@ def line_search(walk: Walk) -> float:
 def _fedorov_share(walk: LinearWalk) -> float:
     """Along the segment, ``det M`` is proportional to ``prod(1 + share * rates)``."""
     frame, point = walk.frame, walk.point
-    corner = np.vstack([frame.rows(slice(point, point + 1)), frame.ridge]) @ walk.information.factor
+    corner = np.vstack([frame.rows(slice(point, point + 1)), frame.ridge]) @ walk.factor
     rates = np.linalg.eigvalsh(corner.T @ corner).clip(0) - 1
     return _last_rise(lambda share: (rates / (1 + share * rates)).sum() > 0)
 

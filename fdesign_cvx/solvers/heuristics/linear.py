@@ -9,6 +9,7 @@ from ...classes.linear.linear_class import LinearClass, LinearOracle
 from .walk import TIE, Walk, room
 
 ACCURATE = 1e3  # the condition number up to which M itself gives variances to within a tie
+UPDATES = 20  # of rank one in a row, so that their rounding also stays within a tie
 
 
 class LinearWalk(Walk):
@@ -19,26 +20,45 @@ class LinearWalk(Walk):
         self.oracle = oracle = LinearOracle(functions, nu0)
         self.frame, root = oracle.frame, oracle.frame.root(weights)
         self.ridge, self.matrix = self.frame.ridge.T @ self.frame.ridge, root.T @ root
+        self._refresh()
         self._find()
 
-    def _find(self) -> None:
+    def _refresh(self) -> None:
+        """Work out the variances afresh, and the factor of ``M**-1`` behind them."""
         sizes, axes = np.linalg.eigh(self.matrix)
         if len(sizes) and sizes[0] * ACCURATE > sizes[-1]:
-            self.information = Information(axes / np.sqrt(sizes), axes[:, :0], np.nan)
+            information, self.updates_left = Information(axes / np.sqrt(sizes), axes[:, :0], np.nan), UPDATES
         else:
-            self.information = self.frame.information(self.weights)
-        variances = self.frame.variances(self.information)
-        self.value = float(variances.max())
-        self._point = int((variances * TIE >= self.value).argmax())
+            information, self.updates_left = self.frame.information(self.weights), 0
+        self.factor, self.variances = information.factor, self.frame.variances(information)
+
+    def _update(self, row: Floats, keep: float, add: float) -> None:
+        """Apply Sherman and Morrison's formula for ``keep * M + add * row row^T``."""
+        image = row @ self.factor
+        direction, growth = self.factor @ image, keep + add * float(image @ image)
+        self.variances -= add / growth * np.square(self.frame.points @ (self.frame.basis @ direction))
+        self.variances /= keep
+        self.factor = (self.factor - add / (growth + (growth * keep) ** 0.5) * direction[:, None] * image) / keep**0.5
+        self.updates_left -= 1
+
+    def _find(self) -> None:
+        self.value = float(self.variances.max())
+        self._point = int((self.variances >= self.value / TIE).argmax())
 
     @property
     def point(self) -> int:
         return self._point
 
     def mix(self, keep: float, add: float) -> None:
-        row = self.frame.rows(slice(self.point, self.point + 1))
+        row = self.frame.points[self.point] @ self.frame.basis
         self.weights = self.mixed(keep, add)
-        self.matrix = keep * self.matrix + (1 - keep) * self.ridge + add * row.T * row
+        self.matrix = keep * self.matrix + add * row[:, None] * row
+        if ridge_returns := keep < 1 and len(self.frame.ridge):
+            self.matrix += (1 - keep) * self.ridge
+        if self.updates_left and not ridge_returns and add * self.value < keep:  # a long step would cancel digits
+            self._update(row, keep, add)
+        else:
+            self._refresh()
         self._find()
 
     def met(self) -> Differences:

@@ -16,7 +16,7 @@ from .walk import TIE, Walk, room
 STRIP = 8  # rows that stay in the fastest cache while the later ones pass by
 
 
-class Ledger(NamedTuple):
+class Sums(NamedTuple):
     """Row i of the table owns its pairs with the later rows, ``starts[i]:starts[i + 1]``, and updates them lazily."""
 
     columns: Floats  #: The table, transposed.
@@ -28,7 +28,7 @@ class Ledger(NamedTuple):
     least: Floats  #: For each row, a lower bound on the ``1 / V`` of its pairs.
 
 
-class LedgerWalk(Walk):
+class TableWalk(Walk):
     """A walk that can only `mix`, at most ``steps`` times."""
 
     nu0: float
@@ -41,14 +41,14 @@ class LedgerWalk(Walk):
         starts = np.r_[0, np.arange(len(self.values))[:0:-1].cumsum()]
         pairs, rows = starts[-1], len(starts) - 1
         by_pair = np.empty(pairs), np.empty(pairs), np.zeros(pairs, np.int32)
-        self.ledger = Ledger(self.values.T.copy(), starts, *by_pair, np.zeros(rows, np.intp), np.zeros(rows))
+        self.sums = Sums(self.values.T.copy(), starts, *by_pair, np.zeros(rows, np.intp), np.zeros(rows))
         with ThreadPoolExecutor(workers := cores()) as pool:
-            list(pool.map(lambda worker: _open(self.ledger, self.values, weights, worker, workers), range(workers)))
+            list(pool.map(lambda worker: _open(self.sums, self.values, weights, worker, workers), range(workers)))
         self._find()
 
     def _find(self) -> None:
-        order = self.ledger.least.argsort()
-        least, self.pairs[self.made], self._point = _hardest(self.ledger, order, self.moves[: self.made], self.nu0)
+        order = self.sums.least.argsort()
+        least, self.pairs[self.made], self._point = _hardest(self.sums, order, self.moves[: self.made], self.nu0)
         self.value = reciprocal(least)
 
     @property
@@ -59,7 +59,7 @@ class LedgerWalk(Walk):
         self.weights = self.mixed(keep, add)
         self.moves[self.made] = self.point, keep, add
         self.made += 1
-        self.ledger.least[:] = keep * self.ledger.least if keep else 0
+        self.sums.least[:] = keep * self.sums.least if keep else 0
         self._find()
 
     def met(self) -> Differences:
@@ -68,7 +68,7 @@ class LedgerWalk(Walk):
 
 
 @kernel
-def _open(ledger: Ledger, values: Floats, weights: Floats, worker: int, workers: int) -> None:
+def _open(sums: Sums, values: Floats, weights: Floats, worker: int, workers: int) -> None:
     """Fill in the scales and totals of one worker's strips of rows."""
     for top in range(worker * STRIP, len(values), workers * STRIP):
         for j in range(top + 1, len(values)):
@@ -79,21 +79,21 @@ def _open(ledger: Ledger, values: Floats, weights: Floats, worker: int, workers:
                     square = (values[i, x] - values[j, x]) ** 2
                     bits = max(bits, np.float64(square).view(np.int64))
                     total += weights[x] * square
-                pair = ledger.starts[i] + j - i - 1
-                ledger.scales[pair], ledger.totals[pair] = 1 / np.int64(bits).view(np.float64), total
+                pair = sums.starts[i] + j - i - 1
+                sums.scales[pair], sums.totals[pair] = 1 / np.int64(bits).view(np.float64), total
 
 
 @kernel
-def _catch_up(ledger: Ledger, i: int, moves: Floats, nu0: float) -> float:
+def _catch_up(sums: Sums, i: int, moves: Floats, nu0: float) -> float:
     """Apply the moves that row i has missed, and return the least ``1 / V`` of its pairs."""
-    own = slice(ledger.starts[i], ledger.starts[i + 1])
-    totals, scales = ledger.totals[own], ledger.scales[own]
-    for t in range(ledger.clocks[i], len(moves)):
+    own = slice(sums.starts[i], sums.starts[i + 1])
+    totals, scales = sums.totals[own], sums.scales[own]
+    for t in range(sums.clocks[i], len(moves)):
         x, keep, add = int(moves[t, 0]), moves[t, 1], moves[t, 2]
-        mine, later = ledger.columns[x, i], ledger.columns[x, i + 1 :]
+        mine, later = sums.columns[x, i], sums.columns[x, i + 1 :]
         for j in range(len(totals)):
             totals[j] = keep * totals[j] + add * (later[j] - mine) ** 2
-    ledger.clocks[i] = len(moves)
+    sums.clocks[i] = len(moves)
     bits = np.float64(np.inf).view(np.int64)
     for j in range(len(totals)):
         bits = min(bits, np.float64((nu0 + totals[j]) * scales[j]).view(np.int64))
@@ -101,22 +101,22 @@ def _catch_up(ledger: Ledger, i: int, moves: Floats, nu0: float) -> float:
 
 
 @kernel
-def _hardest(ledger: Ledger, order: Indices, moves: Floats, nu0: float) -> tuple[float, tuple[int, int], int]:
+def _hardest(sums: Sums, order: Indices, moves: Floats, nu0: float) -> tuple[float, tuple[int, int], int]:
     """Return the least ``1 / V``; and, of the pairs that have it, one that peaks first, and that point."""
     least = np.inf
     for i in order:
-        if ledger.least[i] > least * TIE:
+        if sums.least[i] > least * TIE:
             break
-        ledger.least[i] = _catch_up(ledger, i, moves, nu0)
-        least = min(least, ledger.least[i])
-    first, second, point = np.intp(0), np.intp(0), np.intp(len(ledger.columns))
-    for i in np.flatnonzero(ledger.least <= least * TIE):
-        for pair in range(ledger.starts[i], ledger.starts[i + 1]):
-            if (nu0 + ledger.totals[pair]) * ledger.scales[pair] <= least * TIE:
-                j, x = pair - ledger.starts[i] + i + 1, np.intp(ledger.cursors[pair])
-                while x < point and 1 / (ledger.columns[x, i] - ledger.columns[x, j]) ** 2 > ledger.scales[pair]:
+        sums.least[i] = _catch_up(sums, i, moves, nu0)
+        least = min(least, sums.least[i])
+    first, second, point = np.intp(0), np.intp(0), np.intp(len(sums.columns))
+    for i in np.flatnonzero(sums.least <= least * TIE):
+        for pair in range(sums.starts[i], sums.starts[i + 1]):
+            if (nu0 + sums.totals[pair]) * sums.scales[pair] <= least * TIE:
+                j, x = pair - sums.starts[i] + i + 1, np.intp(sums.cursors[pair])
+                while x < point and 1 / (sums.columns[x, i] - sums.columns[x, j]) ** 2 > sums.scales[pair]:
                     x += 1
-                ledger.cursors[pair] = x
+                sums.cursors[pair] = x
                 if x < point:
                     first, second, point = i, j, x
     return least, (int(first), int(second)), int(point)
