@@ -93,8 +93,10 @@ class Bounded(Report):
 
     def weights_on(self, points: Labels) -> Floats:
         """Return the weights on another list of points, by label; or by position, if either has no labels."""
-        unlabelled = range(len(points)) in (points, self.points) and len(points) == len(self.points)
-        if unlabelled or tuple(points) == tuple(self.points):
+        if points == self.points or tuple(points) == tuple(self.points):
+            return self.weights
+        numbered = range(len(points)) in (points, self.points) and len(points) == len(self.points)
+        if numbered and set(points) != set(self.points):
             return self.weights
         return checks.per_point("design", dict(zip(self.support, self.weights[self.weights > 0])), points)
 

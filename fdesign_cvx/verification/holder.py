@@ -1,8 +1,12 @@
 """Checking a design on a Hölder class. The limits here are those of the differences: twice the members'."""
 
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
+
+ATTEMPTS = 4
 
 
 class Rough:
@@ -71,6 +75,19 @@ class Smooth:
         weights = np.bincount(self.ranks, weights)
         if not nu0:
             return float(1 / weights.min()) if weights.all() else np.inf
+        attempt, worst = self._program(weights, nu0), 0.0
+        for target in np.eye(len(weights)):
+            # The solver is accurate only if its answer is of order one, so a large one is found again in its own unit.
+            bound, unit = self.amplitude**2 / nu0, max(worst, 1.0)
+            for _ in range(ATTEMPTS):
+                if (bound := min(bound, attempt(target, unit))) <= worst or unit / 30 < max(bound, 1.0) < 30 * unit:
+                    break
+                unit = max(bound, 1.0)
+            worst = max(worst, bound)
+        return worst
+
+    def _program(self, weights: np.ndarray, nu0: float) -> Callable[[np.ndarray, float], float]:
+        """Return a function that bounds V at a target, given roughly how large it is."""
         import cvxpy as cp
 
         size, roots = len(weights), np.sqrt(weights)
@@ -90,13 +107,19 @@ class Smooth:
             kernel[[0, 1, -2, -1]] == 0,
         ]
         bias = curving * gaps @ areas + min(reaching, 1) * cp.norm1(rest)
-        problem, worst = cp.Problem(cp.Minimize(cp.sum_squares(scaled) + cp.square(bias)), constraints), 0.0
-        for target.value in np.eye(size):
-            with warnings.catch_warnings(action="ignore"):
-                problem.solve("CLARABEL", tol_feas=1e-11, tol_gap_rel=1e-9, tol_gap_abs=1e-9)
+        shrink = cp.Parameter(nonneg=True)
+        problem = cp.Problem(cp.Minimize(cp.sum_squares(shrink * scaled) + cp.square(shrink * bias)), constraints)
+
+        def attempt(place: np.ndarray, expected: float) -> float:
+            target.value, shrink.value = place, expected**-0.5
+            with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
+                problem.solve("CLARABEL", warm_start=False, tol_feas=1e-11, tol_gap_rel=1e-9, tol_gap_abs=1e-9)
+            if scaled.value is None:
+                return np.inf
             a, g, b = (np.array(part.value) for part in (scaled, slopes, rest))
-            worst = max(worst, self._bound(target.value, roots, nu0, a, g[1:-1], b / max(reaching, 1)))
-        return worst
+            return self._bound(place, roots, nu0, a, g[1:-1], b / max(reaching, 1))
+
+        return attempt
 
     def _bound(self, target: np.ndarray, roots: np.ndarray, nu0: float, *parts: np.ndarray) -> float:
         """Recompute the bound, so that it holds however inaccurate the solver was."""

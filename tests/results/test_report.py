@@ -42,3 +42,10 @@ def test_a_long_table_is_cut_short_and_says_so():
     scores = fd.evaluate(fd.LinearClass(np.ones((100, 1))), np.ones(100))
     assert repr(scores).endswith("... and 60 more; see to_frame()")
     assert len(scores.to_frame()) == 100
+
+
+def test_a_design_follows_its_points_when_numbered_rows_are_shuffled():
+    candidates = pd.DataFrame(np.vander(np.linspace(-1, 1, 9), 3))
+    plain, shuffled = fd.LinearClass(candidates), fd.LinearClass(candidates.sample(frac=1, random_state=0))
+    assert fd.evaluate(plain, fd.solve(shuffled)).value == pytest.approx(3)
+    assert fd.evaluate(shuffled, fd.solve(plain)).value == pytest.approx(3)

@@ -238,12 +238,20 @@ def test_a_hard_problem_is_proved_on_few_points_with_no_dust(seed):
     count, width = features.shape
     choices = None, rng.normal(size=(1, width)), features[rng.integers(count, size=3)], rng.normal(size=(300, width))
     functions = fd.LinearClass(features, targets=choices[rng.integers(4)] if criterion in "GI" else None)
-    cost, limits = rng.random(count), {}
+    cost, options = rng.random(count), {"tol": rng.choice([1e-6, 1e-6, 1e-2, 0.5])}
     if seed % 3 == 0:
-        limits["weight_bounds"] = rng.choice([0, 0.3]) / count, max(1.5 / count, rng.choice([0.05, 1]))
+        options["weight_bounds"] = rng.choice([0, 0.3]) / count, max(1.5 / count, rng.choice([0.05, 1]))
     if seed % 4 == 0:
-        limits["constraints"] = LinearConstraint(cost, rng.choice([0, cost.mean()]), cost.mean())
-    design = optimum(functions, criterion=criterion, nu0=rng.choice([0, 0, 1e-4, 0.1, 10]), **limits)
+        options["constraints"] = LinearConstraint(cost, rng.choice([0, cost.mean()]), cost.mean())
+    design = optimum(functions, criterion=criterion, nu0=rng.choice([0, 0, 1e-4, 0.1, 10]), **options)
     assert design.weights[design.weights > 0].min() > 1e-9
-    if not limits:
+    if design.limits is None:
         assert len(design.support) <= (width if len(functions.targets) == 1 else width * (width + 1) // 2 + 1)
+
+
+@pytest.mark.parametrize("tol", [1e-6, 1e-2])
+def test_rough_rounds_meet_equations_too(tol):
+    groups = 1.0 * (np.random.default_rng(0).random((2, 40_001)) < 0.4)
+    shares = LinearConstraint(groups, groups.mean(axis=1), groups.mean(axis=1))
+    functions = fd.LinearClass(np.vander(np.linspace(0, 1, 40_001), 8))
+    assert len(optimum(functions, criterion="E", nu0=10, constraints=shares, tol=tol, time_limit=20).support) < 40

@@ -82,3 +82,11 @@ def test_an_own_class_with_witnesses_of_its_own_is_refused():
 
     with pytest.raises(fd.InputError, match="no targets or witnesses"):
         fd.verify(Numbered(range(10)), fd.solve(Numbered(range(10))))
+
+
+@pytest.mark.parametrize("nu0", [1e-12, 1e-16])
+def test_a_huge_value_of_a_smooth_class_is_confirmed(nu0):
+    functions = fd.HolderClass(np.linspace(0, 1, 12), beta=2)
+    plan = fd.plan(functions, 3, nu0=nu0, time_limit=0.2)
+    bracket = fd.verify(functions, plan)
+    assert (bracket.upper, bracket.problems) == (pytest.approx(plan.value, rel=1e-6), ())

@@ -10,7 +10,7 @@ from ...arrays import Floats, Indices, reciprocal, triangle_of
 from ...classes.linear.frame import Frame, Information
 from ...errors import InputError
 from ...results import Limits
-from ..limits import is_feasible, net_scores, restrict, score_bound
+from ..limits import FEASIBLE, is_feasible, net_scores, restrict, score_bound
 from .interior import interior_point
 from .objectives import Determinant, LargestVariance, LeastEigenvalue, Objective, Trace, gram
 
@@ -93,6 +93,8 @@ class Problem:
             spare = (self.limits.bound - self.limits.matrix @ held) / mass
             limits = Limits(lower, upper, self.limits.matrix[:, columns], spare)
             centre = lower + (upper - lower) * np.clip((1 - lower.sum()) / ((upper - lower).sum() or 1), 1e-9, 0.999)
+            # The constraints are met only as the gap closes, and a rough solution must meet them too.
+            tol = min(tol, 10 * FEASIBLE) if len(spare) and tol < np.inf else tol
         start = (1 - looseness) * weights[columns] / mass + looseness * centre
 
         # The method runs in coordinates where M starts as the identity, also in directions that no point sees.

@@ -11,6 +11,7 @@ from .problem import COLD, Problem, Trial
 from .thinning import thinned
 
 POOL = 3000  # points that stand in for very many between two passes over them all
+ROUGH = 0.2  # the tolerance on the first pool, whose solution only guides the next and is not thinned
 PATIENCE = 8  # rounds in which the gap may fail to shrink
 
 
@@ -19,13 +20,13 @@ def rounds(problem: Problem, weights: Floats, targets: Indices, tol: float) -> I
     frame = problem.frame
     many = max(len(weights), len(frame.targets) * problem.picks_targets) > max(10 * POOL, frame.rank**4 / 2)
     loop = _on_pools if many and len(support_of(weights)) < POOL else _on_working_sets
-    return loop(problem, weights, targets, tol)
+    return loop(problem, weights, targets, min(tol, ROUGH / 4))
 
 
 def _on_pools(problem: Problem, weights: Floats, targets: Indices, tol: float) -> Iterator[Trial]:
     """Solve on the points that scored best in the last pass; a few passes are then enough."""
     pool, target_pool = spread_sample(len(weights), POOL), spread_sample(len(problem.frame.targets), POOL)
-    accuracy, patience = max(tol, 0.2), _Patience()
+    accuracy, patience = ROUGH, _Patience()
     while True:
         pool, target_pool = union(pool, support_of(weights)), union(target_pool, targets)
         inner = _on_working_sets(
@@ -57,7 +58,7 @@ def _promising(scores: Floats) -> Indices:
 
 def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: float) -> Iterator[Trial]:
     """Solve on the points in use and a batch of others, ever more accurately."""
-    finest = min(tol, 1e-3) / 100 if tol < 0.1 or problem.limits is not None else tol / 10
+    finest = min(tol, 1e-3) / 100 if tol < ROUGH or problem.limits is not None else tol / 10
     is_small, patience = len(weights) <= 30 + 3 * problem.frame.rank, _Patience()
     looseness, accuracy = (0.9, finest) if is_small else (0.01, np.inf)
     columns = _first_columns(problem, weights, is_small)
@@ -74,7 +75,7 @@ def _on_working_sets(problem: Problem, weights: Floats, targets: Indices, tol: f
         gap = min(trial.value * reciprocal(proving.bound) - 1, 1.0)
         looseness, accuracy = _effort(problem, targets, gap, accuracy, finest)
         trial = problem.judge(problem.optimise(weights, columns, targets, looseness, accuracy))
-    yield thinned(problem, best, proving.solution, tol / 2) if tol < 0.1 else best
+    yield thinned(problem, best, proving.solution, tol / 2) if tol < ROUGH else best
 
 
 def _first_columns(problem: Problem, weights: Floats, take_all: bool) -> Indices:

@@ -50,8 +50,10 @@ def _to_a_vertex(problem: Problem, solution: Solution) -> Solution:
     if len(columns) < 2:
         return solution
     products = _moment_products(problem, solution)
-    products = products / (products.max() or 1) + 1 + (0 if limits is None else gram(limits.matrix[:, columns].T))
-    triangle, order, rank, _ = dpstrf(products, tol=1e-13 * products.max())
+    products /= np.square(solution.weights[columns] @ np.sqrt(products.diagonal())) or 1
+    products += 1 + (0 if limits is None else gram(limits.matrix[:, columns].T))
+    lengths = np.sqrt(products.diagonal())  # a point that alone sees some direction would drown the others
+    triangle, order, rank, _ = dpstrf(products / lengths / lengths[:, None], tol=1e-13)
     if rank == len(columns):
         return solution
     columns = columns[order - 1]
@@ -60,7 +62,7 @@ def _to_a_vertex(problem: Problem, solution: Solution) -> Solution:
         [-solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]), np.eye(len(columns) - rank)]
     )
     weights, before = solution.weights.copy(), solution.weights[columns]
-    weights[columns] = after = _exhaust(before, changes.T.copy(), lower, upper)
+    weights[columns] = after = _exhaust(before, np.divide(changes.T, lengths[order - 1], order="C"), lower, upper)
     drift = (after - before) / np.maximum(np.where(after < before, before - lower, upper - before), 1e-300)
     return parked(problem, solution._replace(weights=weights, columns=columns, drift=drift), np.abs(drift) > 1 - 1e-4)
 
