@@ -47,14 +47,14 @@ class FiniteClass(FunctionClass):
     paired = True
 
     def __init__(self, values: ArrayLike, *, targets: ArrayLike | None = None) -> None:
-        self.values, self._origin = self._floats(checks.matrix("values", values, LAYOUT))
-        self.names = axis_labels(values, 0, len(self.values))
-        self.targets, self._target_origin = self.values, self._origin
-        if self.paired and len(self.values) > MOST_FUNCTIONS:
+        table = checks.matrix("values", values, LAYOUT)
+        if self.paired and len(table) > MOST_FUNCTIONS:
             raise InputError(
-                f"{len(self.values):,} functions make {len(self.values) ** 2 / 2:.1e} pairs; the limit is "
+                f"{len(table):,} functions make {len(table) ** 2 / 2:.1e} pairs; the limit is "
                 f"{MOST_FUNCTIONS:,} functions. Use a sample of the rows, or LinearClass.from_samples."
             )
+        self.values, self._origin = self.targets, self._target_origin = self._floats(table)
+        self.names = axis_labels(values, 0, len(table))
         target_points = None
         if targets is not None:
             table = checks.matrix("targets", targets, "a row for each function, a column for each target")

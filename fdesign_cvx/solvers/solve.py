@@ -89,7 +89,7 @@ def solve(
         criterion,
         make_limits(functions.points, weight_bounds, constraints),
         checks.number("tol", tol, most=1, strict=True),
-        np.inf if time_limit is None else checks.number("time_limit", time_limit),
+        np.inf if time_limit in (None, np.inf) else checks.number("time_limit", time_limit),
         progress if callable(progress) else print_progress if progress else None,
     )
     try:
