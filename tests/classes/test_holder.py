@@ -87,3 +87,11 @@ def test_units_do_not_matter(beta):
 def test_bad_input(points, options, message):
     with pytest.raises(fd.InputError, match=message):
         fd.HolderClass(points, **options)
+
+
+@pytest.mark.parametrize("nu0", [1e-8, 1e-12, 1e-16])
+def test_splines_with_few_exact_observations(nu0):
+    # A difference that vanishes at both ends, with a curvature of at most 2, reaches x (1 - x).
+    x = np.linspace(0, 1, 11) ** 3
+    found = fd.evaluate(fd.HolderClass(x, beta=2), 1.0 * np.isin(x, [0, 1]), nu0=nu0).pointwise
+    assert found[1:-1] * nu0 == pytest.approx((x * (1 - x))[1:-1] ** 2 + nu0 * (2 - 4 * x * (1 - x))[1:-1], rel=1e-4)

@@ -16,7 +16,7 @@ from scipy import sparse
 from ...arrays import Floats, Indices
 from ...errors import DesignError
 
-ACCURACY = 1e-5  # a program whose two bounds are further apart than this share has failed
+ACCURACIES = 3 * [1e-7] + 4 * [1e-5]  # for each attempt, the share by which the two bounds on V may differ
 SETTINGS = {"verbose": False, "tol_gap_abs": 1e-10, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
 
 
@@ -49,35 +49,47 @@ class Splines:
             height = (self.constant * np.diff(self.grid) ** 2 / 4).min(initial=self.amplitude)
             return height * np.eye(1, 2 * size, target)[0]
         # Points without weight need no knot, unless the spline breaks the amplitude there.
-        for knots in np.union1d(weights.nonzero()[0], [0, target, size - 1]), np.arange(size):
-            slope, bends, defects, least = self._solve(knots, int(knots.searchsorted(target)), weights[knots], nu0)
+        knots, cost = np.union1d(weights.nonzero()[0], [0, target, size - 1]), np.inf
+        for accuracy in ACCURACIES:
+            slope, bends, defects, least = self._solve(knots, target, weights[knots], nu0, cost)
             values, slopes, curvature = _spline(self.grid[knots], bends, defects, self.grid)
             tilt = slope - slopes[target]
             values += 1 - values[target] + tilt * (self.grid - self.grid[target])
             # Scaled until it meets a limit, the spline is a member whatever the solver's error.
             height = 1 / max(curvature / self.constant, np.abs(values).max() / self.amplitude)
-            error = (nu0 / height**2 + weights @ values**2) / least - 1
-            if abs(error) < (ACCURACY if len(knots) == size else 1e-7):
-                return height * np.r_[values, slopes + tilt]
-        raise DesignError(f"The hardest difference at {self.grid[target]:g} was not found accurately; try another nu0.")
+            if (reached := nu0 / height**2 + weights @ values**2) < cost:
+                cost, witness = reached, height * np.r_[values, slopes + tilt]
+            if abs(cost - least) < accuracy * cost:
+                return witness
+            if height * np.abs(np.delete(values, knots)).max(initial=0) > self.amplitude * (1 - 1e-9):
+                knots = np.arange(size)
+        raise DesignError(f"The hardest difference at {self.grid[target]:g} was not found accurately; raise nu0.")
 
-    def _solve(self, knots: Indices, target: int, weights: Floats, nu0: float) -> tuple[float, Floats, Floats, float]:
-        """Return the slope at the target, each gap's bend and defect, and a lower bound on ``1 / V``."""
-        length, count = np.ptp(self.grid), len(knots)
-        # The width of a typical bump is the unit of length, and its cost the unit of cost.
-        width = (50 * nu0 * length / (weights.sum() or 1)) ** 0.2 / self.constant**0.4
-        width = np.clip(width, length / len(self.grid), length)
+    def _solve(
+        self, knots: Indices, target: int, weights: Floats, nu0: float, cost: float
+    ) -> tuple[float, Floats, Floats, float]:
+        """Return the slope at the target, each gap's bend and defect, and a lower bound on ``1 / V``.
+
+        The solver is accurate only if its answer is of order one. So the units of length and cost are those of a bump
+        that has the least ``cost`` known so far, or at first, of a typical bump under even weights.
+        """
+        length, count, tip = np.ptp(self.grid), len(knots), int(knots.searchsorted(target))
+        if cost < np.inf:
+            width = np.clip((nu0 / cost) ** 0.25 / self.constant**0.5, np.diff(self.grid).min(), length)
+        else:
+            width = (50 * nu0 * length / (weights.sum() or 1)) ** 0.2 / self.constant**0.4
+            width = np.clip(width, length / len(self.grid), length)
+            cost = nu0 / min(self.constant * width**2, self.amplitude) ** 2 + weights.sum() * width / length / 4
         gaps, steepness = np.diff(self.grid[knots]) / width, self.constant * width**2
         costs = np.r_[weights, np.zeros(3 * count - 2), nu0 / steepness**2]
-        unit = costs[-1] * max(1, steepness / self.amplitude) ** 2 + weights.sum() * width / length / 4
         settings, order = clarabel.DefaultSettings(), np.arange(len(costs) + 1)
         for name, value in SETTINGS.items():
             setattr(settings, name, value)
-        quadratic = sparse.csc_array((2 * costs / unit, order[:-1], order))
-        constraints = _constraints(gaps, target, self.amplitude / steepness)
+        quadratic = sparse.csc_array((2 * costs / cost, order[:-1], order))
+        constraints = _constraints(gaps, tip, self.amplitude / steepness)
         solution = clarabel.DefaultSolver(quadratic, np.zeros(len(costs)), *constraints, settings).solve()
         bends, defects = np.reshape(solution.x[2 * count : -1], (2, -1)) / width**2
-        return solution.x[count + target] / width, bends, defects, solution.obj_val_dual * unit
+        return solution.x[count + tip] / width, bends, defects, solution.obj_val_dual * cost
 
 
 def _constraints(gaps: Floats, target: int, ceiling: float) -> tuple[sparse.csc_array, Floats, list]:
