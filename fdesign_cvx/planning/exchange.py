@@ -1,17 +1,19 @@
 """The search among plans: walk on a problem that is cut down to size, and judge what is found on the whole."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, smallest
+from ..arrays import Floats, Indices, smallest, union
 from ..solvers.search import Search
 from .moves import Objective
 from .rules import Rules
 from .walks import BETTER, STEP_WORK, Walks
 
-STEPS = 5000  # by default; a large problem runs out of work sooner
+STEPS = 5000  # the most by default; a large problem runs out of work sooner
+SMOOTH_STEPS = 55  # a smooth loss needs only this many times the logarithm of the number of plans
 PATIENCE = 30, 100  # the fewest and the most steps without a gain that end a walk
 SHORT_PATIENCE = 2  # the same, for a descent from a fresh start
 ROUNDS = 30  # how often the problem may be cut anew, by default
@@ -60,8 +62,7 @@ class Exchange:
         """Walk from ``start``, then from kicks of the best plan, until the effort or all but ``reserve`` s is spent."""
         if self.offer(start) == 0:  # there is nothing to tell apart
             return
-        steps = min(STEPS, 10 * np.exp(min(self.rules.log_size(), 20)))
-        budget = Budget(effort * self.objective.work, effort * steps, reserve)
+        budget = Budget(effort * self.objective.work, effort * self._steps, reserve)
         for _ in range(int(max(effort, 1) * ROUNDS)):
             if self.closed or not self._has_time(budget):
                 return
@@ -70,6 +71,12 @@ class Exchange:
             if (reached := self._explore(walks, columns, start, budget)) is None:
                 return
             start, budget = reached, Budget(budget.work - walks.work, budget.steps - walks.steps, reserve)
+
+    @property
+    def _steps(self) -> float:
+        """How many steps the problem deserves."""
+        log_size = self.rules.log_size()
+        return min(STEPS, 10 * np.exp(min(log_size, 20)), SMOOTH_STEPS * log_size if self.objective.smooth else np.inf)
 
     def _has_time(self, budget: Budget) -> bool:
         return self.relaxed.seconds_left > budget.reserve or self.value == np.inf
@@ -86,7 +93,9 @@ class Exchange:
 
         plans, bar, copies = start[None, columns], self.value, 0
         home = (start if self.counts is None else self.counts)[columns]
-        patience = long_patience = int(np.clip(3 * np.count_nonzero(home - walks.rules.existing), *PATIENCE))
+        small = self.objective.smooth and self._steps < STEPS * 0.6
+        long_patience = int(np.clip(3 * np.count_nonzero(home - walks.rules.existing), *PATIENCE))
+        patience = SHORT_PATIENCE if small else long_patience
         while True:
             found, loss = walks.best_from(plans, patience, go_on)
             counts = np.zeros_like(start)
@@ -102,9 +111,9 @@ class Exchange:
                 return None
             copies = copies or int(np.clip(STACK_WORK / max(walks.work / walks.steps - STEP_WORK, 1), 1, MOST_STACKED))
             # Long walks miss an optimum with a narrow basin. Where steps are cheap, many fresh descents find it.
-            afresh = copies == MOST_STACKED and walks.steps > budget.steps / 3
+            afresh = copies == MOST_STACKED and (small or walks.steps > budget.steps / 3)
             patience = SHORT_PATIENCE if afresh else long_patience
-            plans = walks.kicked(home, 3 * copies if afresh else copies, afresh=afresh)
+            plans = walks.kicked(home, 3 * copies, self.weights[columns]) if afresh else walks.kicked(home, copies)
 
     def _promising(self, counts: Indices) -> Indices:
         """Choose the points to work on: those in use, the heavy ones, the best to move to, and some at random."""
@@ -115,10 +124,16 @@ class Exchange:
         heavy = np.setdiff1d(self.weights.nonzero()[0], used, assume_unique=True)
         heavy = heavy[smallest(-self.weights[heavy], WIDTH)]
         if len(open_points) > 2 * SCREENED:
-            appeals = (self.objective.appeal(w)[open_points] for w in (self.weights, counts / self.rules.total))
-            columns = np.union1d(used, open_points[np.ravel([smallest(-appeal, SCREENED) for appeal in appeals])])
+            columns = union(used, self._near_optimum, self._appealing(counts / self.rules.total))
         walks, plans = self._walks(columns), counts[None, columns]
         options = walks.options(plans)
         scores = np.where(options.allowed, walks.moves.effects(plans, options, self.value).scores, np.inf)[0]
         best = [columns[smallest(row, 1 + WIDTH // len(scores))] for row in scores]
-        return np.unique(np.concatenate([used, heavy, *best, self.rng.choice(open_points, WIDTH // 2)]))
+        return union(used, heavy, *best, self.rng.choice(open_points, WIDTH // 2))
+
+    @cached_property
+    def _near_optimum(self) -> Indices:
+        return self._appealing(self.weights)
+
+    def _appealing(self, weights: Floats) -> Indices:
+        return np.argpartition(self.objective.appeal(weights) * (self.rules.caps > 0), -SCREENED)[-SCREENED:]

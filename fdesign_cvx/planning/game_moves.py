@@ -22,7 +22,7 @@ MEMORY = 0.98  # the share of its pressure that a difference keeps from step to 
 class GameObjective:
     """V, with a pool of the differences that plans have found hard."""
 
-    work = 2e8
+    work, smooth = 2e8, False
 
     def __init__(self, oracle: Oracle, weights: Floats) -> None:
         self.oracle, self.batch = oracle, FIRST_BATCH

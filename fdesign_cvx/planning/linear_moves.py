@@ -65,6 +65,20 @@ class LinearMoves:
             basis, self.targets = axes.T @ basis, np.eye(frame.rank, len(self.scales)) * self.scales
         self.points = basis @ frame.points.T / np.sqrt(total)
 
+    def floors(self, points: Indices, amounts: Indices) -> Floats:
+        """Return a lower bound on the loss of each plan, given as a row of points and a row of the runs there.
+
+        It is the loss itself, but for the nudge and for any targets that are not in the pool.
+        """
+        roots = Roots(self.points.T[points] * np.sqrt(amounts)[:, :, None])
+        with np.errstate(over="ignore"):
+            if self.criterion == "D":
+                return self._d_losses(roots)
+            targets = roots.times(self.targets)
+            if self.criterion == "E":
+                return self.unit * np.linalg.matrix_norm(targets, ord=2) ** 2
+            return self.unit * (np.max if self.criterion == "G" else np.sum)(_squares(targets), axis=1)
+
     def effects(self, plans: Indices, options: Options, record: float) -> Effects:
         used = supports(plans)
         roots = Roots(self.points.T[used] * np.sqrt(pick(plans, used))[:, :, None])
@@ -74,8 +88,7 @@ class LinearMoves:
         work = len(plans) * self._work(roots, used.shape[1], options.sources.shape[1])
         if self.criterion == "D":
             scores = swaps.ratio * -np.square(options.amounts[:, :, None], dtype=np.float32)
-            with np.errstate(over="ignore"):
-                return Effects(np.exp(-(roots.log_det + self.log_det) / self.frame.rank), scores, work)
+            return Effects(self._d_losses(roots), scores, work)
         targets = roots.times(self.targets)
         if self.criterion == "E":  # the targets are the directions that the plan knows least
             axes, sizes, _ = np.linalg.svd(targets, full_matrices=False)
@@ -92,6 +105,10 @@ class LinearMoves:
             scores = self._peaks(points, targets, variances / losses[:, None], swaps, options)
         with np.errstate(over="ignore"):
             return Effects(self._confirmed(plans, losses * self.unit, own, record), scores, work)
+
+    def _d_losses(self, roots: Roots) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.exp(-(roots.log_det + self.log_det) / self.frame.rank)
 
     def _work(self, roots: Roots, used: int, sources: int) -> float:
         (rank, points), targets = self.points.shape, self.targets.shape[1]

@@ -1,6 +1,8 @@
 """The loss of a plan for a linear class."""
 
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -20,7 +22,6 @@ class LinearObjective:
     def __init__(self, functions: LinearClass, nu0: Nu0, criterion: str, rules: Rules) -> None:
         """Raise at once if the runs are too few for the rank that is needed."""
         self.functions, self.frame, self.criterion = functions, functions.frame(nu0, criterion), criterion
-        self.work = 5e8 if criterion == "G" else 2e8  # a maximum has dearer steps, and more local optima
         targets = len(self.frame.targets)
         self.hard = spread_sample(targets, targets if targets <= FEW_TARGETS else FIRST_TARGETS)
         functions.require_estimable(self.frame)
@@ -32,6 +33,22 @@ class LinearObjective:
             raise NotEstimableError(
                 f"max_points={rules.max_points} cannot identify {what}; allow at least {points}, or set nu0 > 0."
             )
+
+    @property
+    def work(self) -> float:
+        return 5e8 if self.criterion == "G" else 2e8  # its steps are dearer
+
+    @property
+    def smooth(self) -> bool:
+        return self.criterion in "DAI"
+
+    def under_d(self) -> Self | None:
+        """Return the same problem under D, if this is G and Kiefer and Wolfowitz's theorem relates the two."""
+        if self.criterion != "G" or len(self.frame.ridge) or self.frame.targets is not self.frame.points:
+            return None
+        other = copy(self)
+        other.criterion = "D"
+        return other
 
     def shortfall(self, counts: Indices, criterion: str) -> int:
         """Return how many more points it takes, at least, before a criterion can be finite."""

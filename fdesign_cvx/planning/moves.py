@@ -36,7 +36,13 @@ class Moves(Protocol):
 class Objective(Protocol):
     """The loss of plans with a given number of runs."""
 
-    work: float  #: How much a search may spend by default.
+    @property
+    def work(self) -> float:
+        """How much a search may spend by default."""
+
+    @property
+    def smooth(self) -> bool:
+        """False for a maximum, which has many more local optima."""
 
     def judge(self, counts: Indices) -> tuple[float, str]:
         """Return a plan's true loss, and where it is reached. Later `moves` heed what this finds."""

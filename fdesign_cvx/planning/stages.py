@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Indices
 from ..solvers.search import Search
 from ..solvers.solve import run
-from .enumeration import can_be_listed, prove_by_listing
+from .enumeration import prove_by_listing
 from .exchange import Exchange
 from .game_moves import GameObjective
+from .linear_objective import LinearObjective
 
 MANY_RUNS = 20  # for each point; beyond this, runs behave like weights
+CLOSE = 1.001  # a rounding of many runs that is within this factor of the weights keeps its points
 FEW_POINTS, FEW_RUNS = 15, 50  # up to here, an integer program is tried unasked
 SOME_POINTS = 100  # up to here, given time, it is tried before a longer search
 COVER_SECONDS = 5  # to settle whether any plan has a finite loss
@@ -20,19 +23,46 @@ LONG = 30  # given time, the search ends when this many times the default effort
 def find_best(exchange: Exchange) -> bool:
     """Leave a good plan in ``exchange``, and say whether it is proved to be the best."""
     rules, relaxed = exchange.rules, exchange.relaxed
-    exchange.improve(rules.rounded(exchange.weights))
+    _improve_rounding(exchange)
     if exchange.counts is None:
         from .integer import any_plan
 
         exchange.improve(any_plan(rules, relaxed))
     if rules.max_points is not None and rules.total > MANY_RUNS * rules.max_points and not exchange.closed:
         _rebalance(exchange)
-    if exchange.closed:
+    if exchange.closed or (relaxed.functions.certified and prove_by_listing(exchange)):
         return True
     if isinstance(exchange.objective, GameObjective) and relaxed.functions.certified:
         return _prove(exchange, exchange.objective)
     _search_longer(exchange, reserve=0.0)
     return exchange.closed
+
+
+def _improve_rounding(exchange: Exchange) -> None:
+    rules, weights = exchange.rules, exchange.weights
+    start, support = rules.rounded(weights), np.count_nonzero(weights)
+    if rules.total > MANY_RUNS * support and exchange.offer(start) < exchange.relaxed.lower_bound * CLOSE:
+        exchange.rules = replace(rules, caps=rules.caps * (start > 0))  # so small a gain is not worth a new point
+    exchange.improve(_by_determinant(exchange, start))
+    exchange.rules = rules
+    if rules.runs < support and not exchange.closed:
+        # The heaviest points may lie side by side, and many moves away from a plan that is spread like the weights.
+        due = np.maximum(weights * rules.total - rules.existing, 0)
+        spread = np.diff(np.rint(due.cumsum() * rules.runs / due.sum()), prepend=0)
+        start, before = rules.rounded(rules.existing + spread), exchange.value
+        if exchange.offer(start) < before:
+            exchange.improve(start)
+
+
+def _by_determinant(exchange: Exchange, start: Indices) -> Indices:
+    """Improve a start for G under D, which is smooth, far cheaper, and for weights has the same optimum."""
+    objective, rules = exchange.objective, exchange.rules
+    guide = objective.under_d() if isinstance(objective, LinearObjective) else None
+    if guide is None or exchange.offer(start) == 0 or exchange.closed:
+        return start
+    search = Exchange(guide, rules, replace(exchange.relaxed, lower_bound=0.0), exchange.weights, exchange.rng)
+    search.improve(start)
+    return start if search.counts is None else search.counts
 
 
 def _rebalance(exchange: Exchange) -> None:
@@ -51,8 +81,6 @@ def _prove(exchange: Exchange, objective: GameObjective) -> bool:
         return exchange.closed or prove_by_program(exchange, objective, seconds)
 
     clock, points = exchange.relaxed, len(exchange.rules.caps)
-    if can_be_listed(exchange.rules) and prove_by_listing(exchange, objective):
-        return True
     if exchange.value == np.inf and by_program(COVER_SECONDS):
         return True
     if clock.time_limit == np.inf:

@@ -15,6 +15,7 @@ MOST_SOURCES = 48  # of a larger support, each step looks at a random part
 TENURE = 40  # a point that was given up gets no run for up to this many steps
 SHORT_TENURE = 3  # the same, for a point that only lost some of its runs
 DARING = 0.3  # the share of steps that may break a constraint, for later steps to mend
+STRAY = 0.2, 10  # the least and the most weight that a fresh start adds, evenly, to the optimal weights
 STEP_WORK = 1e5  # what a step costs, however small the problem
 
 
@@ -42,18 +43,20 @@ class Walks:
             sources = np.hstack([sources, sources])
         return self.rules.options(plans, sources, amounts)
 
-    def kicked(self, counts: Indices, copies: int, *, afresh: bool) -> Indices:
-        """Return copies of a plan, each after some random moves: from two, to enough for a fresh start."""
+    def kicked(self, counts: Indices, copies: int, weights: Floats | None = None) -> Indices:
+        """Return copies of a plan, each after some random moves; given weights, a fresh start drawn partly from them."""
         plans = np.tile(counts, (copies, 1))
         most = 2 * min(int(np.count_nonzero(counts)), MOST_SOURCES) + 2
-        kicks = np.full(copies, most) if afresh else 2 * (most / 2) ** self.rng.random(copies)
+        kicks = 2 * (most / 2) ** self.rng.random(copies) if weights is None else np.full(copies, most)
+        even = np.geomspace(*STRAY, copies)[:, None, None] / len(counts)
+        chances = even if weights is None else even + weights
         for kick in range(int(kicks.max())):
             spare = plans - self.rules.existing
             sources = (self.rng.random(spare.shape) * (spare > 0)).argmax(axis=1)[:, None]
             amounts = np.ones_like(sources) if self.rules.max_points is None else pick(spare, sources)
             options = self.rules.options(plans, sources, amounts)
             options.allowed[kicks < kick + 1] = False
-            _make_best(plans, options, self.rng.random(options.allowed.shape))
+            _make_best(plans, options, self.rng.standard_exponential(options.allowed.shape) / chances)
             self.work += STEP_WORK + 25 * plans.size
         return plans
 

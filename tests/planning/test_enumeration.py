@@ -91,7 +91,7 @@ def check(problem, seed):
     assert plan.value == pytest.approx(losses(plan.weights[None])[0], rel=1e-7)
     assert plan.value == pytest.approx(best, rel=2e-6)
     assert plan.lower_bound <= best * (1 + 1e-9)
-    assert plan.status == "optimal" or problem is linear_problem
+    assert plan.status == "optimal"
     assert fd.verify(functions, plan).holds
 
 
@@ -105,6 +105,13 @@ def test_against_enumeration(problem, seed):
 @pytest.mark.parametrize("seed", range(40, 70))
 def test_either_proof_finds_the_best_plan_without_the_exchanges(listing, seed, monkeypatch):
     monkeypatch.setattr(Exchange, "improve", lambda self, start, *_, **__: self.offer(start))
-    monkeypatch.setattr(stages, "can_be_listed", lambda _: listing)
+    if not listing:
+        monkeypatch.setattr(stages, "prove_by_listing", lambda _: False)
     monkeypatch.setattr(integer, "QUICK_ROUNDS", 100)
     check(finite_problem, seed)
+
+
+@pytest.mark.parametrize("seed", range(70, 110))
+def test_listing_finds_the_best_linear_plan_without_the_exchanges(seed, monkeypatch):
+    monkeypatch.setattr(Exchange, "improve", lambda self, start, *_, **__: self.offer(start))
+    check(linear_problem, seed)

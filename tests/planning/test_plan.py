@@ -227,3 +227,18 @@ def test_too_few_runs_for_a_large_table_are_proved_so():
 def test_bad_input(options):
     with pytest.raises(fd.InputError):
         fd.plan(CURVES, **{"runs": 5} | options)
+
+
+def test_many_runs_keep_to_the_points_of_the_weights():
+    times = np.linspace(0.5, 24, 48)
+    rates = np.random.default_rng(0).lognormal([0.3, -2], 0.4, (40, 2)).T[..., None]
+    functions = fd.FiniteClass(np.exp(-rates[1] * times) - np.exp(-rates[0] * times))
+    plan = fd.plan(functions, 10**6, nu0=1e-7)
+    assert set(plan.support) <= set(fd.solve(functions, nu0=1e-7).support)
+    assert plan.efficiency > 0.9999
+
+
+def test_few_exact_runs_on_a_fine_grid_are_spread_evenly():
+    # The best eight points leave none further than 25 steps, over which a difference climbs at a slope of 2.
+    plan = fd.plan(fd.HolderClass(np.linspace(0, 1, 400), beta=1), 8, nu0=1e-9)
+    assert plan.value * 1e-9 == pytest.approx((2 * 25 / 399) ** 2, rel=1e-3)
