@@ -4,6 +4,7 @@ The games that column and row generation solve are small and dense, and each dif
 general LP solver spends most of its time on sparse bookkeeping there; on a dense tableau a pivot is one BLAS call.
 """
 
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,9 @@ class Basis(NamedTuple):
 NO_BASIS = Basis(np.empty(0, np.intp), np.empty(0, np.intp))
 
 
-def solve_game(matrix: Floats, start: Basis = NO_BASIS, rules: int = 0) -> tuple[Floats, Floats, Basis] | None:
+def solve_game(
+    matrix: Floats, start: Basis = NO_BASIS, rules: int = 0, deadline: float = np.inf
+) -> tuple[Floats, Floats, Basis] | None:
     """Maximise ``min(matrix @ weights)`` over the simplex, for a non-negative matrix with entries of order one.
 
     The game is solved as the covering LP ``min sum(w)`` subject to ``matrix @ w >= 1``, ``w >= 0``. The last
@@ -37,7 +40,8 @@ def solve_game(matrix: Floats, start: Basis = NO_BASIS, rules: int = 0) -> tuple
 
     Returns
     -------
-    The weights, the rows' multipliers (the game's own sum to 1) and the basis, or None if rounding errors prevailed.
+    The weights, the rows' multipliers (the game's own sum to 1) and the basis, or None if rounding errors prevailed
+    or `time.perf_counter` passed the ``deadline``.
     """
     height, width = matrix.shape
     needs = np.ones(height)
@@ -50,13 +54,13 @@ def solve_game(matrix: Floats, start: Basis = NO_BASIS, rules: int = 0) -> tuple
     basic, free = width + rows, columns
     basic[:size], free[:size] = start.columns, width + start.rows
     for perturbation in PERTURBATIONS:
-        if not _dual_simplex(tableau, basic, free, perturbation):
+        if not _dual_simplex(tableau, basic, free, perturbation, deadline):
             return None
         if tableau[-2, :-2].min() >= -FEASIBLE:
             break
         # The primal simplex method is the dual one on the dual problem.
         mirror = _dual_of(tableau)
-        if not _dual_simplex(mirror, free, basic, perturbation):
+        if not _dual_simplex(mirror, free, basic, perturbation, deadline):
             return None
         tableau = _dual_of(mirror)
         if tableau[:-2, -2].min() >= -FEASIBLE:
@@ -92,7 +96,7 @@ def _dual_of(tableau: Floats) -> Floats:
     return dual
 
 
-def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: float) -> bool:
+def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: float, deadline: float) -> bool:
     """Pivot in place until no basic variable is negative, by the steepest-edge rule. Return whether that worked."""
     body, values, costs = tableau[:-2, :-2], tableau[:-2, -2], tableau[-1, :-2]
     # The ratio test runs on positive, distinct stand-ins for the costs: no start is infeasible and no pivot stalls.
@@ -104,7 +108,7 @@ def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: 
         if values[i] >= -FEASIBLE and values[i := values.argmin()] >= -FEASIBLE:
             return True
         j = ((body[i] - least) / np.maximum(costs, floor)).argmax()
-        if not (pivot := body.item(i, j)) > SMALLEST_PIVOT:
+        if not (pivot := body.item(i, j)) > SMALLEST_PIVOT or perf_counter() > deadline:
             return False
         # With these entries changed, the whole exchange of variables is one rank-one update.
         row, column = tableau[i].copy(), tableau[:, j].copy()

@@ -111,7 +111,7 @@ def _violated(found: Differences, weights: Floats, t: float) -> Differences:
 def _finish_on_a_vertex(search: Search, oracle: Oracle, rows: Differences) -> None:
     """An interior-point solver leaves a little weight on every point; a vertex of the same LP has exact zeros."""
     points = np.arange(rows.width)
-    while search.seconds_left > 0 and (vertex := solve_game(rows, points, search.limits)) is not None:
+    while search.seconds_left > 0 and (vertex := solve_game(rows, points, search.limits, None, search.seconds_left)):
         binding = vertex.multipliers > 0
         if not search.closed:
             search.prove(rows[binding], vertex.multipliers[binding], vertex.prices)

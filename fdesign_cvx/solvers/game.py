@@ -1,5 +1,6 @@
 """Solving the game of a few differences on a few points, with or without limits on the weights."""
 
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def solve_game(
     Returns None if no solver managed it in time.
     """
     weights: Floats = np.zeros(rows.width)
-    share, rest = 1.0, None
+    share, rest, deadline = 1.0, None, perf_counter() + seconds
     if limits is None:
         matrix = rows.rows(columns)
     else:
@@ -55,7 +56,9 @@ def solve_game(
     unit = matrix.max(axis=1).min() or 1.0  # at least the game's value
     with np.errstate(over="ignore"):
         matrix = np.minimum(matrix / unit, CLIPPED)
-    found = _by_simplex(matrix, columns, rest, start or Vertex()) or _by_highs(matrix, rest, seconds)
+    found = _by_simplex(matrix, columns, rest, start or Vertex(), deadline)
+    if found is None and (seconds := deadline - perf_counter()) > 0:
+        found = _by_highs(matrix, rest, seconds)
     if found is None:
         return None
     # A row's true entries may exceed the clipped ones by any factor; a proof loses next to nothing without it.
@@ -68,7 +71,9 @@ def solve_game(
     )
 
 
-def _by_simplex(matrix: Floats, columns: Indices, limits: Limits | None, start: Vertex) -> Equilibrium | None:
+def _by_simplex(
+    matrix: Floats, columns: Indices, limits: Limits | None, start: Vertex, deadline: float
+) -> Equilibrium | None:
     """A limit ``row @ weights <= bound`` goes in as ``(bound - row) @ weights >= 0``, since the weights sum to 1."""
     height, caps, tight = len(matrix), NONE, start.rows
     priced = slice(height, height if limits is None else height + len(limits.bound))
@@ -78,9 +83,8 @@ def _by_simplex(matrix: Floats, columns: Indices, limits: Limits | None, start: 
         capping = limits.upper[caps, None] - (caps[:, None] == np.arange(len(columns)))
         matrix = np.vstack([matrix, limits.bound[:, None] - limits.matrix, capping])
         tight = np.r_[tight, height + start.constraints, priced.stop + np.searchsorted(columns[caps], start.capped)]
-    found = simplex.solve_game(
-        matrix, simplex.Basis(tight, np.searchsorted(columns, start.points)), len(matrix) - height
-    )
+    basis = simplex.Basis(tight, np.searchsorted(columns, start.points))
+    found = simplex.solve_game(matrix, basis, len(matrix) - height, deadline)
     if found is None:
         return None
     weights, multipliers, (tight, used) = found

@@ -104,7 +104,9 @@ class Search:
         return weights
 
     def settle(self, oracle: Oracle, candidates: list[Floats], known: Differences) -> None:
-        """Before giving up, try those candidates that the known differences do not already rule out."""
+        """Before giving up, try an even mixture of the known differences, and the candidates they do not rule out."""
+        if not self.closed:
+            self.prove(known, np.full(len(known), 1 / len(known)), np.empty(0))
         for weights in candidates:
             if self.closed:
                 return

@@ -85,7 +85,7 @@ class WorkingSet:
         self.pool = self.pool[kept] + found
 
     def optimise(self) -> Floats | None:
-        """Return weights that are optimal for the pool, or None if time or accuracy ran out."""
+        """Return weights that are optimal for the pool, or good enough; or None if time or accuracy ran out."""
         margin = 1 + min(self.search.tol, 1e-3) / 4
         payoffs = self.pool.payoffs(self.weights)
         value = reciprocal(self.claim)
@@ -96,10 +96,14 @@ class WorkingSet:
             payoffs = self.pool.payoffs(self.weights)
             value = payoffs[self.rows].min()
             scores = self.search.prove(self.binding, self.multipliers, self.prices)[1]
-            new_columns = self._add_columns(net_scores(self.search.limits, scores, self.prices), value * (margin - 1))
-            if not self._add_rows(payoffs, value / margin) and not new_columns:
-                self.claim, self.hardest = reciprocal(payoffs.min()), self.pool[smallest(payoffs, 1)]
-                return self.weights
+            if reciprocal(payoffs.min()) > self.search.lower_bound * (1 + self.search.tol / 3):
+                new_columns = self._add_columns(
+                    net_scores(self.search.limits, scores, self.prices), value * (margin - 1)
+                )
+                if self._add_rows(payoffs, value / margin) or new_columns:
+                    continue
+            self.claim, self.hardest = reciprocal(payoffs.min()), self.pool[smallest(payoffs, 1)]
+            return self.weights
         return None
 
     def _solve(self) -> bool:

@@ -14,3 +14,8 @@ def test_cold_and_warm_starts_match_an_lp(seed):
         weights, multipliers, _ = simplex.solve_game(matrix, basis)
         assert (matrix @ weights).min() == pytest.approx(1 / optimum_of(matrix), rel=1e-9)
         assert (multipliers @ matrix).max() == pytest.approx(1 / optimum_of(matrix), rel=1e-9)
+
+
+def test_it_stops_at_the_deadline():
+    assert simplex.solve_game(np.eye(3)) is not None
+    assert simplex.solve_game(np.eye(3), deadline=-np.inf) is None

@@ -176,3 +176,8 @@ def test_ctrl_c_inside_ecos_is_not_lost(monkeypatch):
     monkeypatch.setattr(ecos, "solve", lambda *data, **options: {"info": {"exitFlag": -4}})
     with pytest.raises(fd.Interrupted):
         fd.solve(fd.FiniteClass(TABLE), method="bisection")
+
+
+def test_a_stopped_search_still_proves_what_an_even_mixture_does():
+    design = fd.solve(functions := fd.FiniteClass(np.eye(20)), time_limit=0)
+    assert (design.lower_bound, fd.verify(functions, design, exact=True).problems) == (pytest.approx(10), ())

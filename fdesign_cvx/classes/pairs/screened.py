@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -107,19 +106,17 @@ class ScreenedOracle(Oracle):
         """Return hard pairs, the hardest among them, and a bound on the V of the rest."""
         support = support_of(weights)
         question = support, weights[support], self.nu0
-        if cluster is None:
-            metric, workers = tiles.measure(table, *question), cores()
-        else:
-            metric, workers = cluster.submit(tiles.measure, *question), cluster.threads()
+        pool = ThreadPoolExecutor(workers := cluster.threads() if cluster else cores())
+        submit: Any = cluster.submit if cluster else lambda job, *arguments: pool.submit(job, table, *arguments)
+        metric = submit(tiles.measure, *question) if cluster else tiles.measure(table, *question)
         room = min(count, max(32, int(SPREAD * count / len(strips)))) if varied else count
         scores, pairs, bar = np.empty(0), np.empty((0, 2), np.intp), Bar(float(floor), float(floor), room)
         waiting, running, others = deque(strips), deque[Any](), floor
-        with serial_blas(), ThreadPoolExecutor(workers) as pool:
-            submit = partial(pool.submit, tiles.scan, table) if cluster is None else partial(cluster.submit, tiles.scan)
+        with serial_blas(), pool:
             while waiting or running:
                 # Few jobs are queued at a time, so that each starts from a recent bar and Ctrl-C is prompt.
                 while waiting and len(running) < 2 * workers:
-                    running.append(submit(metric, self.nu0, waiting.popleft(), bar))
+                    running.append(submit(tiles.scan, metric, self.nu0, waiting.popleft(), bar))
                 new_scores, new_pairs = running.popleft().result()  # in order, so that timing changes nothing
                 if len(new_scores) >= room and not callable(self.nu0):
                     others = max(others, new_scores.min())

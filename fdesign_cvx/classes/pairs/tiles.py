@@ -80,10 +80,8 @@ def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric
 
 def scan(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
     """Return the scores and the hardest pairs of a tile against the tiles after it, or of some rows against all."""
-    if isinstance(strip, int):
-        rows, own_tile = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))), strip
-    else:
-        rows, own_tile = strip, -1
+    own_tile = strip if isinstance(strip, int) else -1
+    rows = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))) if isinstance(strip, int) else strip
     with serial_blas():
         if not callable(nu0):
             return scan_strip(table, metric, rows, own_tile, bar)
