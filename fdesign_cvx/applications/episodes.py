@@ -1,7 +1,6 @@
 """Episodes, run through Gymnasium's interface."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -52,13 +51,11 @@ class Episodes:
     def run(self, act: Callable[[int, int], int], steps: int) -> list[Transition]:
         """Follow ``act(step, state)`` for some steps, or until the episode terminates. Rewards come back scaled."""
         answer = self.environment.reset(seed=self.seed) if self.count == 0 else self.environment.reset()
-        state, path = self._state(_parts("reset", answer, "state", "info")[0]), []
+        state, path = self._state(_parts("reset", answer, "state, info")[0]), []
         self.count += 1
         for step in range(steps):
             answer = self.environment.step(action := int(act(step, state)))
-            successor, reward, ended, cut, _ = _parts(
-                "step", answer, "state", "reward", "terminated", "truncated", "info"
-            )
+            successor, reward, ended, cut, _ = _parts("step", answer, "state, reward, terminated, truncated, info")
             self.ledger.append(seen := Transition(self.count - 1, step, state, action, reward, successor, bool(ended)))
             state = self._state(successor)
             path.append(Transition(*seen[:4], self.range.scaled(reward, seen), state, seen.terminated))
@@ -72,12 +69,12 @@ class Episodes:
         return path
 
     def _state(self, state: Any) -> int:
-        if not (isinstance(state, Integral) and 0 <= int(state) < self.states):
+        if not (isinstance(state, int | np.integer) and 0 <= state < self.states):
             raise InputError(f"The environment returned the state {state!r:.60}; states are 0 to {self.states - 1}.")
         return int(state)
 
 
-def _parts(method: str, answer: Any, *names: str) -> tuple[Any, ...]:
-    if not isinstance(answer, tuple) or len(answer) != len(names):
-        raise InputError(f"The environment's {method} must return ({', '.join(names)}), not {answer!r:.80}.")
+def _parts(method: str, answer: Any, names: str) -> tuple[Any, ...]:
+    if not isinstance(answer, tuple) or len(answer) != names.count(",") + 1:
+        raise InputError(f"The environment's {method} must return ({names}), not {answer!r:.80}.")
     return answer

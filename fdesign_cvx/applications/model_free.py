@@ -20,7 +20,8 @@ from .ledger import RewardRange, Run
 from .mdp import array_of
 
 MOST_FUNCTIONS = 10_000  # the posterior holds a number for each pair
-NEGLIGIBLE = -50.0  # a logarithm this far below the largest adds nothing to a sum, and lower ones are slow
+NEGLIGIBLE = -200.0  # a logarithm this far below the largest adds nothing to a sum, and far lower ones are slow
+LEAST_RATE, FIRST_TRIES = 8.0, 10  # the noise is first taken for a quarter of the range, as if from this many tries
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,8 +57,8 @@ def thompson_sampling(
     environment: Environment,
     *,
     episodes: int,
-    eta: float = 8.0,
-    gamma: float = 8.0,
+    eta: float | None = None,
+    gamma: float | None = None,
     optimism: float | None = None,
     prior: ArrayLike | None = None,
     reward_range: tuple[float, float] = (0.0, 1.0),
@@ -81,8 +82,9 @@ def thompson_sampling(
     environment
         Anything with Gymnasium's ``reset`` and ``step``, and states and actions 0, 1, 2, ...
     eta, gamma, optimism
-        For values in units of their whole range, 0 included. The paper leaves their constants open; by default
-        ``optimism = sqrt(ln(functions) / episodes) / steps``.
+        For values in units of their whole range, 0 included. The paper leaves their constants open. By default eta
+        and gamma follow the noise seen so far: they are ``1 / (2 variance)``, but at least 8, where the variance is
+        about the largest ``min over g of C[g, f] / tries``; and ``optimism = sqrt(ln(functions) / episodes) / steps``.
     prior
         A positive weight for each function; by default equal ones.
     exploration
@@ -99,16 +101,13 @@ def thompson_sampling(
     """
     table = array_of("q_functions", q_functions, "(functions, steps, states, actions)", 4)
     size, horizon = checks.whole("The number of q_functions", len(table), most=MOST_FUNCTIONS), table.shape[1]
-    episodes, limits, exploration = (
-        checks.whole("episodes", episodes),
-        RewardRange.of(reward_range),
-        checked(exploration),
-    )
+    episodes, exploration = checks.whole("episodes", episodes), checked(exploration)
+    limits = RewardRange.of(reward_range)
     weights = np.ones(size) if prior is None else checks.vector("prior (one weight for each function)", prior, size)
     if weights.min() <= 0:
         raise InputError(f"prior is {weights.min():g} for function {weights.argmin()}; make it positive, or drop that.")
     optimism = sqrt(log(size) / episodes) / horizon if optimism is None else checks.number("optimism", optimism)
-    beliefs = _Posterior(np.log(weights), checks.number("eta", eta), checks.number("gamma", gamma, strict=True))
+    beliefs = _Posterior(weights / weights.max(), eta, gamma)
     unit = float(table.max(initial=0) - table.min(initial=0)) or 1.0
     values, policies, rng = table.max(axis=3) / unit, table.argmax(axis=3), np.random.default_rng(seed)
     runner = Episodes(environment, table.shape[1:], limits, rng)
@@ -128,9 +127,8 @@ def thompson_sampling(
             path = runner.run(act, last + 1)
             beliefs.bonus += optimism * values[:, 0, path[0].state]
             if (tried := path[-1]).step == last:  # else the episode ended first, and every Bellman error is 0
-                ahead = (
-                    np.zeros(size) if tried.terminated or last + 1 == horizon else values[:, last + 1, tried.next_state]
-                )
+                ended = tried.terminated or last + 1 == horizon
+                ahead = np.zeros(size) if ended else values[:, last + 1, tried.next_state]
                 reward = limits.low + limits.width * tried.reward
                 beliefs.update((table[:, last, tried.state, tried.action] - reward) / unit, ahead)
         member = int((final := beliefs.probabilities()).argmax())
@@ -146,22 +144,27 @@ def thompson_sampling(
 class _Posterior:
     """Both posteriors of Algorithm 6, as logarithms. Its likelihoods telescope, so no past round is revisited."""
 
-    def __init__(self, log_prior: Floats, eta: float, gamma: float) -> None:
-        self.eta, self.gamma, self.bonus = eta, gamma, log_prior.copy()
-        # Row f holds the inner posterior over g, shifted so that its largest entry is 0.
-        self.inner = np.tile(log_prior - log_prior.max(), (len(log_prior), 1))
-        self.log_prior, self.excess = log_prior, np.zeros(len(log_prior))
+    def __init__(self, prior: Floats, eta: float | None, gamma: float | None) -> None:
+        self.eta = None if eta is None else checks.number("eta", eta)
+        self.gamma = None if gamma is None else checks.number("gamma", gamma, strict=True)
+        self.prior, self.bonus, self.penalty = prior, np.log(prior), np.zeros(len(prior))
+        self.losses, self.tries = np.zeros((len(prior), len(prior))), 0  # row f holds C[g, f] for each g
 
     def update(self, predictions: Floats, targets: Floats) -> None:
         """Take in one try, where ``predictions[g] - targets[f]`` is the residual of g for f."""
-        predictions, targets = predictions * sqrt(self.gamma), targets * sqrt(self.gamma)
-        normalisers = np.empty(len(targets))
-        for block in blocks(*self.inner.shape):
-            rows, work = self.inner[block], predictions - targets[block, None]
-            rows -= np.square(work, out=work)
-            rows -= rows.max(axis=1, keepdims=True)
-            normalisers[block] = np.exp(np.maximum(rows, NEGLIGIBLE, out=work), out=work).sum(axis=1)
-        self.excess = (np.log(normalisers) - self.inner.diagonal() + self.log_prior) / self.gamma
+        least, normalisers, parts = np.empty(len(targets)), np.empty(len(targets)), list(blocks(*self.losses.shape))
+        for block in parts:
+            self.losses[block] += np.square(predictions - targets[block, None])
+            least[block] = self.losses[block].min(axis=1)
+        self.tries += 1
+        # What the best g leaves unexplained is noise.
+        variance = (least.max() + FIRST_TRIES / (2 * LEAST_RATE)) / (self.tries + FIRST_TRIES)
+        rate = max(LEAST_RATE, 1 / (2 * variance))
+        eta, gamma = rate if self.eta is None else self.eta, self.gamma or rate
+        for block in parts:
+            exponents = gamma * (least[block, None] - self.losses[block])
+            normalisers[block] = np.exp(np.maximum(exponents, NEGLIGIBLE, out=exponents), out=exponents) @ self.prior
+        self.penalty = eta * (self.losses.diagonal() - least + np.log(normalisers) / gamma)
 
     def probabilities(self) -> Floats:
-        return posterior(self.bonus - self.eta * self.excess)
+        return posterior(self.bonus - self.penalty)

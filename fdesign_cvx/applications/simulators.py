@@ -25,10 +25,8 @@ class ContextualBandit:
 
     def __init__(self, means: ArrayLike, *, seed: Seed = 0) -> None:
         table = checks.matrix("means", means, "a row for each context, a column for each action")
-        self.means, self.rng = (
-            RewardRange(0, 1).scaled_means(table, "The bandit"),
-            np.random.default_rng(seed).spawn(1)[0],
-        )
+        self.means = RewardRange(0, 1).scaled_means(table, "The bandit")
+        self.rng = np.random.default_rng(seed).spawn(1)[0]  # apart from an algorithm's with the same seed
 
     def observe(self) -> int:
         """Draw a context."""
@@ -88,9 +86,8 @@ def low_rank_mdps(
     The actions are a grid on [0, 1]. Each state and action mixes ``rank`` hidden factors by smooth weights, and each
     factor has its own mean reward and its own distribution of next states. The models differ in the weights.
     """
-    count, states, actions, rank = map(
-        checks.whole, ("count", "states", "actions", "rank"), (count, states, actions, rank)
-    )
+    count, states = checks.whole("count", count), checks.whole("states", states)
+    actions, rank = checks.whole("actions", actions), checks.whole("rank", rank)
     rng = np.random.default_rng(seed)
     successors, rewards = rng.dirichlet(np.full(states, 0.5), rank), np.linspace(0.05, 0.95, rank)
     peaks = rng.random((count, states, 1, rank))

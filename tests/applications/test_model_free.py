@@ -100,3 +100,18 @@ def test_bad_input(options, message):
     world = simulators.Simulator(simulators.cheating_code(2)[0])
     with pytest.raises(fd.InputError, match=message):
         thompson_sampling(**{"q_functions": np.zeros((2, 2, 3, 6)), "environment": world, "episodes": 3} | options)
+
+
+def test_it_sees_a_wasted_step_beside_a_cliff():
+    """One step is under 1% of the values' range, and some candidates promise a shortcut that is not there."""
+    world = gymnasium.make("CliffWalking-v1")
+    truth = MDP.from_gymnasium(world, horizon=14)
+    models = [truth]
+    for state in 24, 26:
+        transitions = truth.transitions.copy()
+        transitions[state, 0] = np.eye(48)[35]
+        models.append(MDP(transitions, truth.mean_rewards, horizon=14, start=truth.start))
+    table = simulators.bellman_closure(models, truth)
+    for seed in range(2):
+        result = thompson_sampling(table, world, episodes=1000, reward_range=(-100, 0), seed=seed)
+        assert truth.value(result.policy) == -13
