@@ -5,11 +5,11 @@ from math import exp, sqrt
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .. import checks
 from ..arrays import Floats, Seed
 from ..classes.finite import FiniteClass
+from ..labels import locate
 from .contexts import LAYOUT, Bandit, Contexts, ContextualPolicy
 from .dec import Decision, DecProgram, posterior
 from .exploration import Exploration, require_class
@@ -124,11 +124,18 @@ def contextual_e2d(
         return bandit.result(policy / bandit.rounds, values.max() / bandit.rounds + gamma * price)
 
 
-def pac_dec(functions: FiniteClass, reference: ArrayLike, *, gamma: float) -> Decision:
-    """Return the offset PAC DEC (Definition F.3) of one context at one reference function.
+def pac_dec(functions: FiniteClass, reference: Any, *, gamma: float) -> Decision:
+    """Return the offset PAC DEC of one context, at one reference function.
 
-    It is ``min over p, q of max over f of  max(f) - p @ f - gamma * q @ (f - reference)**2``. Whatever the
-    reference, it is at most ``V / (2 gamma) + sqrt(V nu0)``, where V is the optimum of `solve` (Theorem F.4).
+    It is ``min over p, q of max over f of  max(f) - p @ f - gamma * q @ (f - reference)**2``. Definition F.3 is the
+    supremum of this over the contexts and over all references with values in [0, 1], which is not computed here. Any
+    such reference bounds it from below, and ``V / (2 gamma) + sqrt(V nu0)`` from above, where V is the largest
+    optimum of `solve` over the contexts (Theorem F.4).
+
+    Parameters
+    ----------
+    reference
+        A value for each action; it need not be a member. A Series with the actions' labels is matched by them.
 
     Examples
     --------
@@ -138,7 +145,10 @@ def pac_dec(functions: FiniteClass, reference: ArrayLike, *, gamma: float) -> De
     """
     require_class("functions", functions, FiniteClass, LAYOUT)
     table = functions.members()[0].astype(float)
-    errors = table - checks.vector("reference (one value for each action)", reference, table.shape[1])
+    values = checks.vector("reference (one value for each action)", reference, table.shape[1])
+    if hasattr(reference, "iloc") and set(labels := reference.index) == set(functions.points):
+        values = values[locate(labels.tolist(), functions.points, "action")]
+    errors = table - values
     return DecProgram(_regrets(table), functions.points).solve(checks.number("gamma", gamma) * np.square(errors))
 
 

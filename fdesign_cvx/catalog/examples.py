@@ -11,7 +11,7 @@ from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
 from ..classes.points import located_points
 from ..errors import InputError
-from ..labels import axis_labels
+from ..labels import axis_labels, locate
 
 MOST_BITS, MOST_POINTS, MOST_DEGREE = 14, 20_000, 100  # the tables are square, and take up to 2 GB
 
@@ -112,7 +112,7 @@ def generalised_linear(
     ----------
     features : array or DataFrame, shape (points, features)
     parameters : array or DataFrame, shape (functions, features)
-        Such as draws from a prior, with the columns in the order of the features.
+        Such as draws from a prior. Its columns match the features by name if they have the same names, else by order.
     link
         ``"logit"``, ``"probit"`` or ``"log"``; or the inverse link itself, as a function of an array.
 
@@ -128,6 +128,9 @@ def generalised_linear(
     draws = checks.matrix("parameters", parameters, "a row for each function, a column for each feature")
     if draws.shape[1] != table.shape[1]:
         raise InputError(f"parameters has {draws.shape[1]} columns, but there are {table.shape[1]} features.")
+    own_names, feature_names = (axis_labels(frame, 1, table.shape[1]) for frame in (parameters, features))
+    if own_names != feature_names and set(own_names) == set(feature_names):
+        draws = draws[:, locate(own_names, feature_names, "feature")]
     inverse_links = {"logit": special.expit, "probit": special.ndtr, "log": np.exp}
     inverse = link if callable(link) else inverse_links[checks.choice("link", link, inverse_links)]
     with np.errstate(over="ignore"):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..labels import show
+from ..labels import Labels, show
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,6 +37,11 @@ def series(name: str, data: ArrayLike, length: int | None = None) -> Floats:
     if values.ndim != 1 or not len(values) or length not in (None, len(values)):
         raise InputError(f"{name} must be a row of {length or 'some'} numbers, but has shape {values.shape}.")
     return values
+
+
+def labels_of(data: Any, points: Labels | None) -> Labels | None:
+    """Return ``points`` if they are given; else the index of a Series, or the columns of a DataFrame."""
+    return data.axes[-1].tolist() if points is None and hasattr(data, "iloc") else points
 
 
 def brief(label: Hashable, most: int = 24) -> str:

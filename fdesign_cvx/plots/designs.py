@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..arrays import Floats, Indices
 from ..errors import InputError
-from ..labels import Labels, axis_labels, is_frame
-from .canvas import CLASS, DESIGN, VERBATIM, amount_name, amount_text, brief, canvas, series
+from ..labels import Labels
+from .canvas import CLASS, DESIGN, VERBATIM, amount_name, amount_text, brief, canvas, labels_of, series
 from .scale import Coordinates, Scale, factors
 
 if TYPE_CHECKING:
@@ -30,15 +30,13 @@ def weights(
 ) -> "Axes":
     """Draw a design: as stems over one numeric factor, as a `plane` over two factors, and else as named bars.
 
-    The index of a Series names the points.
-
     Examples
     --------
     >>> [name.get_text() for name in weights([3, 0, 5], ["oak", "ash", "elm"]).get_yticklabels()]
     ['oak', 'elm']
     """
-    points = amounts.index if points is None and hasattr(amounts, "iloc") else points
-    amounts = checked_amounts(amounts)
+    points = labels_of(amounts, points)
+    amounts = checked_amounts(amounts, points=points)
     varying = factors(coordinates, len(amounts))
     if len(varying) == 2:
         return plane(varying, amounts, ax=ax)
@@ -73,13 +71,13 @@ def curves(
 ) -> "Axes":
     """Draw the rows of a table as curves, with the chosen points beneath.
 
-    Of many rows, 60 are drawn, over the range of them all. A DataFrame's columns name the points.
+    Of many rows, 60 are drawn, over the range of them all.
     """
     from matplotlib.collections import LineCollection
 
     table = checks.matrix("values", values, "a row for each function, a column for each point")
     count, size = table.shape
-    points = axis_labels(values, 1, size) if points is None and is_frame(values) else points
+    points = labels_of(values, points)
     scale, ax = Scale.of_points(size, points, coordinates), canvas(ax)
     rows = np.sort(np.random.default_rng(0).choice(count, min(count, MOST_CURVES), replace=False))
     lines = [np.column_stack(scale.outline(table[row])) for row in rows]
@@ -90,7 +88,7 @@ def curves(
     if count > len(rows):
         ax.fill_between(*scale.envelope(table.min(axis=0), table.max(axis=0)), color=CLASS, alpha=0.1, linewidth=0)
     ax.set_ylabel("value")
-    finish(ax, scale, amounts)
+    finish(ax, scale, None if amounts is None else checked_amounts(amounts, size, points))
     return ax
 
 
@@ -138,8 +136,12 @@ def plane(
     return ax
 
 
-def checked_amounts(amounts: ArrayLike, size: int | None = None) -> np.ndarray:
-    values = checks.vector("amounts", amounts, size)
+def checked_amounts(amounts: Any, size: int | None = None, points: Labels | None = None) -> np.ndarray:
+    """Return counts as integers and weights as floats. A Series is matched to the ``points`` by its labels."""
+    if points is not None and hasattr(amounts, "iloc") and list(amounts.index) != list(points):
+        values = checks.per_point("amounts", amounts, points)
+    else:
+        values = checks.vector("amounts", amounts, size)
     if not values.any() or values.min() < 0:
         raise InputError("amounts must be weights or counts: none negative, and at least one positive.")
     return values.astype(np.int64) if np.asarray(amounts).dtype.kind in "biu" else values
@@ -150,12 +152,9 @@ def heaviest(amounts: np.ndarray) -> Indices:
     return support[np.argsort(-amounts[support], kind="stable")]
 
 
-def finish(ax: "Axes", scale: Scale, amounts: ArrayLike | None, notable: ArrayLike = ()) -> None:
+def finish(ax: "Axes", scale: Scale, amounts: np.ndarray | None, notable: ArrayLike = ()) -> None:
     """Label the points of a picture, and give the design, if any, a strip beneath it with a scale on the right."""
-    if amounts is not None:
-        amounts = checked_amounts(amounts, len(scale.places))
-        notable = heaviest(amounts)
-    scale.mark(ax, "x", notable)
+    scale.mark(ax, "x", notable if amounts is None else heaviest(amounts))
     ax.autoscale_view()
     if amounts is None:
         return

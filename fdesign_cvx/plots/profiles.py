@@ -9,8 +9,8 @@ from .. import checks
 from ..arrays import Floats
 from ..errors import InputError
 from ..labels import Labels, show
-from .canvas import CLASS, DESIGN, REFERENCE, canvas, legend, logarithmic, series
-from .designs import MOST_NAMED, finish, plane
+from .canvas import CLASS, DESIGN, REFERENCE, canvas, labels_of, legend, logarithmic, series
+from .designs import MOST_NAMED, checked_amounts, finish, plane
 from .scale import COLUMNS, Coordinates, Scale, factors
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ def pointwise(
 
     An optimal design touches V* and stays below it. Over two factors, V is the colour of a `plane`.
     """
-    values = series("values", values)
+    points, values = labels_of(values, points), series("values", values)
+    amounts = None if amounts is None else checked_amounts(amounts, len(values), points)
     if len(varying := factors(coordinates, len(values))) == 2:
         label = "V" if optimum is None else f"V (V* = {optimum:.4g})"
         return plane(varying, amounts, values=values, label=label, ax=ax)
@@ -77,7 +78,7 @@ def band(
     ``observed`` holds the position in ``points`` of each observation, and its value. Of two factors, one with
     a few named levels gets a band for each level; otherwise the estimate is the colour of a `plane`.
     """
-    estimate = series("estimate", estimate)
+    points, estimate = labels_of(estimate, points), series("estimate", estimate)
     size = len(estimate)
     lower, upper = series("lower", lower, size), series("upper", upper, size)
     where = np.asarray(observed[0] if observed else (), dtype=np.intp)

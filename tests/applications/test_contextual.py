@@ -182,3 +182,8 @@ def test_bad_input(algorithm, options, message):
     sound = {"functions": [fd.FiniteClass(np.eye(2))], "observe": lambda: 0, "pull": lambda z, a: 0, "rounds": 3}
     with pytest.raises(fd.InputError, match=message):
         algorithm(**sound | options)
+
+
+def test_pac_dec_matches_a_series_by_its_labels():
+    functions = fd.FiniteClass(pd.DataFrame([[1, 0], [0, 0.5]], columns=["a", "b"]))
+    assert pac_dec(functions, pd.Series({"b": 0, "a": 1}), gamma=1).value == pytest.approx(0, abs=1e-9)

@@ -53,3 +53,8 @@ def test_a_cover_of_a_given_radius():
 def test_bad_input(call, message):
     with pytest.raises(fd.InputError, match=message):
         call()
+
+
+def test_parameters_are_matched_to_features_by_name():
+    features, parameters = pd.DataFrame({"a": [1, 1], "b": [0, 2]}), pd.DataFrame({"b": [1], "a": [0]})
+    assert fd.catalog.generalised_linear(features, parameters, link=lambda x: x).values.tolist() == [[0, 2]]

@@ -185,3 +185,10 @@ def test_an_evaluation_plots_its_values(ax):
 def test_matplotlib_waits_for_the_first_picture():
     code = "import sys, fdesign_cvx as fd; fd.plots, fd.Design; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_series_are_drawn_at_their_own_labels():
+    values, runs = pd.Series([1.0, 2, 3], index=[10, 20, 50]), pd.Series({50: 4, 10: 1})
+    for ax in plots.curves(values.to_frame().T, runs), plots.pointwise(values, amounts=runs):
+        assert ax.figure.axes[1].lines[0].get_xydata().tolist() == [[10, 1], [50, 4]]
+    assert plots.band(values, values - 1, values + 1).lines[0].get_xdata().tolist() == [10, 20, 50]
