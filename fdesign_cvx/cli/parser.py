@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from .. import __version__
+
 INTRODUCTION = """\
 Where should I measure? Optimal experimental designs, with a proof.
 
@@ -43,8 +45,10 @@ COMMANDS = {
     ),
     "verify": (
         "check a saved design's proof against the table; exit 1 if it fails",
-        "  fdesign verify curves.csv design.json --exact",
-        "saved --exact",
+        """\
+  fdesign verify curves.csv design.json --exact
+  fdesign verify curves.csv second.json --existing runs.csv --noise 0.1 --narrow""",
+        "saved --exact --narrow --existing --noise",
     ),
     "compare": (
         "set heuristics, equal spacing and your designs beside the optimum",
@@ -78,7 +82,9 @@ OWN = {
     "design": _option("DESIGN", "a saved design, a run sheet, or a file of points with a weight or count each"),
     "saved": _option("DESIGN", "a design or plan that --output saved as .json"),
     "observations": _option("OBSERVATIONS", "a filled-in run sheet, or any file of points and observations"),
-    "--criterion": _option(None, "G (default) is V; the rest are for linear classes", type=str.upper, choices="GDAEI"),
+    "--criterion": _option(
+        None, "G (default) is V; the rest are for linear classes", type=str.upper, choices=[*"GDAEI"]
+    ),
     "--nu0": _option("X", "squared differences well below X hardly count; a linear class's ridge", type=float),
     "--method": _option(None, "bisection is the slow reference", choices=("auto", "bisection"), default="auto"),
     "--max-weight": _option("W", "the largest share that one point may get", type=float),
@@ -90,7 +96,7 @@ OWN = {
     "--runs": _option("N", "how many runs to make", type=int),
     "--noise": _option("S", "the standard deviation of one observation, in the table's units", type=float),
     "--existing": _repeated("FILE", "runs already made: a run sheet, counts, or a saved plan"),
-    "--narrow": _flag("plan for the functions that the observations in --existing still allow"),
+    "--narrow": _flag("keep only the functions that the observations in --existing still allow"),
     "--max-per-point": _option("K", "the most runs at one point; 1 chooses N distinct points", type=int),
     "--max-points": _option("K", "the most distinct points", type=int),
     "--exact": _flag("use rational arithmetic"),
@@ -136,19 +142,11 @@ SHARED = {
 }
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
-        from importlib.metadata import version
-
-        print(f"fdesign {version('fdesign-cvx')}")
-        parser.exit()
-
-
 def parse(argv: list[str]) -> argparse.Namespace:
     """Return the arguments; or print help or a usage error, and exit."""
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser("fdesign", description=INTRODUCTION, formatter_class=layout)
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (purpose, examples, own) in COMMANDS.items():
         needed = [OWN[key]["metavar"] for key in own.split() if not key.startswith("-")]

@@ -1,7 +1,6 @@
 """``fdesign plan``."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,7 @@ import fdesign_cvx as fd
 from .. import tables
 from ..arrays import Floats
 from ..errors import InputError, Interrupted
-from .problem import Problem, read_budget, text_options
+from .problem import Problem, narrowed, read_budget, text_options
 from .report import finish_design, start
 
 
@@ -18,7 +17,7 @@ def run(args: Namespace) -> None:
     problem = start(args)
     existing = np.sum([_runs(args, problem, path) for path in args.existing], axis=0) if args.existing else None
     if args.narrow:
-        problem = _narrowed(args, problem)
+        problem = narrowed(args, problem)
     try:
         plan = fd.plan(
             problem.functions,
@@ -46,16 +45,3 @@ def _runs(args: Namespace, problem: Problem, path: str) -> Floats:
     if not isinstance(design, np.ndarray) or (design % 1).any():
         raise InputError(f"{path} holds weights, but --existing takes whole runs: a run sheet, counts or a plan.")
     return design
-
-
-def _narrowed(args: Namespace, problem: Problem) -> Problem:
-    if not args.existing or args.noise is None:
-        raise InputError("--narrow needs the observations, in --existing, and their --noise.")
-    functions = problem.functions
-    read = [tables.read_observations(path, functions, **text_options(args)) for path in args.existing]
-    positions, observations = map(np.concatenate, zip(*read))
-    left = fd.narrow(
-        functions, [functions.points[k] for k in positions], observations, noise=args.noise, seed=args.seed
-    )
-    words = f"{len(left.values):,} of them remain" if isinstance(left, fd.FiniteClass) else "narrowed"
-    return replace(problem, functions=left, description=f"{problem.description}; {words} after {len(positions)} runs")

@@ -2,7 +2,7 @@
 
 import inspect
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,20 @@ def read_budget(args: Namespace, functions: FunctionClass, existing: Floats | No
     costs = tables.read_costs(args.costs, functions, **text_options(args))
     spent = 0.0 if existing is None else costs @ existing
     return [LinearConstraint(costs[None], ub=checks.number("--budget", args.budget) + spent)]
+
+
+def narrowed(args: Namespace, problem: Problem) -> Problem:
+    """Keep the functions that the observations in ``--existing`` still allow."""
+    if not args.existing or args.noise is None:
+        raise InputError("--narrow needs the observations, in --existing, and their --noise.")
+    functions = problem.functions
+    read = [tables.read_observations(path, functions, **text_options(args)) for path in args.existing]
+    positions, observations = map(np.concatenate, zip(*read))
+    left = fd.narrow(
+        functions, [functions.points[k] for k in positions], observations, noise=args.noise, seed=args.seed
+    )
+    words = f"{len(left.values):,} of them remain" if isinstance(left, fd.FiniteClass) else "narrowed"
+    return replace(problem, functions=left, description=f"{problem.description}; {words} after {len(positions)} runs")
 
 
 def _refuse(args: Namespace, options: tuple[str, ...], case: str) -> None:

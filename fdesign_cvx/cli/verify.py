@@ -6,11 +6,16 @@ from math import inf
 import fdesign_cvx as fd
 
 from ..errors import InputError
+from .problem import narrowed
 from .report import finish, start
 
 
 def run(args: Namespace) -> int:
     problem = start(args)
+    if args.narrow:
+        problem = narrowed(args, problem)
+    elif args.existing or args.noise is not None:
+        raise InputError("--existing and --noise go with --narrow; a saved plan holds its own runs and nu0.")
     design = fd.load_design(args.saved, functions=problem.functions)
     try:
         design.weights_on(problem.functions.points)
@@ -26,6 +31,9 @@ def run(args: Namespace) -> int:
     else:
         lines.append("Not proved: its value, which is the worst that a search of the class found")
     lines += bracket.problems
+    second_stage = isinstance(design, fd.Plan) and (design.total_counts > design.counts).any()
+    if second_stage and not bracket.holds and not args.narrow:
+        lines.append("If it was planned with --narrow, give that here too, with the same --existing and --noise.")
     fields = {"holds": bracket.holds, "problems": bracket.problems, "value": upper, "lower_bound": lower}
     fields |= {"status": design.status, "nu0": design.nu0, "criterion": design.criterion, "certified": design.certified}
     fields |= {"exact": {"value": str(bracket.upper), "lower_bound": str(bracket.lower)}} if args.exact else {}

@@ -29,7 +29,9 @@ def fold(text: object) -> str:
 
 def to_number(text: str, decimal: str = ".") -> float:
     """Return the finite number that a cell spells, or NaN."""
-    if not text[:1].isalpha() and text.isascii() and "_" not in text and (decimal == "." or "." not in text):
+    if text[:1].isalpha():
+        return TRUTH.get(text.lower(), nan)
+    if text.isascii() and "_" not in text and (decimal == "." or "." not in text):
         try:  # the usual case, several times faster than the pattern
             return number if isfinite(number := float(text.replace(",", ".") if decimal == "," else text)) else nan
         except ValueError:
@@ -39,7 +41,7 @@ def to_number(text: str, decimal: str = ".") -> float:
     if match := NUMBER[decimal].fullmatch(text):
         number = float(match[1].translate(PLAIN[decimal])) / (100 if match[2] else 1)
         return number if isfinite(number) else nan
-    return TRUTH.get(text.lower(), nan)
+    return nan
 
 
 def is_number(text: str) -> bool:

@@ -54,6 +54,8 @@ def read_grid(
     name, data = file_name(path), data or read_bytes(path)
     if data.startswith(WORKBOOK):
         return _workbook(name, data, sheet, decimal)
+    if sheet is not None:
+        raise InputError(f"{name} is not a workbook, and has no sheets; leave out --sheet.")
     if data.startswith(PARQUET):
         return _named(name, _parquet(name, data), decimal)
     text = decoded(name, data, encoding)
@@ -88,7 +90,8 @@ def _is_json(name: str, text: io.TextIOWrapper) -> bool:
 
 
 def _delimited(path: File, text: io.TextIOWrapper, told: str | None) -> Grid:
-    name, separator = file_name(path), _separator([line[:2000] for line in islice(text, 50) if line.strip()])
+    lines = [*text.readlines(50_000), *islice(text, 20)]  # past any preamble
+    name, separator = file_name(path), _separator([line[:2000] for line in lines if line.strip()][-10:])
     text.seek(0)
     rows, cells = [], 0
     for row in csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True):
@@ -97,7 +100,7 @@ def _delimited(path: File, text: io.TextIOWrapper, told: str | None) -> Grid:
             break
     decimal = decimal_mark(name, chain(*rows), separator, told)
     if not text.read(1):
-        return Grid.of(name, rows, pd.DataFrame(), decimal, told)
+        return Grid.of(name, rows, told, decimal=decimal)
     # pandas parses a file on all cores, but miscounts blank lines that end in a lone carriage return.
     source = Path(path).resolve() if path != "-" and Path(path).is_file() and text.newlines in ("\n", "\r\n") else text
     text.seek(0)
@@ -107,7 +110,7 @@ def _delimited(path: File, text: io.TextIOWrapper, told: str | None) -> Grid:
             encoding=text.encoding,
             compression=None,
             sep=separator,
-            decimal=decimal or ".",
+            decimal=decimal or told or ("," if separator == ";" else "."),  # so that a doubtful 1.234 stays text
             skipinitialspace=True,
             skiprows=len(rows),
             names=range(max(map(len, rows)) + 1),  # one to spare, so that a row with a cell too many is named
@@ -117,7 +120,7 @@ def _delimited(path: File, text: io.TextIOWrapper, told: str | None) -> Grid:
             keep_default_na=False,
             na_values=[""],
         )
-    return Grid.of(name, rows, rest, decimal, told)
+    return Grid.of(name, rows, told, rest, decimal, separator)
 
 
 def _coded_columns(rows: list[list[str]]) -> list[int]:
@@ -134,7 +137,7 @@ def _separator(lines: list[str]) -> str:
     """Choose, of the separators that split most lines, the one that leaves the most numbers."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines[-10:]]
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
         numbers = [sum(map(is_number, row[:20])) for row in rows]
         # Names hold spaces too, so spaces separate only what is plainly numbers.
         split = sum(count > 1 for count in (numbers if separator == " " else map(len, rows)))
@@ -158,7 +161,7 @@ def _workbook(name: str, data: bytes, sheet: str | None, told: str | None) -> Gr
         }
     except CalamineError as error:
         raise InputError(f"{name} is not a workbook that can be read ({error}). Save it as {FORMATS}.") from None
-    grids = {title: Grid.of(name, rows, pd.DataFrame(), None, told) for title, rows in sheets.items()}
+    grids = {title: Grid.of(name, rows, told) for title, rows in sheets.items()}
     tables = [title for title, grid in grids.items() if grid.numeric.any(axis=1).sum() > 1]
     if len(tables) > 1:
         raise InputError(f"{name} has tables on the sheets {', '.join(tables)}. Choose one with --sheet.")
@@ -191,7 +194,7 @@ def _json(name: str, text: str, told: str | None) -> Grid:
                 raise InputError(f"{name}: line {number} is not JSON ({getattr(error, 'msg', error)}).") from None
     kinds = set(map(type, records)) if isinstance(records, list) else None
     if kinds == {list}:
-        return Grid.of(name, records, pd.DataFrame(), None, told)
+        return Grid.of(name, records, told)
     if kinds != {dict}:
         raise InputError(f"{name} is JSON, but not a table: give one object, or one array, for each row.")
     spread = [{key: dict(enumerate(v)) if isinstance(v, list) else v for key, v in row.items()} for row in records]
@@ -201,6 +204,6 @@ def _json(name: str, text: str, told: str | None) -> Grid:
 def _named(name: str, frame: pd.DataFrame, told: str | None) -> Grid:
     for position in np.flatnonzero(frame.dtypes.map(is_object_dtype)):
         frame.isetitem(position, frame.iloc[:, position].map(lambda cell: str(cell) if is_list_like(cell) else cell))
-    grid = Grid.of(name, [list(frame.columns)], frame, None, told)
+    grid = Grid.of(name, [list(frame.columns)], told, frame)
     grid.header = True
     return grid

@@ -41,31 +41,41 @@ class Grid:
 
     @classmethod
     def of(
-        cls, name: str, rows: Sequence[Sequence[Any]], rest: pd.DataFrame, decimal: str | None, told: str | None
+        cls,
+        name: str,
+        rows: Sequence[Sequence[Any]],
+        told: str | None,
+        rest: pd.DataFrame | None = None,
+        decimal: str | None = None,
+        separator: str = "",
     ) -> Self:
-        """Join some rows of cells and a DataFrame of further rows, whose numeric columns are taken in bulk."""
+        """Join some rows of cells and a DataFrame of further rows, whose numeric columns are taken in bulk.
+
+        ``decimal`` is the mark if it is known; else the cells decide, and where they cannot, the one ``told``.
+        """
+        rest = pd.DataFrame() if rest is None else rest
         lengths = np.array([len(row) for row in rows], dtype=int)
-        shape = len(rows) + len(rest), max(lengths.max(initial=0), rest.shape[1])
+        top, shape = len(rows), (len(rows) + len(rest), max(lengths.max(initial=0), rest.shape[1]))
         numbers, codes = np.empty(shape, order="F"), np.zeros(shape, np.int32, order="F")
-        numbers[: len(rows)] = numbers[:, rest.shape[1] :] = np.nan
-        loose = []
+        numbers[:top] = numbers[:, rest.shape[1] :] = np.nan
+
+        # Each distinct cell is read once. For each part of the grid, `parts` says where in `cells` to find it.
+        cells = ["", *chain(*rows)]
+        parts: list[tuple[Any, Any]] = [(np.nonzero(np.arange(shape[1]) < lengths[:, None]), slice(1, len(cells)))]
         for position, (_, column) in enumerate(rest.items()):
             if column.dtype.kind in "biuf":
-                numbers[len(rows) :, position] = column.values
+                numbers[top:, position] = column.values
             else:
-                loose.append(position)
-
-        kinds, others = pd.factorize(rest.iloc[:, loose].to_numpy(object, na_value="").ravel())
-        found, distinct = pd.factorize(np.array([_text(cell) for cell in chain(*rows, others)], dtype=object))
-        found = np.r_[found[: lengths.sum()], found[lengths.sum() + kinds]]
-        words = np.array(["", *(cell if isinstance(cell, str) else "" for cell in distinct)], dtype=object)
-        decimal = decimal or decimal_mark(name, words, "", told) or "."
-        values = [to_number(cell, decimal) if isinstance(cell, str) else cell for cell in distinct]
-        worded = np.where(words != "", np.arange(len(words)), 0)[found + 1]
-        in_rows = np.arange(shape[1]) < lengths[:, None]
-        for target, flat in (numbers, np.array([np.nan, *values])[found + 1]), (codes, worded):
-            target[: len(rows)][in_rows] = flat[: lengths.sum()]
-            target[len(rows) :, loose] = flat[lengths.sum() :].reshape(len(rest), len(loose))
+                kinds, distinct = column.factorize()
+                parts.append((np.s_[top:, position], np.where(kinds < 0, 0, kinds + len(cells))))
+                cells += distinct.tolist()
+        kinds, distinct = pd.factorize(np.array(list(map(_text, cells)), dtype=object), use_na_sentinel=False)
+        words = np.array([cell if isinstance(cell, str) else "" for cell in distinct], dtype=object)
+        decimal = decimal or decimal_mark(name, words, separator, told) or "."
+        values = np.array([to_number(cell, decimal) if isinstance(cell, str) else cell for cell in distinct])
+        worded = np.where(words != "", np.arange(len(words)), 0)
+        for place, part in parts:
+            numbers[place], codes[place] = values[kinds[part]], worded[kinds[part]]
         return cls(name, numbers, codes, words)
 
     @cached_property
@@ -77,12 +87,21 @@ class Grid:
         return (self.codes > 0) | ~np.isnan(self.numbers)
 
     @cached_property
+    def widths(self) -> Indices:
+        """How many cells of each row are filled."""
+        return self.filled.sum(axis=1, dtype=np.int32)
+
+    @cached_property
     def wordy(self) -> Mask:
         """Where a cell holds text that is neither a number nor a way to say that one is missing."""
         wordy = self.filled & ~self.numeric
         absent = np.array([len(word) < 10 and (word.lower() in MISSING or not word) for word in self.words.tolist()])
         wordy.T[wordy.T] = ~absent[self.codes.T[wordy.T]]  # column by column, as the cells lie in memory
         return wordy
+
+    def mostly_numbers(self, rows: Indices) -> Mask:
+        """Mark the columns that are meant to hold numbers, going by some rows."""
+        return count(self.numeric, rows) >= np.maximum(count(self.wordy, rows), 1)
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         """Return the numbers in some rows and columns, both in rising order; without a copy if there are no gaps."""
@@ -91,8 +110,8 @@ class Grid:
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
         """Return some cells of one row or of one column as text."""
-        texts, numbers = self.words[self.codes[rows, columns]], self.numbers[rows, columns]
-        bare = (texts == "") & ~np.isnan(numbers)
+        codes, numbers = self.codes[rows, columns], self.numbers[rows, columns]
+        texts, bare = self.words[codes], (codes == 0) & ~np.isnan(numbers)
         texts[bare] = [f"{number:.15g}" for number in numbers[bare].tolist()]
         return texts.tolist()
 
@@ -125,6 +144,13 @@ class Grid:
     def note(self, remark: str) -> None:
         """Tell the user what was made of the file. It reaches standard error unless logging is set up otherwise."""
         log.warning("%s: %s", self.name, remark)
+
+
+def count(mask: Mask, rows: Indices) -> Indices:
+    """Count the marked cells of each column in some rows, without copying most of a large grid."""
+    if 2 * len(rows) < len(mask):
+        return mask[rows].sum(axis=0)
+    return mask.sum(axis=0, dtype=np.int32) - np.delete(mask, rows, axis=0).sum(axis=0)
 
 
 def _text(cell: Any) -> str | float:

@@ -85,9 +85,9 @@ def read_long(grid: Grid, long: str | Sequence[str], selection: Selection) -> pd
     axes = []
     for name in names[:2]:
         parts = [name] if records.find(name) is not None else name.split("+")
-        keys = [records.labels(records.require(part)) for part in parts]
-        codes, labels = (pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else pd.Index(keys[0])).factorize()
-        axes.append((codes, labels.set_names(parts)))
+        keys = [pd.Index(records.labels(records.require(part)), dtype=object) for part in parts]
+        codes, labels = (pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else keys[0]).factorize()
+        axes.append((codes, pd.Index(labels.tolist()).set_names(parts)))
     (functions, index), (points, columns) = axes
     numbers = records.numbers(column := records.require(names[2]))
     if len(index) * len(columns) > max(10 * len(numbers), 10**6):

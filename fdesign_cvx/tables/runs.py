@@ -90,7 +90,8 @@ class PointRecords(Records):
 
     def keep_filled(self, column: int) -> None:
         """Leave out the runs that have no observation yet."""
-        if not (filled := self.filled(column)).all():
+        infinite = ["inf" in text.lower() for text in self.grid.texts(self.rows, self.layout.columns[column])]
+        if not (filled := self.filled(column) | infinite).all():
             rows = self.grid.row_number(self.rows[~filled])
             self.grid.note(f"left out, as they have no observation: rows {listing(rows)}.")
             self.rows = self.rows[filled]

@@ -10,7 +10,7 @@ from ..arrays import Indices, Mask
 from ..labels import Labels, listing
 from .cells import fold
 from .layout import Layout
-from .names import CORNER, IDENTIFIER, in_families, naming_signs
+from .names import AXIS, CORNER, IDENTIFIER, are_settings, in_families, is_ordered
 from .selection import Selection, matches
 from .suspects import long_form, refuse_strangers, without_summaries
 
@@ -29,8 +29,12 @@ def read_wide(layout: Layout, selection: Selection, transposed: bool) -> pd.Data
     index = _index(layout, naming)
     chosen_rows, chosen_columns = selection.masks(index, names)
     kept = _value_columns(layout, np.flatnonzero(chosen_columns & ~naming))
-    if layout.names and not selection.columns:
+    if not selection.columns:
         _refuse_long_form(layout, np.union1d(kept, np.flatnonzero(naming)))
+    if not (selection.rows or selection.columns):
+        _refuse_second_table(layout, naming)
+        if not (transposed or selection.labels):
+            _refuse_transposed(layout, index)
     header = grid.labels(layout.names[0], layout.names[1][kept]) if layout.names else [names[k] for k in kept]
     rows, columns = layout.rows[chosen_rows], layout.columns[kept]
     frame = pd.DataFrame(grid.block(rows, columns), index[chosen_rows], pd.Index(header), copy=False)
@@ -43,6 +47,7 @@ def read_wide(layout: Layout, selection: Selection, transposed: bool) -> pd.Data
         cell = frame.index[row] if naming.any() else None, titles[kept[column]]
         raise grid.bad_cell(rows[row], columns[column], cell, MEND if row or layout.names else MEND + HEADER)
     if not selection.columns:
+        _refuse_placeholders(layout, frame, rows, columns)
         frame = without_summaries(grid, frame.T, "column")[0].T
     if not (selection.rows if transposed else selection.columns):
         refuse_strangers(grid, frame.T if transposed else frame, "row" if transposed else "column")
@@ -88,14 +93,14 @@ def _first_names_rows(layout: Layout, selection: Selection) -> bool:
     if layout.names and (CORNER.fullmatch(fold(title)) or in_families(layout.titles)[0]):
         return bool(CORNER.fullmatch(fold(title)))
     others = grid.block(layout.rows[:1000], layout.columns[layout.numeric][1:50]).T
-    signs = naming_signs(first[:1000], others) if np.isfinite(first).all() else 0
+    verdict = np.isfinite(first).all() and are_settings(first[:1000], others)
     shown = f"column {title!r}" if title else "the first column"
-    if signs == 1:
+    if verdict is None:
         options = f"--labels {shlex.quote(title or '0')} if it names them, or else --columns '*'"
         raise grid.refusal(f"{shown} may name the rows, or be data. Give {options}.")
-    if signs:
+    if verdict:
         grid.note(f"{shown} is taken for the names of the rows; if it is data, give --columns '*'.")
-    return bool(signs)
+    return bool(verdict)
 
 
 def _is_spoilt_data(layout: Layout, column: int) -> bool:
@@ -124,14 +129,46 @@ def _value_columns(layout: Layout, kept: Indices) -> Indices:
 
 
 def _refuse_long_form(layout: Layout, kept: Indices) -> None:
-    grid, numeric, titles = layout.grid, layout.numeric[kept], [layout.titles[k] for k in kept]
-    if len(kept) > 6 or numeric.sum() > 3 or in_families(titles).any():
+    grid, numeric = layout.grid, layout.numeric[kept]
+    titles = [layout.titles[k] if layout.names else str(k) for k in kept]
+    if len(kept) > 12 or (in_families(titles).any() if layout.names else numeric.all()):
         return
     cells = [
         (grid.numbers if number else grid.codes)[layout.rows, k] for number, k in zip(numeric, layout.columns[kept])
     ]
     if found := long_form(pd.DataFrame(dict(zip(titles, cells)))):
+        option = f"give --long {shlex.quote(','.join(found))}" if layout.names else "add a header and give --long"
         raise grid.refusal(
-            f"it seems to have a row for each value. If so, give --long {shlex.quote(','.join(found))} (function, "
-            "point, value); if each column of numbers is a point, give --columns '*'."
+            f"it seems to have a row for each value. If so, {option} (function, point, value); if each column of "
+            "numbers is a point, give --columns '*'."
         )
+
+
+def _refuse_placeholders(layout: Layout, frame: pd.DataFrame, rows: Indices, columns: Indices) -> None:
+    values = frame.to_numpy()
+    if (least := values.min()) in (-999, -9999, -99999) and values[values > least].min(initial=0) > least / 10:
+        row, column = np.argwhere(values == least)[0]
+        advice = "If that stands for a missing number, mend it; if not, give --columns '*'."
+        raise layout.grid.bad_cell(rows[row], columns[column], (None, frame.columns[column]), advice)
+
+
+def _refuse_transposed(layout: Layout, index: pd.Index) -> None:
+    """Instruments write a row for each time or wavelength, and these are seldom the functions."""
+    if AXIS.fullmatch(fold(index.name)) and index.dtype.kind in "if" and is_ordered(index.to_numpy()[None])[0]:
+        raise layout.grid.refusal(
+            f"it has a row for each {index.name}. If these are the points, give --transpose; if each row is a "
+            f"function, give --labels {shlex.quote(str(index.name))}."
+        )
+
+
+def _refuse_second_table(layout: Layout, naming: Mask) -> None:
+    """Stop where the rows' names start again, after a gap or further right, as for a table of standard errors."""
+    grid, rows, column = layout.grid, layout.rows, layout.columns[naming.argmax()]
+    if not naming.any() or len(rows) < 2 or not (names := grid.codes[rows, column]).all():
+        return
+    for other in layout.columns[~naming & ~layout.numeric]:
+        if np.array_equal(grid.codes[rows, other], names) and other < layout.columns[layout.numeric][-1]:
+            raise grid.refusal(f"column {other + 1} starts a second table. Keep one, or give --columns PATTERN.")
+    size = int(np.argmax(np.diff(rows) > 1)) + 1
+    if naming.sum() == 1 and len(set(names[:size])) > 1 and np.array_equal(names[:size], names[size : 2 * size]):
+        raise grid.refusal(f"row {rows[size] + 1} starts a second table. Keep one, or give --rows '*' to use both.")

@@ -115,7 +115,10 @@ def test_from_the_table_to_the_bench_and_back(fdesign):
     band = pd.read_csv("band.csv", index_col="point")
     assert ((band["lower"] <= truth) & (truth <= band["upper"])).all()
     assert "4 runs beside 9 existing" in fdesign("plan t.csv --runs 4 --existing runs.csv")
-    assert "remain after 9 runs" in fdesign("plan t.csv --runs 4 --existing runs.csv --noise 0.3 --narrow")
+    narrow = "--existing runs.csv --noise 0.3 --narrow"
+    assert "remain after 9 runs" in fdesign(f"plan t.csv --runs 4 {narrow} --output more.json")
+    assert fdesign(f"verify t.csv more.json {narrow} --json")["holds"]
+    assert "--narrow" in fdesign("verify t.csv more.json", 1)
     assert "holds observations" in fdesign("plan t.csv --runs 9 --output runs.csv", 2)
 
 
@@ -154,13 +157,20 @@ def test_compare(fdesign):
     [
         ("solve", "give a TABLE"),
         ("solve none.csv", "none.csv cannot be read"),
-        ("solve t.csv --nu0 -1", "nu0 must be"),
+        ("solve t.csv --nu0 -1", "--nu0 must be"),
+        ("solve t.csv --time-limit -1", "--time-limit must be"),
+        ("solve t.csv --max-weight -1", "--max-weight must be"),
+        ("plan t.csv --runs 0", "--runs must be"),
+        ("plan t.csv --runs 6 --max-per-point 1 --max-points 2", "--max-points=2, --max-per-point"),
+        ("plan line.csv --formula x --runs 1", "--nu0"),
+        ("compare t.csv --noise 0.1", "give --runs"),
+        ("solve max_points.csv", ": max_points.csv cannot be read"),
         ("solve t.csv --criterion D", "criterion"),
         ("solve t.csv --output ./t.csv", "overwrite an input"),
         ("solve t.csv --output none/design.json", "folder that exists"),
         ("solve t.csv --plot design.doc", ".png"),
         ("solve t.csv --budget 3", "go together"),
-        ("solve t.csv --max-weight 0.1", "upper bounds"),
+        ("solve t.csv --max-weight 0.1", "--max-weight"),
         ("solve t.csv --grid 0:1:5", "goes with --model"),
         ("solve line.csv --formula 'x + z'", "uses z"),
         ("solve line.csv --formula x --transpose", "--transpose does not apply"),
@@ -244,3 +254,9 @@ def test_a_scheduler_that_does_not_answer(fdesign, monkeypatch):
 
     monkeypatch.setattr("dask.distributed.Client", refuse)
     assert "No Dask scheduler answers at there" in fdesign("solve t.csv --scheduler there", 2)
+
+
+def test_the_version(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"fdesign {fd.__version__}\n"

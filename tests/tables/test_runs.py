@@ -159,3 +159,8 @@ def test_costs_may_stand_among_the_candidates(file):
     path = file("x,cost\n0,3\n1,5\n2,4\n")
     functions = fd.LinearClass.from_formula("x", tables.read_candidates(path, "x"))
     assert tables.read_costs(path, functions).tolist() == [3, 5, 4]
+
+
+def test_an_infinite_observation_is_not_a_missing_one(file):
+    with pytest.raises(fd.InputError, match="row 3.*'inf'"):
+        tables.read_observations(file("point,y\n0,1.5\n1,inf\n"), fd.FiniteClass(np.eye(2)))

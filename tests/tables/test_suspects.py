@@ -20,7 +20,13 @@ def path(tmp_path):
 @pytest.mark.parametrize("table", [SPECTRA, BENCHMARKS], ids=["numbered", "named"])
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("fat", 30 * SCORES[:, 0]), ("year", np.full(12, 2020)), ("order", np.arange(12)), ("sample id", 0.5)],
+    [
+        ("fat", 30 * SCORES[:, 0]),
+        ("year", np.full(12, 2020)),
+        ("order", np.arange(12)),
+        ("sample id", 0.5),
+        ("sex", [0, 1] * 6),
+    ],
 )
 def test_a_column_that_is_no_point(table, name, values, path):
     table.assign(**{name: values}).to_csv(path)
@@ -53,7 +59,15 @@ def test_summaries_that_add_up_are_left_out_with_a_note(path, caplog):
     assert "Average of all" in caplog.text
 
 
-@pytest.mark.parametrize(("name", "values"), [("Total", SCORES[0] + 1), ("everyone", SCORES.sum(axis=0))])
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Total", SCORES[0] + 1),
+        ("everyone", SCORES.sum(axis=0)),
+        ("Moyenne", SCORES.mean(axis=0).round(2)),
+        ("Subtotal", SCORES[0]),
+    ],
+)
 def test_a_row_that_may_be_a_total(name, values, path):
     pd.concat([SPECTRA, pd.DataFrame([values], [name], SPECTRA.columns)]).to_csv(path)
     with pytest.raises(fd.InputError, match=f"--exclude {name}.*--rows"):
@@ -96,3 +110,91 @@ def test_a_number_that_reads_either_way(text, point, comma, path):
     with pytest.raises(fd.InputError, match="--decimal"):
         fd.read_table(path)
     assert [fd.read_table(path, decimal=mark).iloc[0, 0] for mark in ".,"] == [point, comma]
+
+
+def test_a_doubtful_number_far_down(path):
+    path.write_text("a;b\n" + "5;7\n" * 3000 + "1.234;7\n")
+    with pytest.raises(fd.InputError, match="--decimal"):
+        fd.read_table(path)
+    assert [fd.read_table(path, decimal=mark, columns="*").iloc[-1, 0] for mark in ".,"] == [1.234, 1234]
+
+
+def saturating(top):
+    rng, doses = np.random.default_rng(1), np.array([1, 6, 11, 26, 51, 101])
+    return top * rng.uniform(0.4, 0.9, (8, 1)) * doses / (doses + rng.uniform(2, 60, (8, 1)))
+
+
+@pytest.mark.parametrize(("top", "places"), [(1, 4), (100, 4), (100, 0)])
+@pytest.mark.parametrize("form", ["bare", "labelled", "transposed"])
+@pytest.mark.parametrize(
+    "points",
+    [
+        [0, 5, 10, 25, 50, 100],
+        [0, 100, 5, 50, 10, 25],
+        [0, 0, 5, 5, 10, 10],
+        [0.25, 0.5, 1, 2, 4, 8],
+        [0.01, 0.03, 0.1, 0.3, 1, 3],
+        np.geomspace(0.01, 1, 6),
+        range(2015, 2021),
+        [4000.2, 3998.3, 3996.4, 3994.4, 3992.5, 3990.6],
+    ],
+    ids=str,
+)
+def test_a_header_of_numbers_is_never_taken_for_data(points, form, top, places, path):
+    table = pd.DataFrame(saturating(top).round(places), WORDS[:8], points)
+    (table.T if form == "transposed" else table).to_csv(path, index=form != "bare", index_label="x")
+    options = {"transpose": form == "transposed"}
+    try:
+        read = fd.read_table(path, **options)
+    except fd.InputError as error:
+        option, settled = ("--labels x", {"labels": "x"}) if options["transpose"] else ("--header", {"header": True})
+        if option not in str(error):
+            raise
+        read = fd.read_table(path, **options, **settled)
+    np.testing.assert_allclose(read, table)
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_rising_curves_need_no_header(index, path):
+    pd.DataFrame(values := saturating(1).round(4), WORDS[:8]).to_csv(path, header=False, index=index)
+    np.testing.assert_allclose(fd.read_table(path), values)
+
+
+def test_a_word_among_numbered_points(path):
+    SPECTRA.assign(weight=SCORES[::-1, 0], control=SCORES[::-1, 1]).to_csv(path)
+    with pytest.raises(fd.InputError, match="the column weight may not"):
+        fd.read_table(path)
+
+
+GROUPED = SPECTRA.set_axis(pd.MultiIndex.from_product([["am", "noon", "pm"], [1, 2, 3]]), axis=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "shape"),
+    [
+        (GROUPED.to_csv(), "row 2 .*second line", {"header": True}, (13, 9)),
+        (SPECTRA.to_csv() + "\n" + (SPECTRA / 10).to_csv(), "row 16 starts a second", {"rows": "*"}, (24, 9)),
+        (
+            SPECTRA.assign(again=SPECTRA.index).join(BENCHMARKS).to_csv(),
+            "column 11 starts",
+            {"columns": "x_*"},
+            (12, 9),
+        ),
+        (
+            BENCHMARKS.set_axis(range(0, 60, 5)).to_csv(index_label="Time (s)"),
+            "--transpose",
+            {"transpose": True},
+            (9, 12),
+        ),
+        (SPECTRA.replace(SCORES[2, 3], -999).to_csv(), "row 4, column 5 .*'-999", {"columns": "*"}, (12, 9)),
+        (SPECTRA.assign(year=[2019, 2020] * 6).to_csv(header=False), "column 9", {"exclude": "9"}, (12, 9)),
+        (pd.DataFrame(SCORES).to_csv(index=False) * 2, "row 14 .*header again", {"header": True}, (25, 9)),
+        ("f,dose,y\n" + "a,1,0.5\na,2,0.6\nb,1,0.2\nb,2,0.3\n" * 2, "--long f,dose,y", {"long": "f,dose,y"}, (2, 2)),
+    ],
+    ids=["two headers", "below", "beside", "transposed", "placeholder", "years", "joined", "replicates"],
+)
+def test_a_layout_that_is_unclear(text, message, options, shape, path):
+    path.write_text(text)
+    with pytest.raises(fd.InputError, match=message):
+        fd.read_table(path)
+    assert fd.read_table(path, **options).shape == shape

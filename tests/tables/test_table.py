@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fdesign_cvx as fd
+from fdesign_cvx.arrays import COPIED_CELLS
 
 CLEAN = "curve,low,mid,high\na,0.5,-1.25,1234.5\nb,1.5,2.25,2234.25\nc,0.25,3.5,1534.75\n"
 NUMBERS = [[0.5, -1.25, 1234.5], [1.5, 2.25, 2234.25], [0.25, 3.5, 1534.75]]
@@ -69,6 +70,12 @@ def test_a_table_in_any_ordinary_form_reads_back(seed, read):
         CLEAN.replace("\n", ",fine\n").replace("high,fine", "high,remark"),
         CLEAN + "Total,2.25,4.5,5003.5\nMean,0.75,1.5,1667.83\n",
         CLEAN + "\nSource: the archive\n",
+        CLEAN + "\nNotes\nBy Ann, and Bo\n",
+        CLEAN + "Mean,0.75,1.5,1667.8\nSEM,0.38,1.42,296.2\nN,3,3,3\n",
+        "".join(f"Setting {k},{k}\n" for k in range(80)).replace(",", ": ") + CLEAN,
+        CLEAN.replace("high\n", "high\n,1,10,100000\n"),
+        CLEAN.replace("high\n", "high\nconc (µM),0.1,0.3,1\n"),
+        CLEAN.replace("high\n", "high\n:--,--:,--:,--:\n").replace(",", " | "),
         "```\n" + CLEAN + "```\n",
     ],
 )
@@ -94,12 +101,13 @@ def test_other_formats(tmp_path, read):
 
 
 def test_an_array_is_mapped_not_copied(tmp_path):
-    np.save(tmp_path / "t.npy", values := np.arange(12, dtype=np.float32).reshape(4, 3))
+    np.save(tmp_path / "t.npy", values := np.arange(3 * COPIED_CELLS, dtype=np.float32).reshape(3, -1))
     held = fd.FiniteClass(fd.read_table(tmp_path / "t.npy")).values
     np.testing.assert_array_equal(held, values, strict=True)
     while not isinstance(held, np.memmap):
         held = held.base
-    assert fd.read_table(tmp_path / "t.npy", exclude="1", transpose=True).shape == (2, 4)
+    np.save(tmp_path / "small.npy", np.ones((4, 3)))
+    assert fd.read_table(tmp_path / "small.npy", exclude="1", transpose=True).shape == (2, 4)
 
 
 def test_a_pickled_array_is_not_loaded(tmp_path):
@@ -155,6 +163,10 @@ def test_another_code_page(read):
         ("# x y\n1.5 2\n2.5 1\n", [0, 1], ["x", "y"]),
         ('{"id": "a", "v": [1, 2]}\n{"id": "b", "v": [3, 1]}', ["a", "b"], ["v.0", "v.1"]),
         ("0,0,0\n1,-3,2\n", [0, 1], [0, 1, 2]),
+        ('"name" "x" "y"\n"1" "a" 1.5 2\n"2" "b" 3 1.5\n', [(1, "a"), (2, "b")], ["x", "y"]),
+        ('"x" "y"\n"3" 1.5 2\n"7" 3 1.5\n', [3, 7], ["x", "y"]),
+        (",dose,dose,dose\ncurve,0,5,10\na,0.1,0.5,0.6\nb,0.2,0.3,0.9\n", ["a", "b"], [0, 5, 10]),
+        ("Gain,1\n" * 9 + "\nw,x,y,z\n" + "0.5,1.5,1,2\n" * 3, [0, 1, 2], list("wxyz")),
         ("x\n1\n2.5\n", [0, 1], ["x"]),
         ("name,x,y\na,1,2\n", ["a"], ["x", "y"]),
     ],
@@ -204,6 +216,7 @@ def test_long_form_keeps_the_order_met_and_its_labels(read):
         (CLEAN, {"long": "curve,dose,y"}, "no column 'dose'"),
         ("f,x,y\na,1,5\na,2,6\nb,1,7\n", {"long": "f,x,y"}, "'b' has no value at '2'"),
         ("f,x,y\na,1,5\na,1,6\nb,1,7\n", {"long": "f,x,y"}, "a has another value at 1"),
+        (CLEAN, {"sheet": "May"}, "not a workbook"),
         ("a,b\n", {}, "no rows of data"),
         ("a,b\nc,d\n", {}, "no column of numbers"),
         ("", {}, "is empty"),
