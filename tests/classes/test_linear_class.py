@@ -98,3 +98,29 @@ def test_losses_scale_without_overflow(criterion, scale):
 def test_a_loss_beyond_floating_point_is_refused():
     with pytest.raises(fd.InputError, match="rescale"):
         fd.solve(fd.LinearClass(1e-200 * np.vander(GRID, 3)), criterion="D")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32, "Int64", object])
+def test_a_formula_does_its_arithmetic_in_double_precision(dtype):
+    x = np.arange(0, 250, 7)
+    candidates = pd.DataFrame({"x": x}).astype(dtype)
+    features = fd.LinearClass.from_formula("center(x**9) - 1", candidates).features
+    assert features == pytest.approx((x**9.0 - np.mean(x**9.0))[:, None], rel=1e-12)
+    assert candidates["x"].dtype == dtype
+
+
+def test_a_caret_is_never_taken_as_exclusive_or():
+    with pytest.raises(fd.InputError, match=r"power is \*\*"):
+        fd.LinearClass.from_formula("x + I(x^2)", fd.candidate_grid(x=[1, 2, 3]))
+
+
+@pytest.mark.parametrize(("formula", "message"), [("C(x)", "No candidate has x = 4"), ("C(x + 0)", "categories")])
+def test_a_numbered_level_that_no_candidate_has_is_no_target(formula, message):
+    with pytest.raises(fd.InputError, match=message):
+        fd.LinearClass.from_formula(formula, fd.candidate_grid(x=[1, 2, 3]), targets=fd.candidate_grid(x=[4]))
+
+
+def test_a_level_whose_rows_were_dropped_is_no_feature():
+    woods = pd.DataFrame({"wood": pd.Categorical(["ash", "elm", "oak"])})
+    functions = fd.LinearClass.from_formula("wood", woods[:2], targets=woods[1:2])
+    assert fd.solve(functions, criterion="D").weights == pytest.approx([0.5, 0.5])

@@ -1,6 +1,5 @@
-"""Three ways to get a matrix of features: a formula, a model's gradient, and sample curves."""
+"""Features from a model's gradient, and from sample curves."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -10,61 +9,10 @@ from numpy.typing import ArrayLike
 
 from ...arrays import Floats, triangle_of
 from ...errors import InputError
-from ...labels import is_frame, listing
 from ..points import call_model
 
 EPSILON = np.finfo(float).eps
 GRADIENT_ERROR = 1e-10  # what the differences aim for, as a share of the largest derivative
-
-
-def formula_features(formula: str, candidates: Any, targets: Any) -> tuple[Any, Any]:
-    """Return the model matrices of the candidates and of the targets, if any, as DataFrames."""
-    import formulaic
-
-    if not isinstance(formula, str) or not all(map(is_frame, [candidates] + [targets] * (targets is not None))):
-        raise InputError("from_formula takes a formula as text, and DataFrames with a column for each factor.")
-    if power := _lone_power(formula):
-        name, exponent = power.groups()
-        raise InputError(f"In a formula, {power[0]} means just {name}; for the power, write I({name}**{exponent}).")
-    try:
-        terms = formulaic.Formula(formula)
-        terms = getattr(terms, "rhs", terms)  # a response, if one is named, plays no part in a design
-        for name, frame in ("candidates", candidates), ("targets", targets):
-            if frame is not None:
-                _check_columns(name, frame, terms.required_variables - {"np"})
-        with np.errstate(all="ignore"):
-            features = terms.get_model_matrix(candidates, context={"np": np}, na_action="raise")
-            if targets is None:
-                return features, None
-            for factor, (_, state) in features.model_spec.encoder_state.items():
-                if factor in targets and (new := set(targets[factor]) - set(state.get("categories", targets[factor]))):
-                    raise InputError(f"No candidate has {factor} = {listing(sorted(new))}, so it cannot be a target.")
-            return features, features.model_spec.get_model_matrix(targets, context={"np": np})
-    except InputError:
-        raise
-    except (formulaic.errors.FormulaicError, ValueError, TypeError, SyntaxError, AttributeError) as error:
-        raise InputError(f"The formula {formula!r} cannot be used: {str(error).splitlines()[0]}") from error
-
-
-def _lone_power(formula: str) -> re.Match[str] | None:
-    """Find a power of one name outside Python code. Wilkinson's powers cross terms, so it would silently vanish."""
-    for power in re.finditer(r"((?<![\w.])[^\W\d][\w.]*|`[^`]*`)\s*(?:\*\*|\^)\s*(\d+)", formula):
-        in_code: list[bool] = []
-        for bracket in re.findall(r"\w?\(|[{)}]", formula[: power.start()]):
-            in_code = in_code[:-1] if bracket in ")}" else [*in_code, bracket != "("]
-        if not any(in_code):
-            return power
-    return None
-
-
-def _check_columns(name: str, frame: Any, needed: set[str]) -> None:
-    if unknown := sorted(needed - set(frame.columns)):
-        raise InputError(
-            f"The formula uses {listing(unknown)}, but the columns of {name} are {listing(frame.columns, 20)}."
-        )
-    for column in sorted(needed):
-        if (missing := frame[column].isna()).any():
-            raise InputError(f"{name} has no {column} in row {missing.idxmax()!r}; fill it in or drop the row.")
 
 
 def gradient(model: Callable[..., ArrayLike], points: Any, parameters: Mapping[str, float]) -> Floats:

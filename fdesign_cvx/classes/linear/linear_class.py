@@ -14,7 +14,8 @@ from ...results import Hardest
 from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from ..points import call_model, frame_coordinates, located_points
-from .features import GRADIENT_ERROR, formula_features, gradient, sample_features
+from .features import GRADIENT_ERROR, gradient, sample_features
+from .formula import formula_features
 from .frame import Frame, make_frame, narrow_frame
 
 MOST_FEATURES = 5000
