@@ -19,7 +19,9 @@ def prove_by_listing(exchange: Exchange) -> bool:
     slots = min(int(np.count_nonzero(rules.caps - rules.existing)), rules.runs)
     if rules.log_size() > np.log(MOST_CELLS / slots):
         return False
-    return _score_all(exchange, objective) if isinstance(objective, LinearObjective) else _strike_out(exchange)
+    if isinstance(objective, GameObjective):
+        return _strike_out(exchange, objective)
+    return isinstance(objective, LinearObjective) and _score_all(exchange, objective)
 
 
 def _score_all(exchange: Exchange, objective: LinearObjective) -> bool:
@@ -34,7 +36,9 @@ def _score_all(exchange: Exchange, objective: LinearObjective) -> bool:
     points = np.hstack([points, np.tile(made, (len(points), 1))])
     amounts = np.hstack([amounts, np.tile(rules.existing[made], (len(points), 1))])
     moves = objective.moves(np.arange(len(rules.caps)), rules.total)
-    floors = np.concatenate([moves.floors(points[part], amounts[part]) for part in blocks(len(points), cells)])
+    floors = np.empty(len(points))
+    for block in blocks(len(points), cells):
+        floors[block] = moves.floors(points[block], amounts[block])
     for best in smallest(floors, MOST_JUDGED):
         if floors[best] * (1 + exchange.relaxed.tol) > exchange.value:
             return True
@@ -42,10 +46,10 @@ def _score_all(exchange: Exchange, objective: LinearObjective) -> bool:
     return len(floors) <= MOST_JUDGED
 
 
-def _strike_out(exchange: Exchange) -> bool:
+def _strike_out(exchange: Exchange, objective: GameObjective) -> bool:
     """Judge the most hopeful plan that the hard differences leave, until they leave none."""
-    rules, counts, objective = exchange.rules, exchange.counts, exchange.objective
-    assert counts is not None and isinstance(objective, GameObjective)
+    rules, counts = exchange.rules, exchange.counts
+    assert counts is not None
     points, amounts = _all_plans(rules)
     hopes = np.full(len(points), np.inf)  # each plan's payoff is at most this
     for _ in range(MOST_JUDGED):

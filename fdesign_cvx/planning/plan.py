@@ -24,6 +24,8 @@ from .rounding import MOST_RUNS
 from .rules import Rules, make_rules
 from .stages import find_best
 
+BLIND = 1e12  # a search finds members that agree on the runs only up to rounding, so this V stands for infinity
+
 
 def plan(
     functions: FunctionClass,
@@ -42,8 +44,8 @@ def plan(
     """Choose where to make a whole number of runs.
 
     It minimises the loss of ``total_counts / total_counts.sum()``: it rounds the optimal weights, and then moves runs
-    between points. For a class that is not linear, it then finds a better plan or proves that there is none, if the
-    problem is small or ``time_limit`` is given.
+    between points. It then finds a better plan or proves that there is none, if the problem is small, or if
+    ``time_limit`` is given and the class is not linear.
 
     Parameters
     ----------
@@ -109,7 +111,7 @@ def plan(
             if exchange.value == np.inf:
                 raise
             raise Interrupted(_result(exchange, Status.TIME_LIMIT)) from None
-        if exchange.value == np.inf:
+        if exchange.value >= (np.inf if functions.certified or nu0 else BLIND):
             raise _too_few(exchange, proved)
         unproved = Status.TIME_LIMIT if relaxed.seconds_left <= 0 else Status.HEURISTIC
         return _result(exchange, Status.OPTIMAL if proved and functions.certified else unproved)

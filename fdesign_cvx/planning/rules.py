@@ -41,6 +41,10 @@ class Rules:
         """Return the rules on some of the points, which must include all that have runs."""
         return replace(self, existing=self.existing[columns], caps=self.caps[columns], matrix=self.matrix[:, columns])
 
+    def within(self, counts: Indices) -> Self:
+        """Return the rules for plans that use no other points than this one, which must keep to `max_points`."""
+        return replace(self, caps=self.caps * (counts > 0), max_points=None)
+
     def relaxed(self) -> Limits | None:
         """Return the same limits on weights, but for `max_points`, which is not convex."""
         if not (len(self.bound) or self.existing.any() or self.caps.min() < self.total):

@@ -23,7 +23,13 @@ LONG = 30  # given time, the search ends when this many times the default effort
 def find_best(exchange: Exchange) -> bool:
     """Leave a good plan in ``exchange``, and say whether it is proved to be the best."""
     rules, relaxed = exchange.rules, exchange.relaxed
+    if isinstance(exchange.objective, LinearObjective):  # its listing needs no plan to beat
+        exchange.offer(rules.rounded(exchange.weights))
+        if exchange.closed or (prove_by_listing(exchange) and exchange.counts is not None):
+            return True
     _improve_rounding(exchange)
+    if rules.runs < np.count_nonzero(exchange.weights) and not exchange.closed:
+        _try_spreading(exchange)
     if exchange.counts is None:
         from .integer import any_plan
 
@@ -39,26 +45,29 @@ def find_best(exchange: Exchange) -> bool:
 
 
 def _improve_rounding(exchange: Exchange) -> None:
-    rules, weights = exchange.rules, exchange.weights
-    start, support = rules.rounded(weights), np.count_nonzero(weights)
-    if rules.total > MANY_RUNS * support and exchange.offer(start) < exchange.relaxed.lower_bound * CLOSE:
-        exchange.rules = replace(rules, caps=rules.caps * (start > 0))  # so small a gain is not worth a new point
+    rules, start = exchange.rules, exchange.rules.rounded(exchange.weights)
+    if rules.total > MANY_RUNS * np.count_nonzero(start):
+        exchange.offer(start)
+        if exchange.value < exchange.relaxed.lower_bound * CLOSE:  # what is left to gain is not worth a new point
+            exchange.rules = rules.within(start)
     exchange.improve(_by_determinant(exchange, start))
     exchange.rules = rules
-    if rules.runs < support and not exchange.closed:
-        # The heaviest points may lie side by side, and many moves away from a plan that is spread like the weights.
-        due = np.maximum(weights * rules.total - rules.existing, 0)
-        spread = np.diff(np.rint(due.cumsum() * rules.runs / due.sum()), prepend=0)
-        start, before = rules.rounded(rules.existing + spread), exchange.value
-        if exchange.offer(start) < before:
-            exchange.improve(start)
+
+
+def _try_spreading(exchange: Exchange) -> None:
+    """Deal few runs along the weights. Rounding keeps the heaviest points, which may lie side by side."""
+    rules, before = exchange.rules, exchange.value
+    due = np.maximum(exchange.weights * rules.total - rules.existing, 0)
+    start = rules.rounded(rules.existing + np.diff(np.rint(due.cumsum() * rules.runs / due.sum()), prepend=0))
+    if exchange.offer(start) < before:
+        exchange.improve(start)
 
 
 def _by_determinant(exchange: Exchange, start: Indices) -> Indices:
     """Improve a start for G under D, which is smooth, far cheaper, and for weights has the same optimum."""
     objective, rules = exchange.objective, exchange.rules
     guide = objective.under_d() if isinstance(objective, LinearObjective) else None
-    if guide is None or exchange.offer(start) == 0 or exchange.closed:
+    if guide is None:
         return start
     search = Exchange(guide, rules, replace(exchange.relaxed, lower_bound=0.0), exchange.weights, exchange.rng)
     search.improve(start)
@@ -69,7 +78,7 @@ def _rebalance(exchange: Exchange) -> None:
     """Share the runs anew among the chosen points, which moves of a few runs do slowly."""
     whole, rules, seconds = exchange.relaxed, exchange.rules, exchange.relaxed.seconds_left
     if exchange.counts is not None and exchange.value < np.inf and seconds > 0:
-        rules = replace(rules, caps=rules.caps * (exchange.counts > 0), max_points=None)
+        rules = rules.within(exchange.counts)
         run(part := Search(whole.functions, whole.nu0, "auto", whole.criterion, rules.relaxed(), time_limit=seconds))
         exchange.improve(rules.rounded(part.design().weights), effort=0.5)
 

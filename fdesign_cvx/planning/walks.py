@@ -44,7 +44,7 @@ class Walks:
         return self.rules.options(plans, sources, amounts)
 
     def kicked(self, counts: Indices, copies: int, weights: Floats | None = None) -> Indices:
-        """Return copies of a plan, each after some random moves; given weights, a fresh start drawn partly from them."""
+        """Return copies of a plan, each after some random moves; given weights, fresh starts that lean on them."""
         plans = np.tile(counts, (copies, 1))
         most = 2 * min(int(np.count_nonzero(counts)), MOST_SOURCES) + 2
         kicks = 2 * (most / 2) ** self.rng.random(copies) if weights is None else np.full(copies, most)

@@ -242,3 +242,11 @@ def test_few_exact_runs_on_a_fine_grid_are_spread_evenly():
     # The best eight points leave none further than 25 steps, over which a difference climbs at a slope of 2.
     plan = fd.plan(fd.HolderClass(np.linspace(0, 1, 400), beta=1), 8, nu0=1e-9)
     assert plan.value * 1e-9 == pytest.approx((2 * 25 / 399) ** 2, rel=1e-3)
+
+
+def test_too_few_runs_for_a_models_parameters():
+    ranges = {"top": (0.4, 0.8), "half": (2, 60)}
+    functions = fd.ParametricClass(fd.catalog.michaelis_menten, [5, 20, 100], ranges, draws=32)
+    with pytest.raises(fd.DesignError, match="tells all the members apart"):
+        fd.plan(functions, 1, nu0=0)
+    assert fd.plan(functions, 2, nu0=0).value < 10
