@@ -7,7 +7,7 @@ every member of the class.
 
 import numpy as np
 
-from ..arrays import Floats, blocks
+from ..arrays import blocks
 from ..classes.holder import HolderClass
 from ..errors import InputError
 from ..labels import show
@@ -19,9 +19,10 @@ TRADES = (1.5, 12)  # values of nu0 to try, in units of (noise * radius)**2; a l
 
 
 def band(functions: HolderClass, data: Observations) -> Band:
+    _require_smooth(functions, data)
     size = len(functions.points)
     radius, counts = union_radius(2 * size, data.delta), data.counts_on(size)
-    estimate, errors, reach = np.zeros(size), np.zeros(size), np.full(size, np.inf)
+    estimate, reach = np.zeros(size), np.full(size, np.inf)
     for nu0 in np.multiply(TRADES, (data.noise * radius) ** 2):
         for block in blocks(size, size, 1 << 20):
             targets = np.arange(block.start, block.stop)
@@ -29,12 +30,10 @@ def band(functions: HolderClass, data: Observations) -> Band:
             heights, h = h[targets - block.start, targets], h[:, data.positions]
             energies = np.square(h) @ data.counts
             gains = heights / (nu0 + energies)
-            spreads = gains * data.noise * np.sqrt(energies)
-            reaches = gains * nu0 / 2 + radius * spreads
+            averages = gains * (h @ (data.counts * data.means))
+            reaches = gains * (nu0 / 2 + radius * data.noise * np.sqrt(energies))
             better = reaches < reach[block]  # a choice that does not look at the observations
-            for kept, new in (estimate, gains * (h @ (data.counts * data.means))), (errors, spreads), (reach, reaches):
-                kept[block][better] = new[better]
-    _require_smooth(functions, data, estimate, reach - radius * errors, errors)
+            estimate[block][better], reach[block][better] = averages[better], reaches[better]
     estimate, lower, upper = np.clip(
         [estimate, estimate - reach, estimate + reach], -functions.amplitude, functions.amplitude
     )
@@ -42,17 +41,19 @@ def band(functions: HolderClass, data: Observations) -> Band:
     return data.band(functions, estimate, lower, upper, method="minimax local average", assumes=assumes)
 
 
-def _require_smooth(functions: HolderClass, data: Observations, estimate: Floats, bias: Floats, errors: Floats) -> None:
-    """Raise if a mean is further from its neighbours' average, or from zero, than bias and noise can account for."""
-    radius, at = union_radius(4 * len(data.means), FALSE_ALARM * data.delta), data.positions
-    excess = np.maximum(
-        np.abs(data.means - estimate[at]) - bias[at] - radius * errors[at], np.abs(data.means) - functions.amplitude
-    )
-    if (excess := excess * np.sqrt(data.counts) / data.noise).max() > radius:
-        raise InputError(
-            f"No member of the class explains the observations at {show(functions.points[at[excess.argmax()]])}. "
-            "Raise the class's constant or amplitude, or check the noise."
-        )
+def _require_smooth(functions: HolderClass, data: Observations) -> None:
+    """Raise if the means are too large, or change too fast, for noise to account for."""
+    slack = union_radius(2 * len(data.means), FALSE_ALARM * data.delta) * data.noise / np.sqrt(data.counts)
+    # The shapes are those of differences, which may be twice a member.
+    rough = functions.shapes.conflicts(data.positions, 2 * (data.means - slack), 2 * (data.means + slack))
+    large = np.abs(data.means) - slack - functions.amplitude
+    for excess, limit in (large, "amplitude"), (rough, "constant"):
+        if excess.max() > 1e-12 * functions.amplitude:
+            point = show(functions.points[data.positions[excess.argmax()]])
+            raise InputError(
+                f"No member of the class explains the observations at {point}. Raise the class's {limit}, which is "
+                f"{getattr(functions, limit):g}, or check the noise."
+            )
 
 
 def narrow(functions: HolderClass, data: Observations) -> HolderClass:

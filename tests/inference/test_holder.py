@@ -41,3 +41,14 @@ def test_observations_that_no_member_explains(observations):
 def test_there_is_nothing_to_narrow():
     with pytest.raises(fd.InputError, match="existing"):
         fd.narrow(fd.HolderClass(POINTS, beta=1), RUNS, 0 * RUNS, noise=0.1)
+
+
+@pytest.mark.parametrize("measured", [slice(None), [20, 0, 7]])
+@pytest.mark.parametrize(("beta", "steepest"), [(0.5, np.sqrt), (1, np.negative), (2, lambda x: x * x / 2)])
+def test_a_truth_is_refused_just_beyond_the_constant(beta, steepest, measured):
+    x = np.linspace(0, 1, 21)
+    functions, runs = fd.HolderClass(x, beta=beta, amplitude=5), x[measured]
+    assert fd.confidence_band(functions, runs, steepest(runs), noise=1e-3).covers(steepest(x))
+    for factor in 1.2, -1.2:
+        with pytest.raises(fd.InputError, match="Raise the class's constant"):
+            fd.confidence_band(functions, runs, factor * steepest(runs), noise=1e-3)

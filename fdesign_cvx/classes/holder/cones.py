@@ -32,6 +32,11 @@ class Cones:
         drops = self._drops(witnesses[:, 0].astype(np.intp), slice(None))
         return np.maximum(np.subtract(witnesses[:, 1:], drops, out=drops), 0, out=drops)
 
+    def conflicts(self, positions: Indices, lower: Floats, upper: Floats) -> Floats:
+        """Return by how much each ``lower`` is out of reach of the ``upper`` limits at the other positions."""
+        parts = blocks(len(positions), len(positions))
+        return lower - np.concatenate([(upper + self._drops(positions[part], positions)).min(axis=1) for part in parts])
+
     def _heights(self, drops: Floats, weights: Floats, nu0: float) -> Floats:
         """The best height is the least, over the nearest k points, of ``(nu0 + sum w drop**2) / sum w drop``."""
         if not nu0:

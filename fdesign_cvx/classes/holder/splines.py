@@ -43,6 +43,17 @@ class Splines:
         """Return the differences at all the points."""
         return witnesses[:, self.ranks]
 
+    def conflicts(self, positions: Indices, lower: Floats, upper: Floats) -> Floats:
+        """Return by how much the limits at each position are out of reach of a chord between two others."""
+        x, excess = self.grid[self.ranks[positions]], np.empty(len(positions))
+        for i, here in enumerate(x):
+            left, right = np.ix_(x <= here, x > here)
+            before, after = here - x[left], x[right] - here
+            floor, ceiling = ((end[left] * after + end[right] * before) / (before + after) for end in (lower, upper))
+            sag = self.constant * before * after / 2
+            excess[i] = (np.maximum(lower[i] - ceiling, floor - upper[i]) - sag).max(initial=-np.inf)
+        return excess
+
     def _hardest(self, target: int, weights: Floats, nu0: float) -> Floats:
         size = len(self.grid)
         if not nu0 or size == 1:  # any shape is allowed if it is low enough, and a spike is the hardest
