@@ -13,8 +13,6 @@ from ..classes.linear.linear_class import LinearClass
 from ..errors import InputError
 from ..solvers.solve import solve
 
-__all__ = ["two_stage_design"]
-
 MOST_TERMS = 200
 
 

@@ -4,8 +4,6 @@ import numpy as np
 
 from ..arrays import Floats
 
-__all__ = ["MODELS", "emax", "exponential", "logistic", "michaelis_menten", "one_compartment", "sigmoid_emax"]
-
 
 def emax(dose: Floats, base: float, top: float, half: float) -> Floats:
     """``base + top * dose / (half + dose)``: ``top`` is the largest effect, and ``half`` the ED50."""

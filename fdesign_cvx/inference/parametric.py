@@ -16,8 +16,10 @@ from ..results.band import Band
 from .observations import FIXED_POINTS, Observations
 
 SIMULATIONS = 400
+RIVALS = 8  # starts that climb to each extreme
 BARRIERS = (1e-1, 5e-3, 2e-4)  # each stops short of an extreme by about this share of the band's half-width
 SEARCHED = 20_000  # the most targets, times measured points, whose extremes get searches of their own
+CHANCE_CELLS = 500_000  # values of the model that are spent on random members
 #: From members, and the numbers of their searches, to a quantity and its derivatives by place.
 Gauge = Callable[[Floats, Indices], tuple[Floats, Floats]]
 
@@ -40,7 +42,7 @@ class Region:
         self.excess = self._excess(np.vstack([space.sample, fits]))
         self.level = least.min() + self.excess
         entrants, misfits = self._fit(space.sample, data.means, 40, enough=self.level - self.excess / 10)
-        self.inside = np.vstack([leaders[least < self.level], entrants[misfits < self.level]])
+        self.inside = np.vstack([leaders[least < self.level], entrants[misfits < self.level], self._by_chance()])
 
     def push(self, members: Floats, gauge: Gauge) -> Floats:
         """Move each member as far up its gauge as the region allows, by a barrier method."""
@@ -63,6 +65,18 @@ class Region:
         for barrier in BARRIERS:
             places = descend(partial(objective, barrier), places, 30, len(self.data.means), barrier / 100)[0]
         return np.hstack([kinds, places])
+
+    def _by_chance(self) -> Floats:
+        """Return the most extreme of many random members that lie in the region, since descents miss its thin parts."""
+        space, rng = self.space, np.random.default_rng(self.data.seed)
+        members = space.sample.repeat(
+            int(np.clip(CHANCE_CELLS // len(space.sample) // len(self.data.means), 1, 100)), 0
+        )
+        members[:, 1:] = rng.uniform(-0.1, 1.1, members[:, 1:].shape).clip(0, 1)  # the faces get a share
+        misfits = np.square(self.data.residuals(space.values(members, self.data.positions))).sum(axis=1)
+        members = np.vstack([self.best, members[misfits < self.level][: CHANCE_CELLS // min(space.size, 200)]])
+        values = space.values(members, spaced(space.size, 200))
+        return members[np.union1d(values.argmin(axis=0), values.argmax(axis=0))]
 
     def _excess(self, candidates: Floats) -> float:
         """Return by how much the truth's misfit may exceed the least.
@@ -108,8 +122,9 @@ def band(functions: ParametricClass, data: Observations) -> Band:
     space, region = functions.space, Region(functions.space, data)
     members = np.vstack([region.inside, _outermost(region)])
     # The region may have several lobes, so some targets try rival starts before all try the best that was found.
-    members = np.vstack([members, _extremes(region, [members[k::4] for k in range(4)], spaced(space.size, 25))])
     count = int(np.clip(SEARCHED // len(data.means), 64, 1000))
+    groups = [members[k::RIVALS] for k in range(min(RIVALS, len(members)))]
+    members = np.vstack([members, _extremes(region, groups, spaced(space.size, min(count // 3, 100)))])
     members = np.vstack([members, _extremes(region, [members], spaced(space.size, count))])
     estimate = space.values(region.best[None])[0]
     lower, upper = estimate.copy(), estimate.copy()

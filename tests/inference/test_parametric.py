@@ -91,3 +91,19 @@ def test_one_observation_and_one_member():
     only = fd.ParametricClass(michaelis_menten, DOSES, {"top": 1, "half": 5})
     assert fd.confidence_band(only, [5], [0.4], noise=0.1).width < 1e-12
     assert fd.narrow(only, [5], [0.4], noise=0.1).families[0].fixed == {"top": 1, "half": 5}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_band_holds_every_lobe_of_a_broken_region(seed):
+    def wave(x, size, speed, phase):
+        return size * np.sin(speed * x + phase)
+
+    times, rng = np.linspace(0, 1, 61), np.random.default_rng(seed)
+    functions = fd.ParametricClass(wave, times, {"size": (0.2, 1), "speed": (3, 90), "phase": (0, 6.3)})
+    draws = rng.uniform([0.2, 3, 0], [1, 90, 6.3], (100_000, 3))
+    runs = rng.choice(times, 8, replace=False)
+    observations = rng.normal(wave(runs, *draws[0]), 0.2)
+    band = fd.confidence_band(functions, runs, observations, noise=0.2)
+    level = Region(functions.space, observe(functions, runs, observations, 0.2, 0.05)).level
+    inside = draws[np.square(wave(runs, *draws.T[..., None]) - observations).sum(axis=1) <= level * 0.2**2]
+    assert all(map(band.covers, wave(times, *inside.T[..., None])))
