@@ -117,12 +117,13 @@ class Exchange:
 
     def _promising(self, counts: Indices) -> Indices:
         """Choose the points to work on: those in use, the heavy ones, the best to move to, and some at random."""
-        columns = open_points = self.rules.caps.nonzero()[0]
+        open_points = self.rules.caps.nonzero()[0]
         if len(open_points) <= 3 * WIDTH:
             return open_points
         used = np.flatnonzero(counts if self.counts is None else counts + self.counts)
         heavy = np.setdiff1d(self.weights.nonzero()[0], used, assume_unique=True)
         heavy = heavy[smallest(-self.weights[heavy], WIDTH)]
+        columns: Indices = open_points
         if len(open_points) > 2 * SCREENED:
             columns = union(used, self._near_optimum, self._appealing(counts / self.rules.total))
         walks, plans = self._walks(columns), counts[None, columns]

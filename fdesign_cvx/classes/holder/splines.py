@@ -68,7 +68,7 @@ class Splines:
             values += 1 - values[target] + tilt * (self.grid - self.grid[target])
             # Scaled until it meets a limit, the spline is a member whatever the solver's error.
             height = 1 / max(curvature / self.constant, np.abs(values).max() / self.amplitude)
-            if (reached := nu0 / height**2 + weights @ values**2) < cost:
+            if (reached := float(nu0 / height**2 + weights @ values**2)) < cost:
                 cost, witness = reached, height * np.r_[values, slopes + tilt]
             if abs(cost - least) < accuracy * cost:
                 return witness
