@@ -12,7 +12,7 @@ TRUTH = {"true": 1.0, "false": 0.0}
 # The two groups are the number, and a percent sign.
 _NUMBER = r"([+-]?(?:(?:[1-9]\d{{0,2}}(?:[{1} ']\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?) ?(%?)"
 NUMBER = {".": re.compile(_NUMBER.format(r"\.", ",")), ",": re.compile(_NUMBER.format(",", "."))}
-CODE = re.compile(r"0\d+|\d{16,}|.*%|[A-Za-z]+")
+CODE = re.compile(r"0\d+|\d{16,}|\d+E\d+|.*%|[A-Za-z]+")
 PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
@@ -50,7 +50,7 @@ def is_number(text: str) -> bool:
 
 
 def is_code(text: str) -> bool:
-    """Say whether a number, as a name, would lose something: as 007, 5% and TRUE would."""
+    """Say whether a number, as a name, would lose something: as 007, 3E1, 5% and TRUE would."""
     return bool(CODE.fullmatch(text))
 
 

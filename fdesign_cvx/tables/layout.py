@@ -88,8 +88,9 @@ def _named(grid: Grid, top: int, rows: Indices, columns: Indices) -> Layout:
         return Layout(grid, rows, columns[:-1], (top, columns[1:]))
     short = len(columns) > 2 and named[:-1].all() and not named[-1] and last.all()
     counts_up = not (first % 1).any() and (np.diff(first) > 0).all()
-    if CORNER.fullmatch(fold(corner)):  # it belongs above the first text
-        early = short and counts_up and grid.wordy[rows, columns[1]].all()
+    if CORNER.fullmatch(fold(corner)):  # it belongs above the first text, or a second count
+        second = grid.numbers[rows, columns[1 if short else 0]]
+        early = short and counts_up and (np.isnan(second).all() or np.array_equal(first, second))
     else:
         early = short and (counts_up or np.isnan(first).all())
     return Layout(grid, rows, columns, (top, np.roll(columns, 1) if early else columns))

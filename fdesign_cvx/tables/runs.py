@@ -115,7 +115,7 @@ class PointRecords(Records):
         for record, (text, cell) in enumerate(zip(texts, self._cells(column))):
             if (position := exact.get(text, exact.get("'" + text))) is None:
                 loose = loose or _index(map(_key, self.points))
-                position = loose.get(_key(cell))
+                position = loose[key] if (key := _key(cell)) in loose else _rounded_from(key, loose)
             if position is None:
                 raise self.bad_cell(record, column, f"There is no such point; the points are {listing(self.points)}.")
             if position < 0:
@@ -141,6 +141,12 @@ def _index(keys: Any, repeats: bool = False) -> dict[Hashable, int]:
         if index.setdefault(key, position) != position and not repeats:
             index[key] = -1
     return index
+
+
+def _rounded_from(key: Hashable, index: dict[Hashable, int]) -> int | None:
+    """Return the position of the one number that a cell may be a rounding of."""
+    near = [index[other] for other in index if isinstance(other, float) and not _differs(key, other)]
+    return near[0] if isinstance(key, float) and key % 1 and len(near) == 1 else None
 
 
 def _differs(cell: Any, setting: Any) -> bool:

@@ -164,3 +164,17 @@ def test_costs_may_stand_among_the_candidates(file):
 def test_an_infinite_observation_is_not_a_missing_one(file):
     with pytest.raises(fd.InputError, match="row 3.*'inf'"):
         tables.read_observations(file("point,y\n0,1.5\n1,inf\n"), fd.FiniteClass(np.eye(2)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "point,y\n0.666666667,1.5\n0.333333333,2.5\n",
+        '"run" "point" "observation"\n"1" 1 0.666666666666667 1.5\n"2" 2 0.333333333333333 2.5\n',
+    ],
+    ids=["rounded by a spreadsheet", "with R's row names"],
+)
+def test_a_sheet_that_was_saved_again(text, file):
+    thirds = fd.FiniteClass(pd.DataFrame(np.eye(3), columns=[1 / 3, 2 / 3, 1]))
+    positions, observations = tables.read_observations(file(text), thirds)
+    assert (positions.tolist(), observations.tolist()) == ([1, 0], [1.5, 2.5])
