@@ -213,6 +213,8 @@ def test_greedy_opens_on_classifiers_with_the_printed_steps(labels, steps, route
     design = fd.greedy(fd.FiniteClass(table), steps, nu0=1e-3)
     assert design.weights == pytest.approx(weights)
     assert [step.value for step in design.history] == pytest.approx(values)
+    assert design.value == pytest.approx(values[-1])
+    assert fd.verify(fd.FiniteClass(table), design).holds
 
 
 @pytest.mark.parametrize("nu0", [0, 0.01])

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import Any
 
 import numpy as np
 
 from ... import checks
-from ...arrays import Floats, Nu0
+from ...arrays import Floats, Nu0, reciprocal
 from ...backends.threads import serial_blas
 from ...classes.finite import FiniteClass
 from ...classes.linear.linear_class import LinearClass
@@ -20,7 +20,7 @@ from .bound import conclude
 from .line_search import line_search
 from .linear import LinearWalk
 from .opening import opening_picks
-from .walk import Walk
+from .walk import Walk, joined, room
 
 MOST_STEPS = 1_000_000
 # A TableWalk takes 20 bytes a pair and two copies of the table. Below the least work, NumPy ends before it loads.
@@ -58,10 +58,12 @@ def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0, time_limit: float 
     _require_positive(nu0, "greedy starts with no points")
     with serial_blas():
         counts = np.zeros(len(functions.points))
-        # Each opening pick but the last leaves V as it was.
-        for point, value in list(islice(opening_picks(functions, search.nu0), steps))[:-1]:
+        opening = list(islice(opening_picks(functions, search.nu0), steps + 1))
+        for (point, _), (_, hardest) in pairwise(opening):
             counts[point] += 1
-            search.record(value=value)
+            search.record(value=reciprocal(hardest.offsets.min(initial=np.inf)))
+        if len(opening) > steps:
+            return conclude(search, counts / steps, joined([pair for _, pair in opening[-room(functions) :]]), steps)
         walk = _walk(functions, search.nu0, counts / steps, steps)
         for _ in _rounds(search, steps - len(search.history)):
             counts[walk.point] += 1

@@ -59,10 +59,7 @@ class Walk:
 
     def met(self) -> Differences:
         """Return the latest distinct hardest differences."""
-        parts = list(self.latest.values())
-        while len(parts) > 1:  # joined in pairs, so that no row is copied often
-            parts = [sum(parts[k + 1 : k + 2], parts[k]) for k in range(0, len(parts), 2)]
-        return parts[0]
+        return joined(list(self.latest.values()))
 
     @property
     def point(self) -> int:
@@ -87,6 +84,12 @@ class Walk:
         """Move to the `mixed` weights."""
         if keep != 1 or add:
             self.go(self.mixed(keep, add))
+
+
+def joined(parts: list[Differences]) -> Differences:
+    """Join differences by halves, so that no row is copied often."""
+    half = len(parts) // 2
+    return joined(parts[:half]) + joined(parts[half:]) if half else parts[0]
 
 
 def room(functions: FunctionClass) -> int:
