@@ -26,7 +26,7 @@ print(phased_elimination(fd.LinearClass(spread), pull, horizon=100_000).summary(
 # %%
 crowded = np.vstack([np.eye(5), [1, 0, 0, 0, 0] + 0.02 * spread[5:]])
 problems = {"cheating code": fd.catalog.cheating_code(6).values.T, "spread arms": spread, "crowded arms": crowded}
-horizon, seeds = 100_000, range(10)
+horizon, seeds = 100_000, range(8)
 
 
 def regret_curve(features, exploration, seed):

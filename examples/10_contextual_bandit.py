@@ -45,7 +45,7 @@ def regrets(algorithm, name, exploration, rounds, seeds):
 
 
 _, axes = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
-budgets, seeds = [10, 30, 90], 30
+budgets, seeds = [10, 30, 90], 16
 for ax, name in zip(axes, problems):
     for (label, exploration), style in zip(explorations.items(), ["o-", "^--", "s:"]):
         table = np.array([list(regrets(contextual_exploration, name, exploration, n, seeds)) for n in budgets])
@@ -62,5 +62,5 @@ axes[0].legend()
 
 # %%
 for name in problems:
-    print(f"{name}, E2D: regret {np.mean(list(regrets(contextual_e2d, name, 'exact', 90, 2))):.3f} after 90 rounds")
+    print(f"{name}, E2D: regret {next(regrets(contextual_e2d, name, 'exact', 90, 1)):.3f} in one run of 90 rounds")
 plt.show()

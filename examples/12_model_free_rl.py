@@ -20,7 +20,7 @@ from fdesign_cvx.applications import MDP, simulators, thompson_sampling
 maps = [["SFF", "FHF", "FFG"], ["SHF", "FFF", "FFG"], ["SFF", "HFF", "FFG"], ["SFF", "FFH", "FFG"]]
 lakes = [gymnasium.make("FrozenLake-v1", desc=rows, success_rate=0.9) for rows in maps]
 models = [MDP.from_gymnasium(lake, horizon=5) for lake in lakes]
-result = thompson_sampling(simulators.bellman_closure(models, models[2]), lakes[2], episodes=1000)
+result = thompson_sampling(simulators.bellman_closure(models, models[2]), lakes[2], episodes=500)
 print(result.summary(3), f"\nRegret of its policy: {models[2].regret(result.policy):.3f}")
 
 # %% [markdown]
@@ -34,9 +34,9 @@ problems = {
     "low-rank MDP": simulators.low_rank_mdps(10, states=3, horizon=2),
     "LQR": [simulators.lqr(drift, gain, states=5, horizon=2) for drift in (0.6, 1.2) for gain in (-1, -0.5, 0.5, 1)],
 }
-episodes, seeds = 250, range(10)
+seeds = range(10)
 _, axes = plt.subplots(1, 3, figsize=(11, 3.6), layout="constrained")
-for ax, (name, models) in zip(axes, problems.items()):
+for ax, (name, models), episodes in zip(axes, problems.items(), [200, 80, 80]):
     curves = {"exact": [], "greedy": [], "uniform": []}
     for seed in seeds:
         truth = models[seed * 37 % len(models)]
@@ -49,7 +49,7 @@ for ax, (name, models) in zip(axes, problems.items()):
         mean, error = np.mean(runs, axis=0), np.std(runs, axis=0, ddof=1) / len(seeds) ** 0.5
         ax.plot(mean, style, label=exploration)
         ax.fill_between(range(episodes), mean - error, mean + error, alpha=0.2)
-        print(f"{name}, {exploration}: regret {mean[-1]:.1f} ± {error[-1]:.1f}")
+        print(f"{name}, {exploration}: regret {mean[-1]:.1f} ± {error[-1]:.1f} in {episodes} episodes")
     ax.set(title=name, xlabel="episodes", ylabel="regret")
 axes[0].legend()
 plt.show()

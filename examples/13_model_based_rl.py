@@ -5,10 +5,13 @@
 # inverse-gap weighting pays for every episode that it runs.
 
 # %%
+from functools import partial
+
 import gymnasium
 import matplotlib.pyplot as plt
 import numpy as np
 
+import fdesign_cvx as fd
 from fdesign_cvx.applications import (
     MDP,
     ModelClass,
@@ -32,10 +35,12 @@ for name, (models, _) in problems.items():
 # %% [markdown]
 # ## Exact, greedy and uniform designs
 #
-# Both are scored by the mean regret of their distribution p over the episodes.
+# Both are scored by the mean regret of their distribution p over the episodes. A design for one reference model
+# needs few policies, so greedy takes only 12 steps.
 
 # %%
-explorations, episodes, seeds = ["exact", "greedy", "uniform"], 50, range(6)
+explorations = {"exact": "exact", "greedy": partial(fd.greedy, steps=12, nu0=1e-4), "uniform": "uniform"}
+episodes, seeds = 40, range(6)
 
 
 def regret(algorithm, models, environments, exploration, seed):
@@ -47,12 +52,12 @@ def regret(algorithm, models, environments, exploration, seed):
 _, axes = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
 for ax, (name, problem) in zip(axes, problems.items()):
     for shift, algorithm in (-0.2, model_e2d), (0.2, inverse_gap_weighting):
-        table = np.array([[regret(algorithm, *problem, way, seed) for seed in seeds] for way in explorations])
+        table = np.array([[regret(algorithm, *problem, way, seed) for seed in seeds] for way in explorations.values()])
         mean, error = table.mean(axis=1), table.std(axis=1, ddof=1) / len(seeds) ** 0.5
         ax.bar(np.arange(3) + shift, mean, 0.4, yerr=error, label=algorithm.__name__)
         print(f"{name}, {algorithm.__name__}:", ", ".join(map("{} {:.3f} ± {:.3f}".format, explorations, mean, error)))
     ax.set(title=name, xticks=range(3), xticklabels=explorations, ylabel="regret an episode")
-axes[0].legend()
+axes[1].legend()
 
 # %% [markdown]
 # E2D finds the code, because its program weighs all the plausible models at once. Inverse-gap weighting does not: its

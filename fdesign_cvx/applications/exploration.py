@@ -49,7 +49,9 @@ def explore(functions: FunctionClass, exploration: Exploration, nu0: float = 0.0
 
 def _greedy(functions: FunctionClass, nu0: float) -> Floats:
     """Run Algorithm 1, which needs a positive ``nu0``, until it has had time to come back to its points."""
-    steps, nu0 = GREEDY_STEPS, nu0 or 1e-12 * functions.largest_difference() ** 2 or 1.0
+    if not (largest := functions.largest_difference()):
+        return np.eye(1, len(functions.points))[0]
+    steps, nu0 = GREEDY_STEPS, nu0 or 1e-12 * largest**2 or 1.0
     while 2 * np.count_nonzero(weights := greedy(functions, steps, nu0=nu0).weights) > steps:
         steps *= 4
     return weights

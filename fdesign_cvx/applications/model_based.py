@@ -181,7 +181,8 @@ class _Learner:
         self, models: ModelClass, environment: Any, episodes: Any, delta: Any, exploration: Any, seed: Seed
     ) -> None:
         require_models(models)
-        self.models, self.episodes, self.exploration = models, checks.whole("episodes", episodes), checked(exploration)
+        checked(exploration)
+        self.models, self.episodes = models, checks.whole("episodes", episodes)
         self.delta, self.rng = checks.number("delta", delta, most=1, strict=True), np.random.default_rng(seed)
         self.runner = Episodes(environment, models.shape, models.range, self.rng)
         self.log_size = log(len(models) / self.delta)
