@@ -121,6 +121,7 @@ def large():
         "60 runs, fields 10,000 x 200": (fd.FiniteClass(fields(10_000, 200, rng)), 60, {}),
         "60 runs, fields 200 x 20,000": (fd.FiniteClass(fields(200, 20_000, rng)), 60, {}),
         "D, 40 runs, 1,000,000 x 28": (surface, 40, {"criterion": "D"}),
+        "G, 40 runs, 1,000,000 x 28": (surface, 40, {}),
         "I, 20 of 2,000 sensors": (sensors, 20, {"criterion": "I", "max_per_point": 1, "noise": 0.05}),
     }
     for job, (functions, runs, options) in jobs.items():
