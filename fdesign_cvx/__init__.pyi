@@ -41,3 +41,5 @@ from .tables import load_design as load_design
 from .tables import read_table as read_table
 from .tables import save_design as save_design
 from .verification import verify as verify
+
+__version__: str
