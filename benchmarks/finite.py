@@ -102,6 +102,8 @@ def textbook():
     race(tables.STRUCTURED, (60, 100), textbook_bisection, "bisection")
     race([tables.fields], (60, 100), textbook_bisection)
     race([tables.fields], (150, 200), one_full_lp)
+    table = tables.fields(1000, 500, np.random.default_rng(7))
+    report("bisection, fields 1,000 x 500", timed(lambda: solve(table, method="bisection"))[0])
 
 
 def verbs():
@@ -112,7 +114,6 @@ def verbs():
             "solve": lambda table=table: solve(table),
             "solve, with a budget": lambda table=table, budget=budget: solve(table, constraints=budget),
             "solve, weights <= 0.02": lambda table=table: solve(table, weight_bounds=(0, 0.02)),
-            "bisection": lambda table=table: solve(table, method="bisection"),
             "evaluate": lambda members=members, design=design: fd.evaluate(members, design),
             "verify": lambda members=members, design=design: fd.verify(members, design),
             "verify, exact": lambda members=members, design=design: fd.verify(members, design, exact=True),

@@ -104,12 +104,12 @@ def peaks_of(block: Floats) -> tuple[Floats, Indices]:
     return sizes[np.arange(len(sizes)), where], where
 
 
-def square_shapes(block: Floats, peaks: Floats) -> Floats:
-    """Turn differences into ``h**2 / peaks**2`` in place. Squaring first could underflow or overflow."""
+def square_shapes(block: Floats, peaks: Floats, out: Floats | None = None) -> Floats:
+    """Turn differences into ``h**2 / peaks**2``, by default in place. Squaring first could underflow or overflow."""
     with np.errstate(all="ignore"):
-        block /= peaks[:, None]
-        block *= block
-    return block if block.max(initial=0) <= HUGE else np.minimum(block, HUGE, out=block)
+        shapes = np.divide(block, peaks[:, None], out=block if out is None else out)
+        shapes *= shapes
+    return shapes if shapes.max(initial=0) <= HUGE else np.minimum(shapes, HUGE, out=shapes)
 
 
 def offsets_of(block: Floats | None, peaks: Floats, nu0: Nu0) -> Floats:

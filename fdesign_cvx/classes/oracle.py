@@ -79,6 +79,9 @@ class FunctionClass(ABC):
 class Oracle:
     """A run of questions to one class with one ``nu0``."""
 
+    #: The dearer a question, the more spare differences a solver should ask for in the hope of saving one.
+    worth_asking = 0
+
     def __init__(self, functions: FunctionClass, nu0: Nu0) -> None:
         self.functions, self.nu0 = functions, nu0
 

@@ -32,7 +32,7 @@ def solve_by_generation(search: Search, oracle: Oracle) -> None:
         weights, claim = optimum, working.claim
         found = oracle.guess(weights, working.binding, count, NEARLY * claim)
         if found is None or not working.is_violated_by(found, weights, max(search.tol, 0.01)):
-            found = oracle.hardest(weights, count, NEARLY * claim, varied=True)
+            found = oracle.hardest(weights, max(count, oracle.worth_asking), NEARLY * claim, varied=True)
             violated = working.is_violated_by(found, weights, 0.0)
             search.judge(weights, found if violated else working.hardest)
             search.record()
@@ -52,7 +52,7 @@ def _thinned(weights: Floats) -> Floats:
 
 def pool_size(points: int) -> int:
     """Return how many differences to ask for: each costs a pass over the points, and saves a scan if it binds."""
-    return int(np.clip(4_000_000 // points, 500, 2200))
+    return int(np.clip(4_000_000 // points, 500, 2600))
 
 
 class WorkingSet:
@@ -67,7 +67,7 @@ class WorkingSet:
         self.tight: Indices = self.rows  # the rows with positive multipliers
         self.columns: Indices = np.arange(len(start) if len(start) <= FEW_POINTS else 0)
         self.vertex = Vertex()  # its rows are positions in the pool
-        self.rounds = 0
+        self.rounds, self.capacity = 0, 1500
         if search.limits is not None:
             scores = pool[:BATCH].scores(np.ones(len(pool[:BATCH])))
             corner = best_response(search.limits, scores)[0]
@@ -79,7 +79,8 @@ class WorkingSet:
     def extend(self, found: Differences) -> None:
         """Add differences to the pool, and forget the easiest of those that the LP does not hold."""
         self.start = self.search.covering(self.start, found[found.payoffs(self.weights) == 0])
-        kept = union(self.rows, smallest(self.pool.payoffs(self.weights), max(1500, len(found))))
+        self.capacity = max(self.capacity, len(found))
+        kept = union(self.rows, smallest(self.pool.payoffs(self.weights), self.capacity))
         self.vertex = self.vertex._replace(rows=np.searchsorted(kept, self.vertex.rows))
         self.rows, self.tight = np.searchsorted(kept, self.rows), np.searchsorted(kept, self.tight)
         self.pool = self.pool[kept] + found
@@ -97,9 +98,8 @@ class WorkingSet:
             value = payoffs[self.rows].min()
             scores = self.search.prove(self.binding, self.multipliers, self.prices)[1]
             if reciprocal(payoffs.min()) > self.search.lower_bound * (1 + self.search.tol / 3):
-                new_columns = self._add_columns(
-                    net_scores(self.search.limits, scores, self.prices), value * (margin - 1)
-                )
+                scores = net_scores(self.search.limits, scores, self.prices)
+                new_columns = self._add_columns(scores, value * (margin - 1))
                 if self._add_rows(payoffs, value / margin) or new_columns:
                     continue
             self.claim, self.hardest = reciprocal(payoffs.min()), self.pool[smallest(payoffs, 1)]
@@ -128,7 +128,7 @@ class WorkingSet:
 
     def _room(self, needed: int) -> int:
         """Return how many idle rows or columns may stay. It grows with the rounds, so the method cannot cycle."""
-        return max(BATCH, needed // 2) + 2 * self.rounds
+        return max(BATCH, needed // 2) + 6 * self.rounds
 
     def _add_rows(self, payoffs: Floats, level: float) -> bool:
         """Bring in rows that pay less than ``level``, the worst for each target first. Say if there were any."""

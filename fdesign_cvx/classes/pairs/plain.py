@@ -58,7 +58,7 @@ def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0, *, 
         if callable(nu0):
             offsets[block] = offsets_of(h, peaks[block], nu0)
         if store:
-            source[block] = square_shapes(h, peaks[block])
+            square_shapes(h, peaks[block], out=source[block])
     if not callable(nu0):
         offsets[:] = offsets_of(None, peaks, nu0)
     return (Differences if store else Pairs)(peaks, where, offsets, pairs, source).visible()

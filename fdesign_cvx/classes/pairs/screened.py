@@ -49,7 +49,7 @@ class ScreenedOracle(Oracle):
         self.tiles = range(len(self.table.tile_outlines))[::-1]  # short strips first, to raise the bar cheaply
         self.position = np.zeros(len(values), np.intp)
         self.position[self.order] = np.arange(len(self.order))
-        self.cluster = None
+        self.cluster, self.worth_asking = None, len(self.order) // 3
         if client is not None:
             from ...backends.cluster import Cluster
 
@@ -122,8 +122,10 @@ class ScreenedOracle(Oracle):
                     others = max(others, new_scores.min())
                 if len(new_scores):
                     scores, pairs = np.concatenate([scores, new_scores]), np.concatenate([pairs, new_pairs])
+                    bar = bar._replace(best=max(bar.best, float(new_scores.max() * SLACK)))
+                if len(scores) >= count * (1.25 if running else 1):
                     kept = smallest(-scores, count)
                     scores, pairs = scores[kept], pairs[kept]
-                    floor = max(floor, scores[-1] * SLACK if len(scores) == count else 0)
-                    bar = Bar(float(floor), float(max(floor, scores[0] * SLACK)), room)
-        return pairs, max(others, floor) / SLACK**2
+                    floor = max(floor, scores[-1] * SLACK)
+                    bar = bar._replace(floor=float(floor))
+        return pairs[smallest(-scores, count)], max(others, floor) / SLACK**2

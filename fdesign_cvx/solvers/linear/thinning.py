@@ -21,7 +21,9 @@ def thinned(problem: Problem, trial: Trial, evidence: Solution, tol: float) -> T
             size, solution = len(solution.columns), parked(problem, solution, np.abs(solution.drift) > drift)
             solution = _to_a_vertex(problem, solution) if to_a_vertex else solution
             above = (solution.weights - lower)[solution.columns]
-            solution = parked(problem, solution._replace(drift=-np.ones(len(above))), above < max(dust * above.sum(), 1e-15))
+            solution = parked(
+                problem, solution._replace(drift=-np.ones(len(above))), above < max(dust * above.sum(), 1e-15)
+            )
             sparse = problem.judge(solution.proved_by(evidence))
             if sparse.value <= trial.value * (1 + tol):
                 return sparse
