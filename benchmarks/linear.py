@@ -1,4 +1,4 @@
-"""Linear classes: against plain cvxpy formulations, then every criterion at sizes beyond those."""
+"""Linear classes: against R and plain cvxpy formulations, then every criterion and verb at large sizes."""
 
 import tracemalloc
 import warnings
@@ -8,6 +8,7 @@ import cvxpy as cp
 import numpy as np
 import tables
 from scipy.optimize import LinearConstraint
+from threadpoolctl import threadpool_limits
 from timing import main, report, timed
 
 import fdesign_cvx as fd
@@ -55,6 +56,32 @@ def conic():
         report(f"{name}, 2,000 x 10", ours, "cvxpy", theirs)
 
 
+def variances(features):
+    """One pass over all the points, which is the unit of time in which od_REX was measured."""
+    root = np.identity(features.shape[1]) + 0.1
+    for rows in np.split(features, range(4096, len(features), 4096)):
+        np.einsum("pf,pf->p", image := rows @ root, image)
+
+
+def rex():
+    """Against od_REX of the R package OptimalDesign 1.0.3, which is not run: these are its recorded times."""
+    rng = np.random.default_rng(7)
+    for kind, shape, passes in [
+        ("normal", (10_000, 10), (1800, 2620)),
+        ("normal", (100_000, 20), (818, 1321)),
+        ("normal", (100_000, 50), (2532, 2384)),
+        ("normal", (1_000_000, 10), (126, 309)),
+        ("quadratic", (3, 101), (176, 286)),
+        ("quadratic", (5, 11), (453, 456)),
+    ]:
+        features = rng.normal(size=shape) if kind == "normal" else tables.response_surface(*shape)
+        with threadpool_limits(1):
+            unit = timed(partial(variances, features), 15)[0]
+        for criterion, count in zip("DA", passes):
+            ours = timed(partial(solve, features, criterion=criterion), 3)[0]
+            report(f"{criterion}, {kind} {len(features):,} x {features.shape[1]}", ours, "od_REX", count * unit)
+
+
 def large():
     rng = np.random.default_rng(7)
     for kind, features in ("normal", rng.normal(size=(100_000, 20))), ("quadratic", tables.response_surface(3, 101)):
@@ -74,4 +101,4 @@ def large():
 
 
 if __name__ == "__main__":
-    main(conic, large)
+    main(rex, conic, large)

@@ -52,15 +52,25 @@ class Table:
         fits = pairs.dtype.kind in "iu" and pairs.shape[1] == 1 + self.paired
         if not (fits and pairs.min() >= 0 and pairs.max() < len(self.values)):
             return convert([0])[0]
-        peaks = self._peaks(pairs, convert)
-        used = (peaks > 0) & (certificate.multipliers > 0)
-        scores, shares = convert(np.zeros(self.values.shape[1])), convert(certificate.multipliers[used])
-        for pair, peak, share in zip(pairs[used, None], peaks[used], shares):
-            with np.errstate(over="ignore"):
-                squares = (_difference(self.values, pair, slice(None), convert)[0] / peak) ** 2
-                scores = scores + share * (squares + self._base(pair, convert)[0] / peak / peak)
+        used = (self._peaks(pairs, floats) > 0) & (certificate.multipliers > 0)
+        pairs, shares = pairs[used], certificate.multipliers[used]
+        scores = self._scores(pairs, shares, slice(None), floats)
+        if exact:
+            # Fractions are dear, so only the highest scores get them. Rounding the others up keeps the bound valid.
+            highest = np.argsort(-scores)[: 200 + 2 * len(pairs) + np.count_nonzero(scores > 1e300)]
+            scores = fractions(np.minimum(scores, 1e300) * (1 + (len(pairs) + 10) * 5e-16) + 1e-300)
+            scores[highest] = self._scores(pairs, shares, highest, fractions)
         best = best_score(scores, limits, certificate.prices, convert)
-        return shares.sum() / best if best > 0 else convert([0])[0]
+        return convert(shares).sum() / best if best > 0 else convert([0])[0]
+
+    def _scores(self, pairs: np.ndarray, shares: np.ndarray, columns: Any, convert: Convert) -> np.ndarray:
+        """Return what a mixture of pairs pays at some of the points."""
+        scores = convert(np.zeros(self.values.shape[1])[columns])
+        for pair, peak, share in zip(pairs[:, None], self._peaks(pairs, convert), convert(shares)):
+            with np.errstate(over="ignore"):
+                squares = (_difference(self.values, pair, columns, convert)[0] / peak) ** 2
+                scores = scores + share * (squares + self._base(pair, convert)[0] / peak / peak)
+        return scores
 
     def _candidates(self, weights: np.ndarray, level: Callable[[], float]) -> Iterator[np.ndarray]:
         """Yield, in blocks, all the pairs except some whose V is certainly below ``level()``."""

@@ -78,3 +78,9 @@ def test_exact_bounds_enclose_a_rational_optimum():
     bracket = fd.verify(functions, fd.solve(functions), exact=True)
     assert {type(bracket.lower), type(bracket.upper)} == {Fraction}
     assert bracket.lower <= Fraction(7, 2) <= bracket.upper < bracket.lower + Fraction(1, 10**12)
+
+
+def test_exact_bounds_hold_when_more_points_tie_than_get_fractions():
+    functions = fd.FiniteClass(np.tile(np.eye(3) * 0.1, 200))
+    bracket = fd.verify(functions, fd.solve(functions), exact=True)
+    assert Fraction(3, 2) - Fraction(1, 10**12) < bracket.lower <= Fraction(3, 2) <= bracket.upper
