@@ -134,13 +134,17 @@ def cluster():
     from distributed import Client
 
     table = tables.fields(30_000, 500, np.random.default_rng(7))
-    solve(table[:700])
-    threads = timed(lambda: solve(table))[0]
+    functions, design = fd.FiniteClass(table), solve(table)
+
+    def scan(oracle):
+        return timed(lambda: oracle.hardest(design.weights, 1000, 0.8 * design.value), 2)[0]
+
+    threads = scan(functions.oracle(NU0))
     for workers in 1, 2:
         with Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
-            solve(table[:700], client=client)
-            seconds = timed(lambda client=client: solve(table, client=client))[0]
-        report(f"fields 30,000 x 500, Dask workers: {workers}", seconds, "threads", threads)
+            sending, oracle = timed(lambda client=client: functions.oracle(NU0, client))
+            job, note = f"one scan, fields 30,000 x 500, Dask workers: {workers}", f"{sending:.1f} s to send the table"
+            report(job, scan(oracle), "threads", threads, note)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 SPREAD = 1.5  # where variety is wanted, no strip supplies more than this times its even share
 SLACK = 1 - 1e-9  # the kernel and NumPy round a pair's V differently
+JOBS = 16  # for each worker of a cluster, where every job costs a round trip
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
 
 
@@ -107,22 +109,25 @@ class ScreenedOracle(Oracle):
         support = support_of(weights)
         question = support, weights[support], self.nu0
         pool = ThreadPoolExecutor(workers := cluster.threads() if cluster else cores())
-        submit: Any = cluster.submit if cluster else lambda job, *arguments: pool.submit(job, table, *arguments)
-        metric = submit(tiles.measure, *question) if cluster else tiles.measure(table, *question)
+        if cluster:
+            submit: Any = partial(cluster.submit, tiles.measure_and_scan, *question)
+        else:
+            submit = partial(pool.submit, partial(tiles.scan, table, tiles.measure(table, *question), self.nu0))
         room = min(count, max(32, int(SPREAD * count / len(strips)))) if varied else count
         scores, pairs, bar = np.empty(0), np.empty((0, 2), np.intp), Bar(float(floor), float(floor), room)
-        waiting, running, others = deque(strips), deque[Any](), floor
+        size = -(-len(strips) // (JOBS * workers)) if cluster else 1
+        waiting, running, others = deque(strips[k : k + size] for k in range(0, len(strips), size)), deque[Any](), floor
         with serial_blas(), pool:
             while waiting or running:
                 # Few jobs are queued at a time, so that each starts from a recent bar and Ctrl-C is prompt.
                 while waiting and len(running) < 2 * workers:
-                    running.append(submit(tiles.scan, metric, self.nu0, waiting.popleft(), bar))
-                new_scores, new_pairs = running.popleft().result()  # in order, so that timing changes nothing
-                if len(new_scores) >= room and not callable(self.nu0):
-                    others = max(others, new_scores.min())
-                if len(new_scores):
-                    scores, pairs = np.concatenate([scores, new_scores]), np.concatenate([pairs, new_pairs])
-                    bar = bar._replace(best=max(bar.best, float(new_scores.max() * SLACK)))
+                    running.append(submit(waiting.popleft(), bar))
+                for new_scores, new_pairs in running.popleft().result():  # in order, so that timing changes nothing
+                    if len(new_scores) >= room and not callable(self.nu0):
+                        others = max(others, new_scores.min())
+                    if len(new_scores):
+                        scores, pairs = np.concatenate([scores, new_scores]), np.concatenate([pairs, new_pairs])
+                        bar = bar._replace(best=max(bar.best, float(new_scores.max() * SLACK)))
                 if len(scores) >= count * (1.25 if running else 1):
                     kept = smallest(-scores, count)
                     scores, pairs = scores[kept], pairs[kept]

@@ -1,5 +1,7 @@
 """Preparing a table for the screened scan, and the jobs that threads or a cluster run on it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy.linalg  # noqa: F401  (the kernels call SciPy's BLAS, which must be loaded for serial_blas to see it)
 
@@ -12,6 +14,8 @@ from .kernels import Bar, envelopes, scan_strip
 from .plain import measure_pairs, subtract
 
 SKETCH = 24
+Strips = Sequence[int | Indices]
+Found = list[tuple[Floats, Indices]]
 
 
 def arrange(values: Floats, targets: Floats) -> tuple[Indices, Indices]:
@@ -78,8 +82,18 @@ def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric
     return Metric(support, weights, root_nu0, in_steps, coordinates, norms, *envelopes(coordinates))
 
 
-def scan(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
-    """Return the scores and the hardest pairs of a tile against the tiles after it, or of some rows against all."""
+def measure_and_scan(table: Codes, support: Indices, weights: Floats, nu0: Nu0, strips: Strips, bar: Bar) -> Found:
+    """A job that needs nothing from another. If jobs shared one metric, Dask would run them all where it lies."""
+    return scan(table, measure(table, support, weights, nu0), nu0, strips, bar)
+
+
+def scan(table: Codes, metric: Metric, nu0: Nu0, strips: Strips, bar: Bar) -> Found:
+    """Return the scores and the hardest pairs of each strip."""
+    return [_scan_one(table, metric, nu0, strip, bar) for strip in strips]
+
+
+def _scan_one(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
+    """A strip is a tile against the tiles after it, or some rows against all."""
     own_tile = strip if isinstance(strip, int) else -1
     rows = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))) if isinstance(strip, int) else strip
     with serial_blas():
