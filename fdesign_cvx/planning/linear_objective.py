@@ -9,7 +9,6 @@ import numpy as np
 from ..arrays import Floats, Indices, Nu0, smallest, spread_sample
 from ..classes.linear.linear_class import LinearClass
 from ..errors import NotEstimableError
-from ..results import Hardest
 from .linear_moves import NUDGE, LinearMoves
 from .rules import Rules
 
@@ -66,7 +65,7 @@ class LinearObjective:
             return self.frame.loss(self.criterion, information), ""
         variances = self.frame.variances(information)
         self.hard = np.union1d(self.hard, smallest(-variances, 50))
-        return float(variances.max()), str(Hardest((), self.functions.target_points[int(variances.argmax())]))
+        return float(variances.max()), str(self.functions.name_target(int(variances.argmax())))
 
     def recall(self, counts: Indices) -> tuple[float, str]:
         return self.judge(counts)

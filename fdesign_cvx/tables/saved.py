@@ -59,6 +59,7 @@ def save_design(design: Bounded, path: File, *, functions: FunctionClass | None 
     saved |= {"fingerprint": fingerprint(functions), "support": support}
     if isinstance(design, Plan):
         saved |= {"counts": design.counts[support], "total_counts": design.total_counts[support]}
+        saved |= {"singular": design.singular}
     else:
         saved |= {"weights": design.weights[support], "method": design.method, "solver": design.solver}
         saved |= {"history": design.history}
@@ -162,7 +163,8 @@ def _design(saved: dict[str, Any]) -> Bounded:
     counts, total = (checks.counts(key, spread(key), points) for key in ("counts", "total_counts"))
     if (counts > total).any() or not total.any():
         raise ValueError("its counts exceed its total_counts")
-    return Plan(counts=counts, total_counts=total, weights=total / total.sum(), **shared)
+    singular = bool(saved.get("singular"))
+    return Plan(counts=counts, total_counts=total, weights=total / total.sum(), singular=singular, **shared)
 
 
 def _certificate(witnesses: Any, multipliers: Any, prices: Any) -> Certificate:

@@ -250,3 +250,9 @@ def test_too_few_runs_for_a_models_parameters():
     with pytest.raises(fd.DesignError, match="tells all the members apart"):
         fd.plan(functions, 1, nu0=0)
     assert fd.plan(functions, 2, nu0=0).value < 10
+
+
+def test_a_plan_names_its_hardest_target_by_its_settings():
+    candidates = fd.candidate_grid(load=[0.0, 1.0, 2.0])
+    line = fd.LinearClass.from_formula("load", candidates, targets=fd.candidate_grid(load=[3.0]))
+    assert fd.plan(line, 4).hardest == "at load=3"

@@ -111,3 +111,10 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
 def test_code_is_not_saved(tmp_path):
     with pytest.raises(fd.InputError, match="nu0 is a function"):
         fd.save_design(fd.solve(FINITE, nu0=lambda h: np.ones(len(h))), tmp_path / "design.json")
+
+
+def test_a_singular_plan_still_says_so_after_loading(tmp_path):
+    slope = fd.LinearClass(np.vander(np.linspace(-1, 1, 21), 3), targets=[[0, 1, 0]])
+    fd.save_design(plan := fd.plan(slope, 4), tmp_path / "plan.json")
+    assert plan.singular
+    assert fd.load_design(tmp_path / "plan.json").singular
