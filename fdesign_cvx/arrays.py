@@ -65,6 +65,11 @@ def varied(ranked: Indices, groups: Indices, count: int) -> Indices:
     return ranked[np.argsort(place, kind="stable")[:count]]
 
 
+def spaced(size: int, count: int) -> Indices:
+    """Return at most ``count`` evenly spaced positions among ``size``, both ends included."""
+    return np.linspace(0, size - 1, min(size, count)).round().astype(np.intp)
+
+
 def spread_sample(count: int, size: int) -> Indices:
     """Return about ``size`` of ``count`` positions. Even steps would fall in line with a grid; these do not."""
     if count <= size:

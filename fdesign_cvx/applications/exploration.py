@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, reciprocal
+from ..arrays import Floats
 from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
 from ..classes.oracle import FunctionClass
@@ -44,7 +44,7 @@ def explore(functions: FunctionClass, exploration: Exploration, nu0: float = 0.0
     else:
         amounts = _greedy(functions, nu0) if exploration == "greedy" else np.ones(len(functions.points))
     weights = weights_of(amounts, functions.points)
-    return Choice(weights, reciprocal(functions.hardest(weights, nu0).payoffs(weights).min(initial=np.inf)))
+    return Choice(weights, functions.hardest(weights, nu0).value(weights))
 
 
 def _greedy(functions: FunctionClass, nu0: float) -> Floats:

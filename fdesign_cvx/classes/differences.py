@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..arrays import Floats, Indices, Nu0, blocks
+from ..arrays import Floats, Indices, Nu0, blocks, reciprocal
 from ..errors import InputError
 
 HUGE = 1e300
@@ -90,6 +90,10 @@ class Differences:
     def payoffs(self, weights: Floats) -> Floats:
         """Return ``1 / V`` of each difference. The weights need not sum to 1."""
         return self._source @ weights + self.offsets
+
+    def value(self, weights: Floats) -> float:
+        """Return the largest V among the differences; 0 if there are none."""
+        return reciprocal(self.payoffs(weights).min(initial=np.inf))
 
     def scores(self, multipliers: Floats) -> Floats:
         """Return what a mixture of the rows pays at each point."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Nu0
+from ..arrays import Floats, Nu0, reciprocal
 from ..errors import InputError
 from ..labels import Labels
 from ..results import Hardest
@@ -61,6 +61,13 @@ class FunctionClass(ABC):
     def name_hardest(self, differences: Differences, row: int) -> Hardest:
         """Name one of the differences, and the target where it peaks."""
         return Hardest(self.members_of(differences.witnesses[row]), self.target_points[differences.where[row]])
+
+    def worst(self, differences: Differences, weights: Floats) -> tuple[float, str]:
+        """Return the largest V among some differences, and the name of the one that has it."""
+        if not len(differences):
+            return 0.0, ""
+        payoffs = differences.payoffs(weights)
+        return reciprocal(payoffs.min()), str(self.name_hardest(differences, int(payoffs.argmin())))
 
     @property
     def target_coordinates(self) -> Coordinates:

@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
 def _runs(args: Namespace, problem: Problem, path: str) -> Floats:
     design = tables.read_design(path, problem.functions, **text_options(args))
     if isinstance(design, fd.Plan):
-        return np.rint(design.weights_on(problem.functions.points) * design.total_counts.sum())
+        return design.total_counts_on(problem.functions.points)
     if not isinstance(design, np.ndarray) or (design % 1).any():
         raise InputError(f"{path} holds weights, but --existing takes whole runs: a run sheet, counts or a plan.")
     return design

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Indices, Nu0, reciprocal, spread_sample
+from ..arrays import Floats, Indices, Nu0, spaced, spread_sample
 from ..backends.threads import serial_blas
 from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
@@ -96,7 +96,7 @@ class Contest:
 
 def equally_spaced(size: int, count: int) -> Indices:
     """Return positions from the first to the last; a lone one is in the middle."""
-    return np.linspace(0, size - 1, count).round().astype(np.intp) if count > 1 else np.array([size // 2])
+    return spaced(size, count) if count > 1 else np.array([size // 2])
 
 
 def own_designs(functions: FunctionClass, designs: Any, taken: Any) -> Makers:
@@ -129,6 +129,6 @@ def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Callable[[Floa
     def loss(amounts: Floats) -> float:
         weights = amounts / amounts.sum()
         with serial_blas():
-            return reciprocal(oracle.hardest(weights).payoffs(weights).min(initial=np.inf))
+            return oracle.hardest(weights).value(weights)
 
     return loss

@@ -7,11 +7,10 @@ from functools import partial
 import numpy as np
 from scipy.special import chdtri
 
-from ..arrays import Floats, Indices, blocks, smallest
+from ..arrays import Floats, Indices, blocks, smallest, spaced
 from ..classes.parametric import ParametricClass
 from ..classes.parametric.descent import Local, descend
 from ..classes.parametric.members import Members
-from ..classes.parametric.starts import spaced
 from ..results.band import Band
 from .observations import FIXED_POINTS, Observations
 

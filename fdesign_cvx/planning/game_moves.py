@@ -43,20 +43,14 @@ class GameObjective:
         floor, weights = min(known[0], self.least), counts / counts.sum()
         found = self.oracle.hardest(weights, self.batch, NEAR * floor if floor < np.inf else 0.0, varied=True)
         self._learn(found, weights)
-        value, hardest = max(known, self._worst(found, weights))
+        value, hardest = max(known, self.oracle.functions.worst(found, weights))
         if value > 1.1 * known[0]:  # with few runs, each plan has hard differences of its own
             self.batch = min(2 * self.batch, LAST_BATCH)
         self.least = min(self.least, value)
         return value, hardest
 
     def recall(self, counts: Indices) -> tuple[float, str]:
-        return self._worst(self.pool, counts / counts.sum())
-
-    def _worst(self, found: Differences, weights: Floats) -> tuple[float, str]:
-        if not len(found):
-            return 0.0, ""
-        payoffs = found.payoffs(weights)
-        return reciprocal(payoffs.min()), str(self.oracle.functions.name_hardest(found, int(payoffs.argmin())))
+        return self.oracle.functions.worst(self.pool, counts / counts.sum())
 
     def _learn(self, found: Differences, weights: Floats) -> None:
         """Add differences, once each. If the pool overflows, forget the easiest of those under no pressure."""

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Nu0, smallest, spread_sample
+from ..arrays import Floats, Indices, Nu0, smallest, spread_sample, triangle_of
 from ..classes.linear.linear_class import LinearClass
 from ..errors import NotEstimableError
 from .linear_moves import NUDGE, LinearMoves
@@ -74,7 +74,7 @@ class LinearObjective:
         information = self.frame.information(weights)
         directions = factor = np.hstack([information.factor, information.unseen / np.sqrt(NUDGE)])
         if self.criterion != "D":
-            guide = np.asarray(np.linalg.qr(self._targets() @ factor, mode="r"))
+            guide = triangle_of(self._targets() @ factor)
             directions = factor @ guide.T / np.abs(guide).max()
         return self.frame.squared_norms(self.frame.points, directions)
 

@@ -145,20 +145,13 @@ def _result(exchange: Exchange, status: Status) -> Plan:
     counts, relaxed, objective = exchange.counts, exchange.relaxed, exchange.objective
     assert counts is not None
     return Plan(
-        points=relaxed.functions.points,
-        coordinates=relaxed.functions.coordinates,
+        **relaxed.settings(),
         counts=counts - exchange.rules.existing,
         total_counts=counts,
         weights=counts / counts.sum(),
         value=exchange.value,
         lower_bound=min(relaxed.lower_bound, exchange.value),
         status=status,
-        certified=relaxed.functions.certified,
         singular=isinstance(objective, LinearObjective) and objective.shortfall(counts, "D") > 0,
-        nu0=relaxed.nu0,
-        criterion=relaxed.criterion,
-        tol=relaxed.tol,
-        limits=relaxed.limits,
-        certificate=relaxed.certificate,
         hardest=exchange.hardest,
     )

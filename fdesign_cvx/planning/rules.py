@@ -117,7 +117,7 @@ def make_rules(
 ) -> Rules:
     """Check the options, and raise if they plainly contradict each other."""
     if isinstance(existing, Plan):
-        existing = np.rint(existing.weights_on(points) * existing.total_counts.sum())
+        existing = existing.total_counts_on(points)
     made = np.zeros(len(points), np.int64) if existing is None else checks.counts("existing", existing, points)
     total = runs + checks.whole("The number of existing runs", made.sum(dtype=float), least=0, most=MOST_RUNS)
     if max_per_point is None or np.isscalar(max_per_point):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Indices
+from ..arrays import Floats, Indices
 from ..labels import Labels
 from .design import Bounded, Status
 from .record import described_rows
@@ -42,6 +42,10 @@ class Plan(Bounded):
     counts: Indices
     total_counts: Indices
     singular: bool = False
+
+    def total_counts_on(self, points: Labels) -> Floats:
+        """Return the existing and new runs on another list of points, matched as in `weights_on`."""
+        return np.rint(self.weights_on(points) * self.total_counts.sum())
 
     def _amounts(self) -> Indices:
         return self.total_counts

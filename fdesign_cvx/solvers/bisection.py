@@ -8,7 +8,7 @@ So the optimum is the smallest t at which a linear program is feasible.
 import cvxpy as cp
 import numpy as np
 
-from ..arrays import Floats, reciprocal, varied
+from ..arrays import Floats, varied
 from ..backends import conic
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
@@ -47,7 +47,7 @@ def solve_by_bisection(search: Search, oracle: Oracle) -> None:
             low, verdict = t, "infeasible"
         elif search.judge(weights, found) <= t:
             high, verdict = t, "feasible"
-        elif len(missing := _violated(found, weights, max(t, _value(rows, weights) * (1 + 1e-9)))):
+        elif len(missing := _violated(found, weights, max(t, rows.value(weights) * (1 + 1e-9)))):
             if search.lower_bound > pruned_at * (1 + 1e-6):  # only after progress, so that the steps cannot cycle
                 payoffs, pruned_at = rows.payoffs(weights), search.lower_bound
                 rows = rows[payoffs <= SLACK * payoffs.min()]
@@ -97,10 +97,6 @@ class FeasibilityProgram:
         )
 
 
-def _value(rows: Differences, weights: Floats) -> float:
-    return reciprocal(rows.payoffs(weights).min())
-
-
 def _violated(found: Differences, weights: Floats, t: float) -> Differences:
     """Return the hardest of the differences whose V exceeds t, the first for each target first."""
     payoffs = found.payoffs(weights)
@@ -117,7 +113,7 @@ def _finish_on_a_vertex(search: Search, oracle: Oracle, rows: Differences) -> No
             search.prove(rows[binding], vertex.multipliers[binding], vertex.prices)
         found = oracle.hardest(vertex.weights, ASKED)
         search.judge(vertex.weights, found, prefer=True)
-        missing = _violated(found, vertex.weights, _value(rows, vertex.weights) * (1 + 1e-9))
+        missing = _violated(found, vertex.weights, rows.value(vertex.weights) * (1 + 1e-9))
         if (search.closed and search.weights is vertex.weights) or not len(missing):
             return
         rows += missing

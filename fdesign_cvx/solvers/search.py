@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -60,22 +61,15 @@ class Search:
 
     def judge(self, weights: Floats, found: Differences, *, prefer: bool = False) -> float:
         """Offer weights, given the oracle's hardest differences for them, and return their value."""
-        if not len(found):
-            self.offer_weights(weights, 0.0)
-            return 0.0
         self._revise(found)
-        value, hardest = self._worst(weights, found)
+        value, hardest = self.functions.worst(found, weights)
         self.offer_weights(weights, value, hardest, prefer=prefer)
         return value
-
-    def _worst(self, weights: Floats, found: Differences) -> tuple[float, str]:
-        payoffs = found.payoffs(weights)
-        return reciprocal(payoffs.min()), str(self.functions.name_hardest(found, int(payoffs.argmin())))
 
     def _revise(self, found: Differences) -> None:
         """A class that only searches may find later that the best weights so far are worse than it said."""
         if not self.functions.certified and self.weights is not None:
-            self.value, self.hardest = max((self.value, self.hardest), self._worst(self.weights, found))
+            self.value, self.hardest = max((self.value, self.hardest), self.functions.worst(found, self.weights))
 
     def prove(self, mixture: Differences, multipliers: Floats, prices: Floats) -> tuple[float, Floats]:
         """Offer the bound that a mixture of rows proves. Return it, and what the mixture pays at each point."""
@@ -110,7 +104,7 @@ class Search:
         for weights in candidates:
             if self.closed:
                 return
-            if (least := reciprocal(known.payoffs(weights).min(initial=np.inf))) < self.value:
+            if (least := known.value(weights)) < self.value:
                 self.judge(weights, oracle.hardest(weights, 1, least) + known)
 
     def record(self, t: float | None = None, verdict: str | None = None, value: float | None = None) -> None:
@@ -120,25 +114,23 @@ class Search:
         if self.progress is not None:
             self.progress(self.history[-1])
 
+    def settings(self) -> dict[str, Any]:
+        """Return the problem and its proof, as the fields that a design and a plan share."""
+        of_class = {name: getattr(self.functions, name) for name in ("points", "coordinates", "certified")}
+        return of_class | {name: getattr(self, name) for name in ("nu0", "criterion", "limits", "tol", "certificate")}
+
     def design(self, status: Status | None = None) -> Design:
         """Return the best weights so far, with the status that the bracket earns unless one is given."""
         assert self.weights is not None
         unfinished = Status.TIME_LIMIT if self.seconds_left <= 0 else Status.INACCURATE
         return Design(
-            points=self.functions.points,
-            coordinates=self.functions.coordinates,
+            **self.settings(),
             weights=self.weights,
             value=self.value,
             lower_bound=min(self.lower_bound, self.value),
             status=status or (Status.OPTIMAL if self.closed else unfinished),
-            certified=self.functions.certified,
-            nu0=self.nu0,
-            criterion=self.criterion,
-            limits=self.limits,
-            tol=self.tol,
             method=self.method,
             solver=self.solver,
-            certificate=self.certificate,
             hardest=self.hardest,
             history=tuple(self.history),
         )

@@ -49,7 +49,7 @@ def draws_needed(
         events = math.comb(len(functions.values), 1 + functions.paired)
     else:
         raise InputError(f"No number of draws is guaranteed for a {type(functions).__name__}; give sparsify `draws`.")
-    value = reciprocal(own.hardest(weights, nu0).payoffs(weights).min(initial=np.inf))
+    value = own.hardest(weights, nu0).value(weights)
     draws = value * math.log(max(events, 1) / delta) * reciprocal((factor - 1 - math.log(factor)) / factor)
     if not draws < 2**53:
         raise InputError(f"V over the points is {value:.3g}, too large for any guarantee; raise nu0 or factor.")

@@ -6,12 +6,12 @@ members. So many pairs, each with a target of its own, descend together by Gauss
 
 import numpy as np
 
-from ...arrays import Floats, Indices
+from ...arrays import Floats, Indices, spaced
 from ..differences import Differences
 from ..oracle import FunctionClass, Oracle
 from .descent import Local, descend
 from .members import Members
-from .starts import Starts, close_starts, distant_starts, joined, spaced
+from .starts import Starts, close_starts, distant_starts, joined
 
 SKETCH = 48  # the most points on which all the starts are tried
 MEASURED = 200_000  # cells of differences that a search returns

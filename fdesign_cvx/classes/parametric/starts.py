@@ -24,11 +24,6 @@ def joined(*parts: Starts) -> Starts:
     return Starts(*map(np.concatenate, zip(*parts)))
 
 
-def spaced(size: int, count: int) -> Indices:
-    """Return at most ``count`` evenly spaced positions among ``size``, both ends included."""
-    return np.linspace(0, size - 1, min(size, count)).round().astype(np.intp)
-
-
 def random_starts(members: Members, rng: np.random.Generator) -> Starts:
     """Pair up the sample, and draw half of the pairs close by bisection, which also finds a model's jumps."""
     pairs = np.stack(np.split(members.sample[: len(members.sample) // 2 * 2], 2), axis=1)
