@@ -54,7 +54,7 @@ def union(*parts: Indices) -> Indices:
     return merged[is_first]
 
 
-def varied(ranked: Indices, groups: Indices, count: int) -> Indices:
+def round_robin(ranked: Indices, groups: Indices, count: int) -> Indices:
     """Take ``count`` of the ranked items: every group's first before any group's second, and so on."""
     if len(ranked) <= count:
         return ranked
@@ -63,6 +63,33 @@ def varied(ranked: Indices, groups: Indices, count: int) -> Indices:
     place = np.empty(len(ranked), np.intp)
     place[order] = np.arange(len(ranked)) - np.searchsorted(keys[order], keys[order])
     return ranked[np.argsort(place, kind="stable")[:count]]
+
+
+def first_copies(*tables: np.ndarray) -> Indices:
+    """Return, for each row, the position of the first row that equals it in all the tables."""
+    # Equal rows have equal sums, so only rows whose sum recurs need comparing. Unlike BLAS, einsum rounds all alike.
+    probe = np.random.default_rng(0).uniform(0.5, 1, tables[0].shape[1]) / tables[0].shape[1]
+    sums = np.einsum("ij,j->i", tables[0], probe.astype(np.result_type(tables[0].dtype, np.float32)))
+    _, group, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    firsts = np.arange(len(sums))
+    seen: dict[int, list[int]] = {}
+    for row in np.flatnonzero(sizes[group] > 1).tolist():
+        contents = _contents(tables, row)
+        alike = seen.setdefault(hash(contents), [])
+        firsts[row] = next((other for other in alike if _contents(tables, other) == contents), row)
+        if firsts[row] == row:
+            alike.append(row)
+    return firsts
+
+
+def _contents(tables: tuple[np.ndarray, ...], row: int) -> bytes:
+    return b"".join((table[row] + 0).tobytes() for table in tables)  # adding 0 turns -0.0 into 0.0
+
+
+def distinct_rows(*tables: np.ndarray) -> Indices:
+    """Return the position of the first of each set of rows that are equal in all the tables."""
+    firsts = first_copies(*tables)
+    return np.flatnonzero(firsts == np.arange(len(firsts)))
 
 
 def spaced(size: int, count: int) -> Indices:
@@ -75,6 +102,11 @@ def spread_sample(count: int, size: int) -> Indices:
     if count <= size:
         return np.arange(count)
     return union((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
+
+
+def pick(stack: np.ndarray, positions: Indices) -> np.ndarray:
+    """Return ``stack[p, positions[p]]`` for each layer ``p``."""
+    return stack[np.arange(len(stack))[:, None], positions]
 
 
 def triangle_of(table: Floats) -> Floats:

@@ -8,11 +8,16 @@ from typing import Any
 import numpy as np
 
 from .arrays import Floats, Indices, blocks
-from .errors import InputError
+from .errors import InputError, argument
 from .labels import Labels, axis_labels, is_frame, locate, show
 
 LARGEST_ENTRY = 1e300  # so that differences cannot overflow
 MOST_SPARSE_CELLS = 200_000_000
+
+
+def _subject(name: str) -> str:
+    """A name is an argument's, unless it is a phrase."""
+    return argument(name) if name.isidentifier() else name
 
 
 def number(name: str, value: Any, *, least: float = 0.0, most: float = np.inf, strict: bool = False) -> float:
@@ -25,22 +30,22 @@ def number(name: str, value: Any, *, least: float = 0.0, most: float = np.inf, s
         wanted = f"a number {'strictly ' if strict else ''}between {least:g} and {most:g}"
     else:
         wanted = "a finite number" + (f" {'>' if strict else '>='} {least:g}" if least > -np.inf else "")
-    raise InputError(f"{name} must be {wanted}, not {value!r}.")
+    raise InputError(f"{_subject(name)} must be {wanted}, not {value!r}.")
 
 
 def whole(name: str, value: Any, *, least: int = 1, most: int = 2**53) -> int:
     """Check a whole number in ``[least, most]``."""
     if not (isinstance(value, Real) and least <= float(value) < np.inf and float(value).is_integer()):
-        raise InputError(f"{name} must be a whole number >= {least}, not {value!r}.")
+        raise InputError(f"{_subject(name)} must be a whole number >= {least}, not {value!r}.")
     if float(value) > most:
-        raise InputError(f"{name} can be at most {most:,}, not {value!r}.")
+        raise InputError(f"{_subject(name)} can be at most {most:,}, not {value!r}.")
     return int(float(value))
 
 
 def choice(name: str, value: Any, options: Collection[str]) -> str:
     """Check that ``value`` is one of ``options``."""
     if not isinstance(value, str) or value not in options:
-        raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+        raise InputError(f"{_subject(name)} must be one of {', '.join(map(repr, options))}, not {value!r}.")
     return value
 
 
@@ -49,13 +54,15 @@ def vector(name: str, data: Any, length: int | None = None) -> Floats:
     try:
         values = np.array(data, dtype=float)
     except (TypeError, ValueError):
-        raise InputError(f"{name} must be a sequence of numbers, not {data!r:.60}.") from None
+        raise InputError(f"{_subject(name)} must be a sequence of numbers, not {data!r:.60}.") from None
     if values.ndim != 1 or length not in (None, len(values)):
         wanted = "one-dimensional" if length is None else f"{length} numbers"
-        raise InputError(f"{name} must be {wanted}, but has shape {values.shape}.")
+        raise InputError(f"{_subject(name)} must be {wanted}, but has shape {values.shape}.")
     if not np.isfinite(values).all():
         position = np.isfinite(values).argmin()
-        raise InputError(f"{name} holds {values[position]} at position {position}; every entry must be finite.")
+        raise InputError(
+            f"{_subject(name)} holds {values[position]} at position {position}; every entry must be finite."
+        )
     return values
 
 
@@ -70,9 +77,13 @@ def per_point(name: str, data: Any, points: Labels, default: float = 0.0) -> Flo
         values[positions] = 0
         np.add.at(values, positions, vector(name, [value for _, value in entries]))
     else:
-        values = vector(f"{name} (one for each point, or else a mapping from label to number)", data, len(points))
+        values = vector(
+            f"{_subject(name)} (one for each point, or else a mapping from label to number)", data, len(points)
+        )
     if values.min() < 0:
-        raise InputError(f"{name} is negative at point {show(points[int(values.argmin())])!r}; it must be >= 0.")
+        raise InputError(
+            f"{_subject(name)} is negative at point {show(points[int(values.argmin())])!r}; it must be >= 0."
+        )
     return values
 
 
@@ -87,22 +98,25 @@ def counts(name: str, data: Any, points: Labels, default: float = 0.0) -> Indice
     values = per_point(name, data, points, default)
     if (fractional := values % 1 != 0).any():
         position = fractional.argmax()
-        raise InputError(f"{name} must be whole numbers, but is {values[position]} at {show(points[position])!r}.")
-    if values.max() > 2**53:
         raise InputError(
-            f"{name} can be at most {2**53:,}, but is {values.max():g} at {show(points[int(values.argmax())])!r}."
+            f"{_subject(name)} must be whole numbers, but is {values[position]} at {show(points[position])!r}."
         )
+    if values.max() > 2**53:
+        point = show(points[int(values.argmax())])
+        raise InputError(f"{_subject(name)} can be at most {2**53:,}, but is {values.max():g} at {point!r}.")
     return values.astype(np.int64)
 
 
 def matrix(name: str, data: Any, layout: str) -> Any:
     """Check a two-dimensional array of finite real numbers. It keeps its dtype, and is not copied."""
     if isinstance(data, str | PathLike):
-        raise InputError(f"{name} must be a table of numbers, not the name of a file; read that with read_table.")
+        raise InputError(
+            f"{_subject(name)} must be a table of numbers, not the name of a file; read that with read_table."
+        )
     if hasattr(data, "toarray"):
         if (cells := np.prod(data.shape, dtype=float)) > MOST_SPARSE_CELLS:
             raise InputError(
-                f"{name} is sparse, but is used as a dense table of {cells * 8e-9:,.1f} GB; the limit is "
+                f"{_subject(name)} is sparse, but is used as a dense table of {cells * 8e-9:,.1f} GB; the limit is "
                 f"{MOST_SPARSE_CELLS:,} cells. Use fewer rows or columns."
             )
         data = data.toarray()
@@ -111,15 +125,17 @@ def matrix(name: str, data: Any, layout: str) -> Any:
     try:
         values = data.to_numpy() if is_frame(data) else np.asarray(data)
     except ValueError:
-        raise InputError(f"The rows of {name} differ in length; it must be a table: {layout}.") from None
+        raise InputError(f"The rows of {_subject(name)} differ in length; it must be a table: {layout}.") from None
     if values.ndim != 2 or values.size == 0:
-        raise InputError(f"{name} must be a non-empty table ({layout}), but has shape {values.shape}.")
+        raise InputError(f"{_subject(name)} must be a non-empty table ({layout}), but has shape {values.shape}.")
 
     def refuse(row: int, column: int, advice: str) -> InputError:
         row_label, column_label = axis_labels(data, 0, len(values))[row], axis_labels(data, 1, values.shape[1])[column]
         cell = values[row, column]
         shown = repr(str(cell)) if isinstance(cell, str) else cell
-        return InputError(f"{name} holds {shown} in row {show(row_label)!r}, column {show(column_label)!r}; {advice}.")
+        return InputError(
+            f"{_subject(name)} holds {shown} in row {show(row_label)!r}, column {show(column_label)!r}; {advice}."
+        )
 
     if values.dtype.kind not in "biuf":
         for (row, column), cell in np.ndenumerate(values):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import checks
-from ..arrays import Indices, Mask, Seed
+from ..arrays import Indices, Mask, Seed, first_copies
 from ..errors import InputError
 from ..labels import Labels, listing, locate, show
 from .classifiers import disagreements, encode, predictions_of
@@ -135,8 +135,7 @@ class _Pool:
 
     def __init__(self, table: np.ndarray, names: Labels, points: Labels) -> None:
         self.table, self.names, self.points, self.codes, self.ledger = table, names, points, encode(table), Ledger()
-        first: dict[bytes, int] = {}
-        self.first_copy = np.array([first.setdefault(codes.tobytes(), row) for row, codes in enumerate(self.codes)])
+        self.first_copy = first_copies(self.codes)
         self.alive = np.unique(self.first_copy)
 
     def design(self, rows: Indices, exploration: Exploration) -> tuple[Indices, Choice]:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Nu0, blocks, smallest
+from ..classes.base import FunctionClass
 from ..classes.differences import Differences
 from ..classes.finite import FiniteClass
-from ..classes.oracle import FunctionClass
 from ..errors import InputError
 from ..labels import Labels, axis_labels, show
 from .exploration import require_class
@@ -57,9 +57,7 @@ def disagreements(codes: np.ndarray, points: Labels) -> FunctionClass:
     """Return the class of some encoded classifiers. With two labels a point, it is an ordinary table."""
     if (codes > 1).any():
         return Disagreements(codes, points)
-    functions = FiniteClass(codes)
-    functions.points = functions.target_points = points
-    return functions
+    return FiniteClass(codes, points=points)
 
 
 class Disagreements(FunctionClass):

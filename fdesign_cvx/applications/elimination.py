@@ -116,7 +116,7 @@ def phased_elimination(
     phases: list[Phase] = []
     with Ledger() as ledger:
         while (left := horizon - pulls.sum()) and (arms.features[alive] != arms.features[alive[0]]).any():
-            phase, survivors = len(phases) + 1, _subset(arms, alive)
+            phase, survivors = len(phases) + 1, arms.take(alive)
             weights, value = require_finite(explore(survivors, exploration))
             runs = value * (2**phase * union_radius(4 * phase**2 * size, delta)) ** 2
             counts = round_design(weights, min(runs, MOST_RUNS), method="ceiling")
@@ -144,15 +144,6 @@ def phased_elimination(
         )
 
 
-def _subset(arms: LinearClass, rows: Indices) -> LinearClass:
-    if len(rows) == len(arms.points):
-        return arms
-    part = LinearClass(arms.features[rows])
-    part.points = part.target_points = tuple(arms.points[row] for row in rows.tolist())
-    part.precision, part.feature_names = arms.precision, arms.feature_names
-    return part
-
-
 def _rewards(pull: Callable[[Any, int], ArrayLike], arm: Hashable, count: int, ledger: Ledger) -> Floats:
     ledger.append(Pull(arm, answer := pull(arm, count)))
     rewards = checks.vector(f"The result of pull({arm!r}, {count})", answer, count)
@@ -163,4 +154,4 @@ def _rewards(pull: Callable[[Any, int], ArrayLike], arm: Hashable, count: int, l
 def _fit(arms: LinearClass, counts: Indices, sums: Floats) -> Floats:
     used = counts.nonzero()[0]
     data = Observations(used, counts[used], sums[used] / counts[used], noise=1.0, delta=0.5)
-    return least_squares(arms.frame(0.0), data).estimate
+    return least_squares(arms.whitened(0.0), data).estimate

@@ -7,9 +7,9 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats
+from ..classes.base import FunctionClass
 from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass
 from ..errors import InputError
 from ..solvers.evaluate import weights_of
 from ..solvers.heuristics import greedy
@@ -71,7 +71,7 @@ def require_class(name: str, functions: Any, kind: type[FiniteClass] | type[Line
     """Check a class whose points are both what is tried and what is chosen from."""
     if not isinstance(functions, kind):
         raise InputError(f"{name} must be a {kind.__name__} with {layout}, not {type(functions).__name__}.")
-    if functions.target_points is not functions.points:
+    if not functions.predicts_points:
         raise InputError(f"{name} has separate targets, which this algorithm cannot use; leave them out.")
 
 

@@ -15,7 +15,7 @@ LONG_CELLS = 100_000  # a smaller LP is over too soon to be worth asking Python 
 _STATUS = highspy.HighsModelStatus
 
 
-class Solution(NamedTuple):
+class ProgramResult(NamedTuple):
     """What HiGHS found for ``min cost @ x``."""
 
     x: Floats | None  #: None if no feasible point was found.
@@ -33,7 +33,7 @@ def minimise(
     integer: Mask | None = None,
     seconds: float = np.inf,
     nodes: int | None = None,
-) -> Solution:
+) -> ProgramResult:
     """Minimise ``cost @ x`` with ``matrix @ x`` within ``row_limits`` and ``x`` within ``bounds``.
 
     ``matrix`` is an array or a SciPy sparse array, and should be scaled to entries of order one. The program must
@@ -60,12 +60,12 @@ def minimise(
 
     status, info, solution = solver.getModelStatus(), solver.getInfo(), solver.getSolution()
     if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):
-        return Solution(None, np.zeros(matrix.shape[0]), np.inf, True)
+        return ProgramResult(None, np.zeros(matrix.shape[0]), np.inf, True)
     optimal = status == _STATUS.kOptimal
     found = optimal or info.primal_solution_status == highspy.kSolutionStatusFeasible
     bound = info.mip_dual_bound if integer is not None else info.objective_function_value if optimal else -np.inf
     duals = np.array(solution.row_dual) if solution.dual_valid else np.zeros(matrix.shape[0])
-    return Solution(np.array(solution.col_value) if found else None, duals, bound, optimal)
+    return ProgramResult(np.array(solution.col_value) if found else None, duals, bound, optimal)
 
 
 def _run(solver: Any, is_long: bool) -> None:

@@ -10,6 +10,7 @@ from .. import checks
 from ..arrays import Floats
 from ..classes.holder.holder_class import places_of
 from ..classes.linear.linear_class import LinearClass
+from ..domain import Domain
 from ..errors import InputError
 from ..solvers.solve import solve
 
@@ -36,7 +37,7 @@ def two_stage_design(points: Any, *, beta: float, nu0: float, constant: float = 
     >>> fd.evaluate(fd.HolderClass(np.linspace(0, 1, 81), beta=1), weights, nu0=1e-3).value < 1.5 * 11.39
     True
     """
-    places, beta = places_of(points)[0], checks.number("beta", beta, strict=True)
+    places, beta = places_of(Domain.of(points)), checks.number("beta", beta, strict=True)
     nu0, constant = checks.number("nu0", nu0, strict=True), checks.number("constant", constant, strict=True)
     extents, degree = np.ptp(places, axis=0), ceil(beta) - 1
     places, extents = (places - places.min(axis=0))[:, extents > 0], extents[extents > 0]

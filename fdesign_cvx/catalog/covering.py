@@ -9,6 +9,7 @@ from ..arrays import Floats
 from ..classes.finite import FiniteClass
 from ..classes.pairs.plain import subtract
 from ..errors import InputError
+from ..problem import Problem
 from ..results import Design
 from ..solvers.heuristics.bound import scored
 
@@ -53,12 +54,12 @@ def covering_design(functions: FiniteClass, *, nu0: float, radius: float | None 
         centre = differences[gaps.argmax()]
         counts[np.abs(centre).argmax()] += 1
         np.minimum(gaps, cdist(differences, [centre, -centre], "chebyshev").min(axis=1), out=gaps)
-    design = scored(functions, counts / counts.sum(), nu0, "covering")
+    design = scored(Problem.checked(functions, nu0=nu0), counts / counts.sum(), "covering")
     return CoveringDesign(**vars(design), centres=int(counts.sum()), radius=float(gaps.max()))
 
 
 def _differences(functions: FiniteClass) -> Floats:
-    if not isinstance(functions, FiniteClass) or functions.targets is not functions.values:
+    if not isinstance(functions, FiniteClass) or not functions.predicts_points:
         raise InputError("covering_design needs a FiniteClass whose targets are its points.")
     size, width = functions.values.shape
     if not functions.paired:

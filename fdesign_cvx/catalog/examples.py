@@ -9,7 +9,7 @@ from .. import checks
 from ..arrays import Floats
 from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
-from ..classes.points import located_points
+from ..domain import Domain
 from ..errors import InputError
 from ..labels import axis_labels, locate
 
@@ -89,13 +89,12 @@ def rational(degree: int, points: ArrayLike) -> LinearClass:
 
 def _weighted_powers(degree: int, points: ArrayLike, weight: Callable[[Floats], Floats]) -> LinearClass:
     degree = checks.whole("degree", degree, least=0, most=MOST_DEGREE)
-    x, labels, coordinates = located_points(checks.vector("points", points))
+    domain = Domain.of(checks.vector("points", points))
+    x = domain.inputs
     with np.errstate(all="ignore"):
-        functions = LinearClass(np.vander(x, degree + 1, increasing=True) * weight(x)[:, None])
-    functions.points = functions.target_points = labels
-    functions.coordinates = dict(coordinates)
-    functions.feature_names = tuple(f"x^{power}" for power in range(degree + 1))
-    if (rank := functions.frame(0.0).rank) <= degree and rank < len(np.unique(x)):
+        features = np.vander(x, degree + 1, increasing=True) * weight(x)[:, None]
+    functions = LinearClass(features, points=domain, feature_names=[f"x^{power}" for power in range(degree + 1)])
+    if (rank := functions.whitened(0.0).rank) <= degree and rank < len(np.unique(x)):
         raise InputError(
             f"On these points, double precision cannot tell the powers up to {degree} apart. "
             "Shift and scale the points to [-1, 1], or lower the degree."
@@ -134,9 +133,7 @@ def generalised_linear(
     inverse_links = {"logit": special.expit, "probit": special.ndtr, "log": np.exp}
     inverse = link if callable(link) else inverse_links[checks.choice("link", link, inverse_links)]
     with np.errstate(over="ignore"):
-        functions = FiniteClass(inverse(draws.astype(float) @ table.T))
-    if functions.values.shape != (len(draws), len(table)):
-        raise InputError(f"link must return an array of the shape that it is given, not {functions.values.shape}.")
-    functions.names = axis_labels(parameters, 0, len(draws))
-    functions.points = functions.target_points = axis_labels(features, 0, len(table))
-    return functions
+        means = inverse(draws.astype(float) @ table.T)
+    if np.shape(means) != (len(draws), len(table)):
+        raise InputError(f"link must return an array of the shape that it is given, not {np.shape(means)}.")
+    return FiniteClass(means, names=axis_labels(parameters, 0, len(draws)), points=axis_labels(features, 0, len(table)))

@@ -95,10 +95,13 @@ class Differences:
         """Return the largest V among the differences; 0 if there are none."""
         return reciprocal(self.payoffs(weights).min(initial=np.inf))
 
+    def mixed_squares(self, multipliers: Floats) -> Floats:
+        """Return ``multipliers @ squares()``."""
+        return np.concatenate([multipliers @ self.squares(block) for block in blocks(self.width, len(self), 1 << 16)])
+
     def scores(self, multipliers: Floats) -> Floats:
         """Return what a mixture of the rows pays at each point."""
-        parts = [multipliers @ self.squares(block) for block in blocks(self.width, len(self), 1 << 16)]
-        return np.concatenate(parts) + multipliers @ self.offsets
+        return self.mixed_squares(multipliers) + multipliers @ self.offsets
 
 
 def peaks_of(block: Floats) -> tuple[Floats, Indices]:

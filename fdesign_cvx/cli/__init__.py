@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..errors import DesignError
-from .parser import parse
-from .wording import in_options
+from .parser import as_option, parse
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
@@ -22,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = import_module(f".{args.command}", __name__).run(args)
         sys.stdout.flush()
     except DesignError as error:
-        return _fail(in_options(str(error)), BAD_INPUT)
+        return _fail(error.worded(as_option), BAD_INPUT)
     except MemoryError:
         return _fail("There is not enough memory. Use fewer rows or columns, or a .npy table.", BAD_INPUT)
     except KeyboardInterrupt:

@@ -142,6 +142,23 @@ SHARED = {
 }
 
 
+#: The library's names that an option of another name stands for.
+STANDS_FOR = {
+    "weight_bounds": "--max-weight",
+    "constraints": "--budget",
+    "LinearClass.from_samples": "--class samples",
+    "ParametricClass": "--model",
+}
+
+
+def as_option(name: str, value: str) -> str | None:
+    """Spell an argument that an error mentions as the option that sets it; None if there is none."""
+    option = "--" + name.replace("_", "-")
+    if option in OWN or any(option in group for group in SHARED.values()):
+        return f"{option} {value}".strip()
+    return STANDS_FOR.get(name)
+
+
 def parse(argv: list[str]) -> argparse.Namespace:
     """Return the arguments; or print help or a usage error, and exit."""
     layout = argparse.RawDescriptionHelpFormatter

@@ -11,7 +11,7 @@ import fdesign_cvx as fd
 
 from .. import checks, tables
 from ..arrays import Floats
-from ..classes.oracle import FunctionClass
+from ..classes.base import FunctionClass
 from ..errors import InputError
 from ..labels import listing
 

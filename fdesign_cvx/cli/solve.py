@@ -9,7 +9,7 @@ import fdesign_cvx as fd
 
 from ..errors import InputError, Interrupted
 from ..results import Step
-from ..solvers.search import print_progress
+from ..solvers.bounds import print_progress
 from ..tables.grid import log
 from .problem import read_budget
 from .report import finish_design, start

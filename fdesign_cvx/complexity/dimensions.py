@@ -1,19 +1,19 @@
 """The eluder dimension, its design, and the star number."""
 
-import time
 from collections.abc import Hashable
 
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Nu0, Seed
+from ..arrays import Floats, Nu0, Seed, distinct_rows
 from ..classes.finite import FiniteClass
-from ..classes.oracle import checked_problem
+from ..clock import Clock
 from ..errors import InputError
+from ..problem import Problem
 from ..results import Design
 from ..solvers.heuristics.bound import scored
 from .measure import Measure, Witness
-from .rows import Rows, centred_rows, difference_rows, distinct, require_table
+from .rows import Rows, centred_rows, difference_rows, require_table
 from .sequences import TIE, Chain, Tree, dives
 
 NODES_PER_DIVE = 30
@@ -53,11 +53,11 @@ def eluder_design(
     >>> eluder_design(fd.catalog.thresholds(4), 0.5).value
     4.0
     """
-    nu0 = checked_problem(functions, nu0)
+    problem = Problem.checked(functions, nu0=nu0)
     points = list(_eluder(functions, scale, time_limit, seed)[1].points)
     if not points:
         raise InputError(f"No two functions differ by more than {scale:g}, so the sequence is empty; lower the scale.")
-    return scored(functions, np.bincount(points, minlength=len(functions.points)) / len(points), nu0, "eluder")
+    return scored(problem, np.bincount(points, minlength=len(functions.points)) / len(points), "eluder")
 
 
 def star_number(
@@ -81,24 +81,24 @@ def star_number(
     >>> star_number(fd.catalog.thresholds(10), 5, 0.5).upper
     2
     """
-    scale, deadline = _checked(functions, scale, time_limit)
+    scale, clock = _checked(functions, scale, time_limit)
     rows = centred_rows(functions, center)
-    chain, upper = _longest(rows, scale, True, _matching(rows, scale), deadline, np.random.default_rng(seed))
+    chain, upper = _longest(rows, scale, True, _matching(rows, scale), clock, np.random.default_rng(seed))
     return Measure("Star number", len(chain.points), upper, _witness(functions, rows, chain, scale, True))
 
 
-def _checked(functions: FiniteClass, scale: float, time_limit: float) -> tuple[float, float]:
+def _checked(functions: FiniteClass, scale: float, time_limit: float) -> tuple[float, Clock]:
     require_table(functions)
-    return checks.number("scale", scale, strict=True), time.perf_counter() + checks.number("time_limit", time_limit)
+    return checks.number("scale", scale, strict=True), Clock.start(time_limit)
 
 
 def _eluder(functions: FiniteClass, scale: float, time_limit: float, seed: Seed) -> tuple[Measure, Chain]:
-    scale, deadline = _checked(functions, scale, time_limit)
+    scale, clock = _checked(functions, scale, time_limit)
     rows = difference_rows(functions, rng := np.random.default_rng(seed))
     upper = _matching(rows, scale) if rows.complete else len(functions.points)
     if functions.paired:
         upper = min(upper, _table_bound(functions.values, scale))
-    chain, upper = _longest(rows, scale, False, upper, deadline, rng)
+    chain, upper = _longest(rows, scale, False, upper, clock, rng)
     return Measure("Eluder dimension", len(chain.points), upper, _witness(functions, rows, chain, scale, False)), chain
 
 
@@ -117,18 +117,18 @@ def _table_bound(table: Floats, scale: float) -> int:
     """
     low, high = table.min(axis=0), table.max(axis=0)
     usable = high.astype(float) - low > scale
-    size, two_valued = len(distinct(table[:, usable])), ((table == low) | (table == high))[:, usable].all()
-    return min(len(distinct(table.T[usable])), size - 1 if two_valued else size * (size - 1) // 2)
+    size, two_valued = len(distinct_rows(table[:, usable])), ((table == low) | (table == high))[:, usable].all()
+    return min(len(distinct_rows(table.T[usable])), size - 1 if two_valued else size * (size - 1) // 2)
 
 
 def _longest(
-    rows: Rows, scale: float, star: bool, upper: int, deadline: float, rng: np.random.Generator
+    rows: Rows, scale: float, star: bool, upper: int, clock: Clock, rng: np.random.Generator
 ) -> tuple[Chain, int]:
     """Alternate greedy dives, which find long chains, with the tree search, which proves that none is longer."""
-    columns = distinct(rows.squares.T)
+    columns = distinct_rows(rows.squares.T)
     squares, floor = rows.squares.take(columns, axis=1), rows.level(scale)
     tree, chains, turn = Tree(squares, floor, star), dives(squares, floor, star, rng), 0
-    while tree.stack and len(tree.best.points) < upper and (turn == 0 or time.perf_counter() < deadline):
+    while tree.stack and len(tree.best.points) < upper and (turn == 0 or not clock.expired):
         if turn % NODES_PER_DIVE == 0:
             tree.offer(next(chains))
         else:

@@ -1,6 +1,5 @@
 """The disagreement coefficient."""
 
-import time
 from collections.abc import Hashable
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 from .. import checks
 from ..arrays import Floats, Seed
 from ..classes.finite import FiniteClass
+from ..clock import Clock
 from ..errors import InputError
 from ..solvers.evaluate import weights_of
 from .measure import EXACT, Measure, Witness
@@ -64,7 +64,7 @@ def disagreement_coefficient(
     """
     require_table(functions)
     gap, scale = checks.number("gap", gap, strict=True), checks.number("scale", scale, strict=True)
-    deadline = time.perf_counter() + checks.number("time_limit", time_limit)
+    clock = Clock.start(time_limit)
     if differences and center is not None:
         raise InputError("Give a center or differences=True, not both.")
     rng = np.random.default_rng(seed)
@@ -74,7 +74,7 @@ def disagreement_coefficient(
         rows = own_rows(functions) if center is None else centred_rows(functions, center)
     floors = rows.level(gap) * TIE, rows.level(scale)
     if design is None:
-        best, upper = _supremum(rows.squares, *floors, deadline, rng)
+        best, upper = _supremum(rows.squares, *floors, clock, rng)
     else:
         best = _attempt(rows.squares, weights_of(design, functions.points), *floors)
         upper = best.value
@@ -101,7 +101,7 @@ def _attempt(squares: Floats, weights: Floats, least_level: float, least_energy:
 
 
 def _supremum(
-    squares: Floats, least_level: float, least_energy: float, deadline: float, rng: np.random.Generator
+    squares: Floats, least_level: float, least_energy: float, clock: Clock, rng: np.random.Generator
 ) -> tuple[Attempt, float]:
     """Return the best weights found, and a bound on all others: the largest of one bound for each level ``g**2``."""
 
@@ -117,10 +117,10 @@ def _supremum(
     caps = np.minimum(np.minimum(*reaching), levels / least_energy)
     for star in islice(dives(squares, least_level, True, rng), DIVES):
         best = better(best, np.bincount(star.points, minlength=width).astype(float) if star.points else np.zeros(1))
-        if caps.max(initial=0) <= best.value * EXACT or time.perf_counter() > deadline:
+        if caps.max(initial=0) <= best.value * EXACT or clock.expired:
             break
     untried = np.full(len(levels), squares.size <= MOST_PROGRAM_CELLS)
-    while (seconds := deadline - time.perf_counter()) > 0:
+    while (seconds := clock.left) > 0:
         if not len(unsettled := np.flatnonzero(untried & (caps > max(1, best.value) * EXACT))):
             break
         middle = unsettled[len(unsettled) // 2]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Indices, distinct_rows
 from ..classes.finite import FiniteClass
 from ..classes.pairs.plain import subtract
 from ..errors import InputError
@@ -41,14 +41,6 @@ def require_table(functions: Any) -> None:
         )
 
 
-def distinct(table: Floats) -> Indices:
-    """Return the first of each set of equal rows."""
-    firsts: dict[bytes, int] = {}
-    for position, row in enumerate(table):
-        firsts.setdefault(row.tobytes(), position)
-    return np.fromiter(firsts.values(), np.intp)
-
-
 def own_rows(functions: FiniteClass) -> Rows:
     """Return the table's rows themselves."""
     table = functions.members()[0] if functions.paired else functions.values
@@ -65,7 +57,7 @@ def difference_rows(functions: FiniteClass, rng: np.random.Generator) -> Rows:
     """Return all the differences; or, if they are too many, those from the first function and a sample."""
     if not functions.paired:
         return own_rows(functions)
-    kept, room = distinct(functions.values), MOST_PAIR_CELLS // len(functions.points)
+    kept, room = distinct_rows(functions.values), MOST_PAIR_CELLS // len(functions.points)
     if complete := len(kept) * (len(kept) - 1) // 2 <= max(room, len(kept)):
         pairs = np.column_stack(np.triu_indices(len(kept), min(1, len(kept) - 1)))
     else:
@@ -77,5 +69,5 @@ def difference_rows(functions: FiniteClass, rng: np.random.Generator) -> Rows:
 def _rows(table: Floats, members: Indices) -> Rows:
     sizes = np.abs(subtract(table, members))
     unit = float(np.ldexp(1.0, np.frexp(sizes.max())[1]))  # a power of two, so that ties stay ties
-    kept = distinct(sizes)
+    kept = distinct_rows(sizes)
     return Rows(np.square(sizes[kept] / unit), members[kept], unit)

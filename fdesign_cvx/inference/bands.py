@@ -1,5 +1,7 @@
 """The front doors of inference: a band for the truth, and the class that is left."""
 
+from functools import singledispatch
+from importlib import import_module
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -7,15 +9,19 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..arrays import Seed
 from ..backends.threads import serial_blas
+from ..classes.base import FunctionClass
 from ..classes.finite import FiniteClass
 from ..classes.holder import HolderClass
+from ..classes.linear.gaussian import GaussianClass
 from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass
 from ..classes.parametric import ParametricClass
+from ..classes.protocols import Listed, Sampled
 from ..errors import InputError
 from ..results.band import Band
 from . import finite, holder, linear, samples
 from .observations import observe
+
+DRAWS = 1000  # members of a user's class from which its covariance and its band's width are taken
 
 
 def confidence_band(
@@ -69,6 +75,7 @@ def confidence_band(
     (array([1., 1., 2.]), array([1., 1., 3.]))
     """
     data = observe(functions, points, observations, noise, delta, seed)
+    functions = _stand_in(functions, seed)
     with serial_blas():
         if isinstance(functions, FiniteClass):
             return finite.band(functions, data, checks.choice("method", method, ("auto", "sequential", "theorem")))
@@ -94,23 +101,33 @@ def narrow(
     ((1, 2), [2])
     """
     data = observe(functions, points, observations, noise, delta, seed)
+    functions = _stand_in(functions, seed)
     with serial_blas():
         return _module_for(functions).narrow(functions, data)
 
 
+@singledispatch
 def _module_for(functions: FunctionClass) -> Any:
-    """Return the module that has this kind of class's ``band`` and ``narrow``."""
-    if isinstance(functions, FiniteClass):
-        return finite
-    if isinstance(functions, LinearClass):
-        return linear if functions.samples is None else samples
-    if isinstance(functions, ParametricClass):
-        from . import parametric  # it loads SciPy
+    """Return the module that has this kind of class's ``band`` and ``narrow``, if any."""
+    return None
 
-        return parametric
-    if isinstance(functions, HolderClass):
-        return holder
+
+_module_for.register(FiniteClass, lambda _: finite)
+_module_for.register(LinearClass, lambda _: linear)
+_module_for.register(GaussianClass, lambda _: samples)
+_module_for.register(HolderClass, lambda _: holder)
+_module_for.register(ParametricClass, lambda _: import_module(".parametric", __package__))  # it loads SciPy
+
+
+def _stand_in(functions: FunctionClass, seed: Seed) -> FunctionClass:
+    """Return a built-in class to fit in place of a user's own, by what that offers."""
+    if _module_for(functions) is not None:
+        return functions
+    if isinstance(functions, Listed):
+        return FiniteClass.of(functions)
+    if isinstance(functions, Sampled):
+        return GaussianClass(functions.draw(DRAWS, seed=seed).values, points=functions.domain)
     raise InputError(
         f"A {type(functions).__name__} gives only its hardest differences, and a fit needs the members themselves. "
-        "Put some in a FiniteClass, or their model in a ParametricClass."
+        "Give it a method `members` or `draw`."
     )

@@ -9,13 +9,14 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Nu0, Seed
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass, checked_problem
-from ..errors import InputError
+from ..classes.base import FunctionClass
+from ..errors import InputError, argument
+from ..problem import Problem
 from ..results.design import Bounded
+from ..solvers.evaluate import SEARCH_TOL, scorer
 from ..solvers.heuristics import frank_wolfe, greedy, subgradient
 from ..solvers.solve import solve
-from .contest import Contest, Makers, own_designs, scorer
+from .entrants import ComparisonSettings, Makers, own_designs
 from .held_out import held_out_table
 from .splits import splits_of
 
@@ -72,34 +73,34 @@ def compare(
     limits = {"max_per_point": max_per_point, "max_points": max_points}
     if runs is None:
         if given := [name for name, value in (limits | {"noise": noise}).items() if value is not None]:
-            raise InputError(f"{given[0]} applies to whole runs; give runs too.")
-        checked_problem(functions, 0.0, criterion)
-        nu0 = functions.default_nu0(None, 1) if nu0 is None else checked_problem(functions, nu0)
-        makers = _built_in(functions, nu0, criterion, checks.whole("steps", steps, least=0), time_limit)
-        return _table(functions, makers | own_designs(functions, designs, makers), nu0, criterion)
-    contest = Contest.checked(functions, runs, noise, nu0, criterion, seed, time_limit=time_limit, **limits)
+            raise InputError(f"{argument(given[0])} applies to whole runs; give {argument('runs')} too.")
+        problem = Problem.checked(functions, criterion=criterion, nu0=nu0)
+        makers = _built_in(problem, checks.whole("steps", steps, least=0), time_limit)
+        return _table(problem, makers | own_designs(functions, designs, makers))
+    settings = ComparisonSettings.checked(functions, runs, noise, nu0, criterion, seed, time_limit=time_limit, **limits)
     splits = splits_of(functions, np.random.default_rng(seed))
-    makers = contest.entrants(functions, designs, splits[0].known if splits else None)
-    table = _table(functions, makers, contest.nu0, criterion)
-    return table.assign(**held_out_table(splits, contest, designs)) if splits else table
+    makers = settings.entrants(functions, designs, splits[0].known if splits else None)
+    table = _table(settings.problem(functions), makers)
+    return table.assign(**held_out_table(splits, settings, designs)) if splits else table
 
 
-def _built_in(functions: FunctionClass, nu0: Nu0, criterion: str, steps: int, time_limit: float | None) -> Makers:
+def _built_in(problem: Problem, steps: int, time_limit: float | None) -> Makers:
+    functions, nu0 = problem.functions, problem.nu0
     options: dict[str, Any] = {"nu0": nu0, "time_limit": time_limit}
-    tol = 1e-6 if functions.certified else 1e-3  # a search is not accurate to six digits
-    makers: Makers = {"optimum": partial(solve, functions, criterion=criterion, tol=tol, **options)}
-    usable: dict[Any, Any] = {greedy: nu0, frank_wolfe: nu0 or isinstance(functions, LinearClass), subgradient: True}
-    if steps and criterion == "G":
+    accuracy: dict[str, Any] = {} if functions.certified else {"tol": SEARCH_TOL}
+    makers: Makers = {"optimum": partial(solve, functions, criterion=problem.criterion, **accuracy, **options)}
+    usable: dict[Any, Any] = {greedy: nu0, frank_wolfe: nu0 or problem.linear is not None, subgradient: True}
+    if steps and problem.criterion is problem.loss and problem.loss.is_maximum:
         makers |= {method.__name__: partial(method, functions, steps, **options) for method in usable if usable[method]}
     return makers | {"uniform": partial(np.ones, len(functions.points))}
 
 
-def _table(functions: FunctionClass, makers: Makers, nu0: Nu0, criterion: str) -> "pd.DataFrame":
+def _table(problem: Problem, makers: Makers) -> "pd.DataFrame":
     """Make and score each design. The first one bounds the optimum."""
     import pandas as pd
 
     results: dict[Any, Any] = {}
-    rows, loss = [], scorer(functions, nu0, criterion)
+    rows, loss = [], scorer(problem)
     for name, make in makers.items():
         start = time.perf_counter()
         made, seconds = make(), time.perf_counter() - start
@@ -112,5 +113,5 @@ def _table(functions: FunctionClass, makers: Makers, nu0: Nu0, criterion: str) -
     optimum = best.value if best.value <= best.lower_bound * (1 + best.tol) else best.lower_bound
     table.insert(1, "ratio", (table["value"] / optimum).fillna(1.0))  # 0 / 0, where all the members agree
     history = {name: tuple(step.value for step in design.history) for name, design in results.items()}
-    table.attrs = {"nu0": nu0, "lower_bound": best.lower_bound, "history": history}
+    table.attrs = {"nu0": problem.nu0, "lower_bound": best.lower_bound, "history": history}
     return table

@@ -4,14 +4,14 @@ import numpy as np
 
 from ..arrays import Floats, Indices, blocks, smallest
 from ..classes.finite import FiniteClass
-from ..errors import InputError
+from ..errors import InputError, argument
 from ..results.band import Band
 from .observations import FIXED_POINTS, NOISE, Observations
 from .widths import union_radius
 
 ADVICE = (
-    "If the truth is like the rows but not one of them, use LinearClass.from_samples; if it follows a model, "
-    "ParametricClass."
+    f"If the truth is like the rows but not one of them, use {argument('LinearClass.from_samples')}; if it follows a "
+    f"model, {argument('ParametricClass')}."
 )
 
 
@@ -51,16 +51,7 @@ def band(functions: FiniteClass, data: Observations, method: str = "auto") -> Ba
 
 def narrow(functions: FiniteClass, data: Observations) -> FiniteClass:
     """Keep the rows of the sequential band, since a second stage chooses its points from observations."""
-    return subclass(functions, plausible_rows(_explained_misfits(functions.members()[0], data), data.delta))
-
-
-def subclass(functions: FiniteClass, rows: Indices) -> FiniteClass:
-    """Return the class of some rows, with their labels."""
-    values, targets = functions.members()
-    part = FiniteClass(values[rows], targets=None if targets is values else targets[rows])
-    part.names = tuple(functions.names[row] for row in rows.tolist())
-    part.points, part.target_points, part.coordinates = functions.points, functions.target_points, functions.coordinates
-    return part
+    return FiniteClass.of(functions, plausible_rows(_explained_misfits(functions.members()[0], data), data.delta))
 
 
 def _explained_misfits(values: Floats, data: Observations) -> Floats:

@@ -7,10 +7,12 @@ import numpy as np
 
 from ..arrays import Floats, Indices, Nu0, Seed
 from ..backends.threads import serial_blas
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass
+from ..classes.base import FunctionClass
+from ..classes.linear.gaussian import GaussianClass
 from ..errors import InputError
-from .contest import PLAN, RANDOM, Contest, scorer
+from ..noise import Noise, Normal
+from ..solvers.evaluate import scorer
+from .entrants import PLAN, RANDOM, ComparisonSettings
 from .regression import Regression
 from .splits import FOLDS, MOST_CELLS, Split, splits_of
 
@@ -78,7 +80,7 @@ def held_out_error(
     sizes = dict.fromkeys(runs if np.iterable(runs) and not isinstance(runs, str) else [runs])
     if not sizes:
         raise InputError("runs is empty; give a number of runs, or several.")
-    contests = [Contest.checked(functions, size, noise, nu0, criterion, seed, **limits) for size in sizes]
+    contests = [ComparisonSettings.checked(functions, size, noise, nu0, criterion, seed, **limits) for size in sizes]
     if not (splits := splits_of(functions, np.random.default_rng(seed))):
         raise InputError(
             f"Holding functions out needs a ParametricClass, or at least {FOLDS} distinct rows in a FiniteClass or a "
@@ -87,43 +89,44 @@ def held_out_error(
     return pd.concat({c.runs: held_out_table(splits, c, designs) for c in contests}, names=["runs"])
 
 
-def held_out_table(splits: list[Split], contest: Contest, designs: Any) -> "pd.DataFrame":
+def held_out_table(splits: list[Split], settings: ComparisonSettings, designs: Any) -> "pd.DataFrame":
     """Return each design's mean scores over the splits, under the predictor that serves it better."""
     import pandas as pd
 
     scores: dict[Any, list[Floats]] = {}
     with serial_blas():
         for split in splits:
-            for name, score in _scores(split, contest, designs):
+            for name, score in _scores(split, settings, designs):
                 scores.setdefault(name, []).append(score)
     rows = [mean[mean[:, 0].argmin()] for mean in (np.mean(trials, axis=0) for trials in scores.values())]
     return pd.DataFrame(rows, pd.Index(list(scores), name="design", tupleize_cols=False), COLUMNS[: len(rows[0])])
 
 
-def _scores(split: Split, contest: Contest, designs: Any) -> Iterator[tuple[Any, Floats]]:
+def _scores(split: Split, settings: ComparisonSettings, designs: Any) -> Iterator[tuple[Any, Floats]]:
     """Yield each design's name, and a row of the table for each predictor."""
-    nu0 = contest.nu0
-    scorers = [scorer(part, nu0, contest.criterion) for part in (split.planned, split.whole) if split.whole and part]
-    unit, noise_seed = split.known.largest_difference() or 1.0, contest.rng.integers(2**63)
-    for name, make in contest.entrants(split.planned, designs, split.known).items():
+    nu0 = settings.nu0
+    loss = settings.problem(split.planned).loss
+    scorers = [scorer(settings.problem(part)) for part in (split.planned, split.whole) if split.whole and part]
+    unit, noise_seed = split.known.largest_difference() or 1.0, settings.rng.integers(2**63)
+    for name, make in settings.entrants(split.planned, designs, split.known).items():
         draws = [make().counts] if name == PLAN else [make() for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
-        errors = [_errors(split, counts, contest.noise or 0.0, unit, noise_seed) for counts in draws]
+        errors = [_errors(split, counts, settings.noise or Normal(), unit, noise_seed) for counts in draws]
         largest, squares = (np.mean(part, axis=0) for part in zip(*errors))
-        values = [loss(draws[0]) for loss in scorers]
-        if isinstance(split.planned, LinearClass) and contest.criterion in "GI" and nu0 and not callable(nu0):
+        values = [score(draws[0]) for score in scorers]
+        if isinstance(split.planned, GaussianClass) and loss.heeds_targets and nu0 and not callable(nu0):
             # Here nu0 * V is the squared error that the regression expects, so the one it makes implies a V.
-            made = squares[0].max() if contest.criterion == "G" else squares[0].mean()
+            made = squares[0].max() if loss.is_maximum else squares[0].mean()
             values[1] = made * unit / nu0 * unit
         yield name, np.column_stack([unit * largest, unit * np.sqrt(squares.mean(axis=1)), [values, values]])
 
 
-def _errors(split: Split, counts: Indices, noise: float, unit: float, seed: Any) -> tuple[Floats, Floats]:
+def _errors(split: Split, counts: Indices, noise: Noise, unit: float, seed: Any) -> tuple[Floats, Floats]:
     """Return for each predictor the mean largest error, and the mean squared error at each target, in ``unit``."""
     known, fresh, measured = split.known, split.fresh, counts.nonzero()[0]
     repeats = max(1, min(EXPERIMENTS, MOST_CELLS // fresh.targets.shape[1]) // len(fresh.values))
     spread = counts[measured] ** -0.5
-    seen = np.random.default_rng(seed).normal(np.tile(fresh.values[:, measured], (repeats, 1)), noise * spread)
-    regression = Regression(known.values[:, measured], known.targets, max(noise, EXACT * unit) * spread)
+    seen = np.random.default_rng(seed).normal(np.tile(fresh.values[:, measured], (repeats, 1)), noise.scale * spread)
+    regression = Regression(known.values[:, measured], known.targets, max(noise.scale, EXACT * unit) * spread)
     predictions = np.array([regression.predict(seen), regression.weighted_mean(seen)])
     errors = np.abs(predictions - np.tile(fresh.targets, (repeats, 1))) / unit
     return errors.max(axis=2).mean(axis=1), np.square(errors).mean(axis=1)

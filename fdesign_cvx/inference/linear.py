@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..classes.linear.frame import Frame
 from ..classes.linear.linear_class import LinearClass
+from ..classes.linear.whitening import WhitenedFeatures
 from ..errors import InputError
 from ..results.band import Band
 from .observations import FIXED_POINTS, NOISE, Observations
@@ -24,24 +24,24 @@ class Fit(NamedTuple):
     rank: int
 
 
-def least_squares(frame: Frame, data: Observations) -> Fit:
+def least_squares(whitened: WhitenedFeatures, data: Observations) -> Fit:
     """Fit observations in a frame that has no ridge."""
-    information = frame.information(data.counts_on(len(frame.points)))
-    measured, coordinates, fitted = frame.points[data.positions], np.zeros(frame.rank), np.zeros(len(data.means))
+    information = whitened.information(data.counts_on(len(whitened.points)))
+    measured, coordinates, fitted = whitened.points[data.positions], np.zeros(whitened.rank), np.zeros(len(data.means))
     for _ in range(2):  # the second pass regains the digits that the normal equations lose
-        pull = (data.counts * (data.means - fitted)) @ measured @ frame.basis
+        pull = (data.counts * (data.means - fitted)) @ measured @ whitened.basis
         coordinates += information.factor @ (pull @ information.factor)
-        fitted = measured @ (frame.basis @ coordinates)
-    variances = frame.variances(information)
-    estimate = np.where(variances < np.inf, frame.targets @ (frame.basis @ coordinates), np.nan)
+        fitted = measured @ (whitened.basis @ coordinates)
+    variances = whitened.variances(information)
+    estimate = np.where(variances < np.inf, whitened.targets @ (whitened.basis @ coordinates), np.nan)
     with np.errstate(over="ignore"):
         misfit = float(np.square(data.residuals(fitted)).sum())
-    return Fit(estimate, variances, frame.to_features @ coordinates, misfit, information.factor.shape[1])
+    return Fit(estimate, variances, whitened.to_features @ coordinates, misfit, information.factor.shape[1])
 
 
 def band(functions: LinearClass, data: Observations) -> Band:
     at_points, at_targets = functions.origin or (np.zeros(len(functions.points)), 0.0)
-    fit = least_squares(functions.frame(0.0), replace(data, means=data.means - at_points[data.positions]))
+    fit = least_squares(functions.whitened(0.0), replace(data, means=data.means - at_points[data.positions]))
     data.require_explained(fit.misfit, fit.rank, advice="Add features, or use ParametricClass or HolderClass.")
     radius = min(union_radius(2 * len(fit.estimate), data.delta), ball_radius(fit.rank, data.delta))
     estimate, bounded = fit.estimate + at_targets, fit.variances < np.inf

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats, Indices, Seed
-from ..classes.oracle import FunctionClass, checked_problem
-from ..errors import InputError
+from ..classes.base import FunctionClass, require_class
+from ..errors import InputError, argument
 from ..labels import Labels, is_frame, locate
 from ..results.band import Band
 from .widths import ball_radius
@@ -48,17 +48,17 @@ class Observations:
         if freedom > 0 and not np.sqrt(misfit) <= ball_radius(freedom, FALSE_ALARM * self.delta):
             raise InputError(
                 f"No member of the class explains the observations: the best fit would need a noise of "
-                f"{self.noise * np.sqrt(misfit / freedom):.3g}, but noise={self.noise:.3g}. {advice}"
+                f"{self.noise * np.sqrt(misfit / freedom):.3g}, but {argument('noise', self.noise)}. {advice}"
             )
 
     def band(self, functions: FunctionClass, estimate: Floats, lower: Floats, upper: Floats, **about: Any) -> Band:
         """Return a `Band` over the class's targets; ``about`` holds its ``method``, ``assumes`` and so on."""
         observed = np.full(len(estimate), np.nan)
-        if measurable := functions.target_points is functions.points:
+        if functions.predicts_points:
             observed[self.positions] = self.means
         return Band(
             targets=functions.target_points,
-            coordinates=functions.coordinates if measurable else {},
+            coordinates=functions.target_domain.coordinates,
             estimate=estimate,
             lower=lower,
             upper=upper,
@@ -72,7 +72,7 @@ class Observations:
 
 def observe(functions: Any, points: Any, observations: Any, noise: Any, delta: Any, seed: Seed = 0) -> Observations:
     """Check the arguments of `confidence_band` and `narrow`, and pool the runs at each point."""
-    checked_problem(functions, 0.0)
+    require_class(functions)
     noise, delta = checks.number("noise", noise, strict=True), checks.number("delta", delta, most=1, strict=True)
     values, where = checks.vector("observations", observations), _positions(functions.points, points)
     if len(values) != len(where) or not len(values):
@@ -90,7 +90,7 @@ def observe(functions: Any, points: Any, observations: Any, noise: Any, delta: A
     if scatter > ball_radius(freedom, FALSE_ALARM * delta):
         raise InputError(
             f"Repeated observations at the same point have a standard deviation of "
-            f"{noise * scatter / np.sqrt(freedom):.3g}, so no member explains them with noise={noise:.3g}. "
+            f"{noise * scatter / np.sqrt(freedom):.3g}, so no member explains them with {argument('noise', noise)}. "
             "Give the noise of a single observation."
         )
     return Observations(positions, counts[positions], (anchors + noise * shifts)[positions], noise, delta, seed)

@@ -154,7 +154,7 @@ def narrow(functions: ParametricClass, data: Observations) -> ParametricClass:
             margin = 0.01 * np.ptp(places, axis=0) + 1e-9
             corners = family.parameters(np.array([places.min(axis=0) - margin, places.max(axis=0) + margin]))
             rivals[family.name] = family.model, dict(zip(family.ranges, corners.T)) | family.fixed
-    return ParametricClass.from_rivals(rivals, functions.families[0].points, draws=functions.draws, seed=data.seed)
+    return ParametricClass.from_rivals(rivals, functions.domain, draws=functions.draws, seed=data.seed)
 
 
 def _extremes(region: Region, groups: list[Floats], targets: Indices) -> Floats:

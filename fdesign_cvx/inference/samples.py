@@ -5,8 +5,7 @@ from math import ceil
 import numpy as np
 
 from ..arrays import Floats
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass
+from ..classes.linear.gaussian import GaussianClass
 from ..errors import InputError
 from ..results.band import Band
 from .observations import FALSE_ALARM, Observations
@@ -17,7 +16,7 @@ FLOOR = 0.25  # the share of the mean squared error that is added at each target
 UNLIKE = 3  # observations may lie this many times as far out as the most unusual row
 
 
-def band(functions: LinearClass, data: Observations) -> Band:
+def band(functions: GaussianClass, data: Observations) -> Band:
     """Take the width from errors on rows left out in turn: the posterior variance takes the covariance as known.
 
     The multiplier is the larger of the errors' own quantile, for heavy tails, and Student's, for few rows.
@@ -46,23 +45,14 @@ def band(functions: LinearClass, data: Observations) -> Band:
     )
 
 
-def narrow(functions: LinearClass, data: Observations) -> LinearClass:
+def narrow(functions: GaussianClass, data: Observations) -> GaussianClass:
     """Return the ellipsoid of the estimate plus each row's error."""
     estimate, errors = _estimate_and_errors(functions, data)
-    return on_same_points(functions, estimate + (errors - errors.mean(axis=0)))
+    return functions.with_samples(estimate + (errors - errors.mean(axis=0)))
 
 
-def on_same_points(functions: FunctionClass, curves: Floats) -> LinearClass:
-    """Return the ellipsoid of other curves, with a class's labels."""
-    other = LinearClass.from_samples(curves)
-    other.points = other.target_points = functions.points
-    other.coordinates = functions.coordinates
-    return other
-
-
-def _estimate_and_errors(functions: LinearClass, data: Observations) -> tuple[Floats, Floats]:
+def _estimate_and_errors(functions: GaussianClass, data: Observations) -> tuple[Floats, Floats]:
     """Return the estimate, and the error that the same runs would leave on each row, were it new."""
-    assert functions.samples is not None
     regression = Regression(functions.samples[:, data.positions], functions.samples, data.noise / np.sqrt(data.counts))
     residuals, distances = regression.left_out()
     allowed = UNLIKE * distances.max() + ball_radius(len(data.positions), FALSE_ALARM * data.delta)

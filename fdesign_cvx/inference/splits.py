@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Indices
+from ..arrays import distinct_rows
+from ..classes.base import FunctionClass
 from ..classes.finite import FiniteClass
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass
-from ..classes.parametric import ParametricClass
-from . import finite, samples
+from ..classes.linear.gaussian import GaussianClass
+from ..classes.protocols import Listed, Sampled
 
 FOLDS = 5
 ENOUGH = 500  # held-out functions, after which no further fold is planned
@@ -28,25 +27,23 @@ class Split(NamedTuple):
 
 def splits_of(functions: FunctionClass, rng: np.random.Generator) -> list[Split]:
     """Return the splits of a class, or none if it has no functions to hold out."""
-    if isinstance(functions, ParametricClass):
+    if isinstance(functions, Sampled):
         count = int(np.clip(MOST_CELLS // len(functions.points), 50, MOST_KNOWN))
         return [Split(functions, functions.draw(count, seed=rng), functions.draw(min(count, ENOUGH), seed=rng))]
-    table = functions
-    if isinstance(functions, LinearClass) and functions.samples is not None:
+    if isinstance(functions, GaussianClass):
         table = FiniteClass(functions.samples)
-    if not isinstance(table, FiniteClass) or not table.paired or len(rows := _distinct_rows(table)) < FOLDS:
+    elif isinstance(functions, Listed):
+        table = FiniteClass.of(functions)
+    else:
+        return []
+    # A copy of a row must not stay behind when the row is held out.
+    if not table.paired or len(rows := distinct_rows(table.values, table.targets)) < FOLDS:
         return []
     rows, splits = rng.permutation(rows)[: MOST_KNOWN + ENOUGH], []
-    whole = finite.subclass(table, rows) if table is functions else functions
+    whole = functions if isinstance(functions, GaussianClass) else FiniteClass.of(table, rows)
     for fold in np.array_split(np.arange(len(rows)), FOLDS):
         if fold[0] < ENOUGH:
-            known = finite.subclass(table, np.delete(rows, fold[:ENOUGH]))
-            planned = known if table is functions else samples.on_same_points(functions, known.values)
-            splits.append(Split(planned, known, finite.subclass(table, rows[fold[:ENOUGH]]), whole))
+            known = FiniteClass.of(table, np.delete(rows, fold[:ENOUGH]))
+            planned = functions.with_samples(known.values) if isinstance(functions, GaussianClass) else known
+            splits.append(Split(planned, known, FiniteClass.of(table, rows[fold[:ENOUGH]]), whole))
     return splits
-
-
-def _distinct_rows(table: FiniteClass) -> Indices:
-    """A copy of a row must not stay behind when the row is held out."""
-    keys = (hash((row.tobytes(), targets.tobytes())) for row, targets in zip(table.values, table.targets))
-    return np.array(list({key: row for row, key in enumerate(keys)}.values()))

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from ..arrays import Floats, Indices, reciprocal
 from ..backends import highs
-from ..errors import DesignError, InfeasibleError
-from ..solvers.search import Search
-from .exchange import Exchange
-from .game_moves import GameObjective
-from .rules import Rules
+from ..errors import DesignError, InfeasibleError, argument
+from ..solvers.bounds import BestBounds
+from .game_loss import GameLoss
+from .limits import CountLimits
+from .search import PlanSearch
 
 BATCH = 60  # rows added at a time
 LEAST_SECONDS, DEFAULT_SECONDS = 5, 20  # for finding any plan at all
@@ -21,17 +21,17 @@ MOST_CELLS = 5_000_000
 MOST_RUNS = 100_000  # beyond this, one run is lost in the tolerances
 
 
-def find_counts(rules: Rules, cover: Floats, seconds: float, nodes: int | None) -> tuple[Indices | None, bool]:
+def find_counts(limits: CountLimits, cover: Floats, seconds: float, nodes: int | None) -> tuple[Indices | None, bool]:
     """Look for counts within the rules with ``cover @ counts >= 1``. Say also whether it is proved that none exist."""
-    size = len(rules.caps)
-    matrix = sparse.csr_array(np.vstack([np.ones(size), cover, -rules.matrix]))
-    lower = np.r_[rules.total, np.ones(len(cover)), -rules.bound]
-    upper = np.r_[rules.total, np.full(len(lower) - 1, np.inf)]
-    least, most = rules.existing, rules.caps
-    if rules.max_points is not None:  # a switch for each point, without which it has no runs
+    size = len(limits.caps)
+    matrix = sparse.csr_array(np.vstack([np.ones(size), cover, -limits.matrix]))
+    lower = np.r_[limits.total, np.ones(len(cover)), -limits.bound]
+    upper = np.r_[limits.total, np.full(len(lower) - 1, np.inf)]
+    least, most = limits.existing, limits.caps
+    if limits.max_points is not None:  # a switch for each point, without which it has no runs
         switches = [[-sparse.eye_array(size), sparse.diags_array(1.0 * most)], [None, -np.ones((1, size))]]
         matrix = sparse.block_array([[matrix, None], *switches])
-        lower, upper = np.r_[lower, np.zeros(size), -rules.max_points], np.r_[upper, np.full(size + 1, np.inf)]
+        lower, upper = np.r_[lower, np.zeros(size), -limits.max_points], np.r_[upper, np.full(size + 1, np.inf)]
         least, most = np.r_[least, least > 0], np.r_[most, most > 0]
     whole = np.ones(len(most), bool)
     solution = highs.minimise(
@@ -40,55 +40,57 @@ def find_counts(rules: Rules, cover: Floats, seconds: float, nodes: int | None) 
     if solution.x is None:
         return None, solution.finished
     counts = np.rint(solution.x[:size]).astype(np.int64)
-    sound = counts.sum() == rules.total and np.count_nonzero(counts) <= (rules.max_points or size)
-    return counts if sound and rules.hold_for(counts) else None, False
+    sound = counts.sum() == limits.total and np.count_nonzero(counts) <= (limits.max_points or size)
+    return counts if sound and limits.hold_for(counts) else None, False
 
 
-def any_plan(rules: Rules, relaxed: Search) -> Indices:
+def any_plan(limits: CountLimits, relaxed: BestBounds) -> Indices:
     """Return counts that keep all the rules, for when exchanges have found none."""
-    columns = _representatives(rules)
-    seconds = max(relaxed.seconds_left, LEAST_SECONDS) if relaxed.time_limit < np.inf else DEFAULT_SECONDS
-    found, proved = find_counts(rules.on(columns), np.empty((0, len(columns))), seconds, None)
+    columns = _representatives(limits)
+    seconds = max(relaxed.clock.left, LEAST_SECONDS) if relaxed.clock.is_limited else DEFAULT_SECONDS
+    found, proved = find_counts(limits.on(columns), np.empty((0, len(columns))), seconds, None)
     if found is not None:
-        return np.bincount(columns, found, len(rules.caps)).astype(np.int64)
-    limits = f"the constraints and the other limits together with {rules.total} whole runs in all"
+        return np.bincount(columns, found, len(limits.caps)).astype(np.int64)
+    wanted = f"the constraints and the other limits together with {limits.total} whole runs in all"
     if proved:
-        raise InfeasibleError(f"No plan meets {limits}; relax one of them.")
-    raise DesignError(f"The search found no plan that meets {limits}; relax one of them, or give a longer time_limit.")
+        raise InfeasibleError(f"No plan meets {wanted}; relax one of them.")
+    raise DesignError(
+        f"The search found no plan that meets {wanted}; relax one of them, or give a longer {argument('time_limit')}."
+    )
 
 
-def _representatives(rules: Rules) -> Indices:
+def _representatives(limits: CountLimits) -> Indices:
     """Of points that the rules treat alike, keep only as many as one plan could need."""
-    kinds = np.unique(np.vstack([rules.existing, rules.caps, rules.matrix]), axis=1, return_inverse=True)[1].ravel()
+    kinds = np.unique(np.vstack([limits.existing, limits.caps, limits.matrix]), axis=1, return_inverse=True)[1].ravel()
     order = kinds.argsort(kind="stable")
     earlier = np.arange(len(order)) - np.searchsorted(kinds[order], kinds[order])
-    return np.sort(order[(earlier * rules.caps[order].astype(float) < rules.total) | (rules.existing[order] > 0)])
+    return np.sort(order[(earlier * limits.caps[order].astype(float) < limits.total) | (limits.existing[order] > 0)])
 
 
-def prove_by_program(exchange: Exchange, objective: GameObjective, seconds: float) -> bool:
+def prove_by_program(search: PlanSearch, plan_loss: GameLoss, seconds: float) -> bool:
     """Ask for a plan that beats the best on a few differences, and add those it fails on, until there is none.
 
     Given infinite ``seconds``, it gives up after a fixed number of rounds and nodes.
     """
-    rules, relaxed, counts = exchange.rules, exchange.relaxed, exchange.counts
+    limits, relaxed, counts = search.limits, search.relaxed, search.counts
     deadline, timed = time.perf_counter() + seconds, seconds < np.inf
-    rows, asked = objective.hardest_rows(exchange.weights, BATCH), None
+    rows, asked = plan_loss.hardest_rows(search.weights, BATCH), None
     for _ in count() if timed else range(QUICK_ROUNDS):
         left = deadline - time.perf_counter()
-        if counts is None or left <= 0 or rows.size > MOST_CELLS or rules.total > MOST_RUNS:
+        if counts is None or left <= 0 or rows.size > MOST_CELLS or limits.total > MOST_RUNS:
             break
-        weights = counts / rules.total + 1e-9 * exchange.weights  # of rows that tie, take the harder in general
-        rows = np.unique(np.vstack([rows, objective.hardest_rows(weights, BATCH)]), axis=0)
-        if asked == (asked := (len(rows), before := exchange.value)):  # rounding errors have stalled it
+        weights = counts / limits.total + 1e-9 * search.weights  # of rows that tie, take the harder in general
+        rows = np.unique(np.vstack([rows, plan_loss.hardest_rows(weights, BATCH)]), axis=0)
+        if asked == (asked := (len(rows), before := search.value)):  # rounding errors have stalled it
             break
-        cover = _covering(rows, rules.total, reciprocal(before) * (1 + relaxed.tol))
-        counts, proved = find_counts(rules, cover, left, None if timed else QUICK_NODES)
+        cover = _covering(rows, limits.total, reciprocal(before) * (1 + relaxed.tol))
+        counts, proved = find_counts(limits, cover, left, None if timed else QUICK_NODES)
         if proved:
             return True
-        if counts is not None and exchange.offer(counts) < before:
-            exchange.improve(counts, effort=0.1)
-            counts = exchange.counts
-    return exchange.closed
+        if counts is not None and search.offer(counts) < before:
+            search.improve(counts, effort=0.1)
+            counts = search.counts
+    return search.closed
 
 
 def _covering(rows: Floats, total: int, level: float) -> Floats:

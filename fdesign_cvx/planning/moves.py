@@ -5,17 +5,8 @@ Moves are weighed for a stack of plans at once, so that small problems do not pa
 
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from ..arrays import Floats, Indices, Mask
-
-
-class Options(NamedTuple):
-    """In plan ``p``, ``amounts[p, i]`` runs may leave ``sources[p, i]`` for any ``j`` with ``allowed[p, i, j]``."""
-
-    sources: Indices
-    amounts: Indices
-    allowed: Mask
+from ..arrays import Floats, Indices
+from ..criteria.swaps import Options
 
 
 class Effects(NamedTuple):
@@ -33,7 +24,7 @@ class Moves(Protocol):
         """Weigh the moves. ``record`` is the loss to beat."""
 
 
-class Objective(Protocol):
+class PlanLoss(Protocol):
     """The loss of plans with a given number of runs."""
 
     @property
@@ -44,11 +35,11 @@ class Objective(Protocol):
     def smooth(self) -> bool:
         """False for a maximum, which has many more local optima."""
 
-    def judge(self, counts: Indices) -> tuple[float, str]:
+    def evaluate(self, counts: Indices) -> tuple[float, str]:
         """Return a plan's true loss, and where it is reached. Later `moves` heed what this finds."""
 
     def recall(self, counts: Indices) -> tuple[float, str]:
-        """Return a plan's loss, and where it is reached, by what `judge` has found so far."""
+        """Return a plan's loss, and where it is reached, by what `evaluate` has found so far."""
 
     def appeal(self, weights: Floats) -> Floats:
         """Return, for every point, roughly how much more weight there would help."""
@@ -61,8 +52,3 @@ def supports(plans: Indices) -> Indices:
     """Return the points that each plan uses, padded to one length with points that it does not."""
     unused = plans == 0
     return unused.argsort(axis=1, kind="stable")[:, : plans.shape[1] - unused.sum(axis=1).min()]
-
-
-def pick(stack: np.ndarray, positions: Indices) -> np.ndarray:
-    """Return ``stack[p, positions[p]]`` for each plan ``p``."""
-    return stack[np.arange(len(stack))[:, None], positions]

@@ -8,22 +8,25 @@ import numpy as np
 from .. import checks
 from ..arrays import Nu0, Seed
 from ..backends.threads import serial_blas
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass, checked_problem
-from ..errors import DesignError, Interrupted, NotEstimableError
+from ..classes.base import FunctionClass, require_class
+from ..clock import Clock
+from ..criteria import Criterion
+from ..errors import DesignError, Interrupted, NotEstimableError, argument
+from ..problem import Problem
 from ..results import Status
 from ..results.plan import Plan
-from ..solvers.search import Search
+from ..solvers.bounds import BestBounds
 from ..solvers.solve import run
 from ..solvers.working_set import solve_by_generation
-from .exchange import Exchange
-from .game_moves import GameObjective
-from .linear_objective import LinearObjective
-from .moves import Objective
+from .game_loss import GameLoss
+from .limits import CountLimits, count_limits
+from .linear_loss import LinearLoss
+from .moves import PlanLoss
 from .rounding import MOST_RUNS
-from .rules import Rules, make_rules
+from .search import PlanSearch
 from .stages import find_best
 
+RELAXATION_SHARE = 0.5  # of a time limit, for the optimal weights
 BLIND = 1e12  # a search finds members that agree on the runs only up to rounding, so this V stands for infinity
 
 
@@ -31,9 +34,9 @@ def plan(
     functions: FunctionClass,
     runs: int,
     *,
-    noise: float | None = None,
+    noise: Any = None,
     nu0: Nu0 | None = None,
-    criterion: str = "G",
+    criterion: str | Criterion = "G",
     existing: Any = None,
     max_per_point: Any = None,
     max_points: int | None = None,
@@ -52,7 +55,8 @@ def plan(
     runs
         The number of new runs.
     noise
-        The standard deviation of one observation. It only sets the default ``nu0``.
+        The standard deviation of one observation: a number, one for each point, or a `noise.Noise`. It also sets
+        the default ``nu0``.
     nu0
         As in `solve`. By default ``noise**2 / total runs``, or without ``noise``, ``1e-4 * max h**2``; but 0 for a
         linear class built from features, a formula or a model.
@@ -93,65 +97,68 @@ def plan(
     >>> result.counts, result.status
     (array([1, 0, 3, 0, 3]), 'optimal')
     """
-    checked_problem(functions, 0.0 if nu0 is None else nu0, criterion)
+    clock = Clock.start(time_limit)
+    require_class(functions)
     runs = checks.whole("runs", runs, most=MOST_RUNS)
-    noise = None if noise is None else checks.number("noise", noise)
-    seconds = np.inf if time_limit is None else checks.number("time_limit", time_limit)
-    rules = make_rules(functions.points, runs, existing, max_per_point, max_points, constraints)
-    nu0 = checked_problem(functions, functions.default_nu0(noise, rules.total) if nu0 is None else nu0, criterion)
-    relaxed = Search(functions, nu0, "auto", criterion, rules.relaxed(), time_limit=seconds / 2)
+    limits = count_limits(functions.points, runs, existing, max_per_point, max_points, constraints)
+    problem = Problem.checked(functions, noise=noise, criterion=criterion, nu0=nu0, runs=limits.total)
+    relaxed = BestBounds(problem.within(limits.relaxed()), clock=clock.share(RELAXATION_SHARE))
+    certified = problem.measured.certified
     with serial_blas():
-        objective = _relax(relaxed, rules)
-        relaxed.time_limit = seconds
+        plan_loss = _relax(relaxed, limits)
+        relaxed.clock = clock
         assert relaxed.weights is not None
-        exchange = Exchange(objective, rules, relaxed, relaxed.weights, np.random.default_rng(seed))
+        search = PlanSearch(plan_loss, limits, relaxed, relaxed.weights, np.random.default_rng(seed))
         try:
-            proved = find_best(exchange)
+            proved = find_best(search)
         except KeyboardInterrupt:
-            if exchange.value == np.inf:
+            if search.value == np.inf:
                 raise
-            raise Interrupted(_result(exchange, Status.TIME_LIMIT)) from None
-        if exchange.value >= (np.inf if functions.certified or nu0 else BLIND):
-            raise _too_few(exchange, proved)
-        unproved = Status.TIME_LIMIT if relaxed.seconds_left <= 0 else Status.HEURISTIC
-        return _result(exchange, Status.OPTIMAL if proved and functions.certified else unproved)
+            raise Interrupted(_result(search, Status.TIME_LIMIT)) from None
+        if search.value >= (np.inf if certified or problem.nu0 else BLIND):
+            raise _too_few(search, proved)
+        unproved = Status.TIME_LIMIT if relaxed.clock.expired else Status.HEURISTIC
+        return _result(search, Status.OPTIMAL if proved and certified else unproved)
 
 
-def _relax(relaxed: Search, rules: Rules) -> Objective:
+def _relax(relaxed: BestBounds, limits: CountLimits) -> PlanLoss:
     """Find the optimal weights, and return the loss of plans."""
-    if isinstance(relaxed.functions, LinearClass):
-        objective = LinearObjective(relaxed.functions, relaxed.nu0, relaxed.criterion, rules)
+    if relaxed.problem.linear is not None:
+        plan_loss = LinearLoss(relaxed.problem, limits)
         run(relaxed)
-        return objective
-    oracle = relaxed.functions.oracle(relaxed.nu0)  # one for both stages, since it may remember what it has found
+        return plan_loss
+    oracle = relaxed.functions.oracle(
+        relaxed.problem.nu0
+    )  # one for both stages, since it may remember what it has found
     solve_by_generation(relaxed, oracle)
     assert relaxed.weights is not None
-    return GameObjective(oracle, relaxed.weights)
+    return GameLoss(oracle, relaxed.weights)
 
 
-def _too_few(exchange: Exchange, proved: bool) -> DesignError:
-    rules = exchange.rules
-    runs = f"{rules.total} runs" + (f" on {rules.max_points} points" if rules.max_points else "")
-    linear = isinstance(exchange.objective, LinearObjective)
+def _too_few(search: PlanSearch, proved: bool) -> DesignError:
+    limits = search.limits
+    runs = f"{limits.total} runs" + (f" on {limits.max_points} points" if limits.max_points else "")
+    linear = isinstance(search.plan_loss, LinearLoss)
     goal = "estimates all that is asked" if linear else "tells all the members apart"
-    example = f" (the best misses {exchange.hardest})" if exchange.hardest and not linear else ""
-    advice = f"{example}. Ask for more runs, relax the limits, or set nu0 > 0."
+    example = f" (the best misses {search.hardest})" if search.hardest and not linear else ""
+    advice = f"{example}. Ask for more runs, relax the limits, or set {argument('nu0')} > 0."
     if proved:
         return NotEstimableError(f"No plan of {runs} within the limits {goal}{advice}")
     return DesignError(f"The search found no plan of {runs} within the limits that {goal}{advice}")
 
 
-def _result(exchange: Exchange, status: Status) -> Plan:
-    counts, relaxed, objective = exchange.counts, exchange.relaxed, exchange.objective
+def _result(search: PlanSearch, status: Status) -> Plan:
+    counts, relaxed, plan_loss = search.counts, search.relaxed, search.plan_loss
     assert counts is not None
     return Plan(
         **relaxed.settings(),
-        counts=counts - exchange.rules.existing,
+        counts=counts - search.limits.existing,
         total_counts=counts,
         weights=counts / counts.sum(),
-        value=exchange.value,
-        lower_bound=min(relaxed.lower_bound, exchange.value),
+        value=search.value,
+        lower_bound=min(relaxed.lower_bound, search.value),
+        standard_error=relaxed.problem.standard_error(counts / counts.sum(), search.value, counts.sum()),
         status=status,
-        singular=isinstance(objective, LinearObjective) and objective.shortfall(counts, "D") > 0,
-        hardest=exchange.hardest,
+        singular=isinstance(plan_loss, LinearLoss) and plan_loss.is_singular(counts),
+        hardest=search.hardest,
     )

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import checks, plots
 from ..arrays import Floats
+from ..domain import Coordinates
 from ..labels import Labels, listing, show
-from .record import Coordinates, Report, described_rows
+from .record import Report, described_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,27 +8,26 @@ import numpy as np
 
 from .. import checks, plots
 from ..arrays import Floats, Indices, Nu0, Seed
+from ..description import Description
+from ..domain import Coordinates
 from ..errors import InputError
 from ..labels import Labels
+from ..noise import Noise
 from .certificate import Certificate, Limits
-from .record import Coordinates, Report, described_rows
+from .record import Report, described_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LOSS_NAMES = {
-    "G": "V",
-    "D": "det(M)^(-1/d)",
-    "A": "trace(M^-1)",
-    "E": "1/lambda_min(M)",
-    "I": "mean variance",
-}
+
+SHOWN_CURVES = 200
 
 
 class Status(StrEnum):
     """Why a search ended. Each member equals its text."""
 
     OPTIMAL = "optimal"
+    CONVERGED = "converged"
     TIME_LIMIT = "time_limit"
     INACCURATE = "inaccurate"
     HEURISTIC = "heuristic"
@@ -48,7 +47,52 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Bounded(Report):
+class Scored(Report):
+    """A loss, with the problem that it belongs to.
+
+    Attributes
+    ----------
+    problem
+        What was understood of the class and the noise.
+    criterion, objective
+        The criterion's name, and the `criteria.Criterion` itself.
+    certified
+        False where `value` holds only for the members that a search found.
+    standard_error
+        Given a noise, the largest standard error of the fitted response at a target, in the response's units. For
+        weights it is that of one run: divide it by the root of the number of runs.
+    """
+
+    value: float
+    nu0: Nu0
+    problem: Description = field(default_factory=Description)
+    noise: Noise | None = None
+    criterion: str = "G"
+    objective: Any = None
+    certified: bool = True
+    standard_error: float | None = None
+
+    @property
+    def stated_criterion(self) -> Any:
+        """The criterion as a verb takes it: the object if it is at hand, else its name."""
+        return self.objective if getattr(self.objective, "name", None) == self.criterion else self.criterion
+
+    @property
+    def _loss_name(self) -> str:
+        return getattr(self.stated_criterion, "loss_name", "loss")
+
+    def _value_line(self) -> str:
+        nu0 = "a function" if callable(self.nu0) else f"{self.nu0:.6g}"
+        return f"{self._loss_name} = {self.value:.7g} with nu0 = {nu0}"
+
+    def _error_lines(self, *, of_runs: bool) -> list[str]:
+        if self.standard_error is None:
+            return []
+        return [f"Worst standard error of a prediction: {self.standard_error:.4g}" + " / sqrt(runs)" * (not of_runs)]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Bounded(Scored):
     """A choice of where to measure, with ``lower_bound <= optimum <= value``.
 
     Attributes
@@ -61,21 +105,15 @@ class Bounded(Report):
         The loss of this very choice, recomputed from the data.
     lower_bound
         No feasible weights have a smaller loss; `certificate` proves it.
-    certified
-        False where `value` holds only for the members that a search found.
     hardest
         The difference, or the target, at which `value` is reached.
     """
 
     points: Labels
     weights: Floats
-    value: float
     lower_bound: float
     status: Status
-    nu0: Nu0
-    criterion: str = "G"
     tol: float = 1e-6
-    certified: bool = True
     certificate: Certificate | None = None
     limits: Limits | None = None
     hardest: str = ""
@@ -113,9 +151,10 @@ class Bounded(Report):
         dimension = len(plots.scale.factors(self.coordinates, len(amounts)))
         if dimension < 2 and (table := _curves_of(functions)) is not None:
             return plots.curves(table, amounts, self.points, **where)
-        if functions is not None and dimension < 3 and functions.target_points is functions.points:
-            values = functions.oracle(self.nu0).pointwise(self.weights)
-            proved = self.criterion == "G" and self.status == Status.OPTIMAL and self.certified
+        if functions is not None and dimension < 3 and functions.predicts_points:
+            measured = functions if self.noise is None or self.noise.is_constant else functions.measured(self.noise)
+            values = measured.oracle(self.nu0).pointwise(self.weights)
+            proved = self.criterion == "G" and self.status == Status.OPTIMAL
             optimum = self.lower_bound if proved else None
             return plots.pointwise(values, self.points, optimum=optimum, amounts=amounts, **where)
         return plots.weights(amounts, self.points, **where)
@@ -125,8 +164,8 @@ class Bounded(Report):
         return self.weights
 
     def _bound_lines(self) -> list[str]:
-        loss, nu0 = LOSS_NAMES[self.criterion], "a function" if callable(self.nu0) else f"{self.nu0:.6g}"
-        lines = [f"{loss} = {self.value:.7g} with nu0 = {nu0}"]
+        loss = self._loss_name
+        lines = [self._value_line()]
         lines.append(f"Proved: no weights do better than {self.lower_bound:.7g}")
         if self.certified:
             lines[-1] += f" (efficiency {np.floor(self.efficiency * 1e6 + 1e-3) / 1e4:g}%)"
@@ -144,8 +183,8 @@ class Design(Bounded):
     Attributes
     ----------
     status
-        ``"optimal"`` only if ``value <= lower_bound * (1 + tol)``; else ``"time_limit"``, ``"inaccurate"`` or
-        ``"heuristic"``.
+        ``"optimal"`` only if ``value <= lower_bound * (1 + tol)`` is proved, and ``"converged"`` if that rests
+        on a search; else ``"time_limit"``, ``"inaccurate"`` or ``"heuristic"``.
     history
         A `Step` for each round of the method.
     """
@@ -162,9 +201,13 @@ class Design(Bounded):
 
     def _headlines(self) -> list[str]:
         kind = "F-design" if self.criterion == "G" else f"{self.criterion}-design"
-        status = "converged" if self.status == Status.OPTIMAL and not self.certified else self.status
         size = f"{np.count_nonzero(self.weights)} of {len(self.points)} points"
-        return [f"{kind} on {size}: {status} ({self.method})", *self._bound_lines()]
+        return [
+            *self.problem.lines,
+            f"{kind} on {size}: {self.status} ({self.method})",
+            *self._bound_lines(),
+            *self._error_lines(of_runs=False),
+        ]
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         return described_rows(self.points, self.coordinates, np.flatnonzero(self.weights), weight=self.weights)
@@ -173,5 +216,5 @@ class Design(Bounded):
 def _curves_of(functions: Any) -> Floats | None:
     """Return some members of a class as rows, if it has any to show."""
     if hasattr(functions, "draw"):
-        functions = functions.draw(min(functions.draws, 200))
+        functions = functions.draw(SHOWN_CURVES)
     return functions.members()[0] if getattr(functions, "paired", False) else getattr(functions, "samples", None)

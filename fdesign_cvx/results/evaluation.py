@@ -1,13 +1,16 @@
 """The score of a given design."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import plots
-from ..arrays import Floats, Nu0
+from ..arrays import Floats
+from ..domain import Coordinates
 from ..labels import Labels, show
-from .design import LOSS_NAMES
-from .record import Coordinates, Report, described_rows
+from .design import Scored
+from .record import described_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +28,7 @@ class Hardest(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(Report):
+class Evaluation(Scored):
     """How well given weights do.
 
     Attributes
@@ -36,25 +39,45 @@ class Evaluation(Report):
         V at each target: for a linear class, the variance of the prediction there.
     hardest
         Where `pointwise` is largest; None if all the members agree on the targets.
+    runs
+        How many runs the design has, if it was given in whole runs.
     """
 
-    value: float
     pointwise: Floats
     hardest: Hardest | None
     targets: Labels
-    nu0: Nu0
-    criterion: str = "G"
-    certified: bool = True
+    runs: int | None = None
     coordinates: Coordinates = field(default_factory=dict)
+
+    _find_optimum: Callable[[], float] | None = None
+
+    @cached_property
+    def optimum(self) -> float:
+        """No weights have a smaller loss. It takes a solve, so it is worked out when first wanted."""
+        assert self._find_optimum is not None
+        return self._find_optimum()
+
+    @property
+    def efficiency(self) -> float:
+        """``optimum / value``: the share of these runs that the best weights would need for the same loss."""
+        if self.value == float("inf"):
+            return 0.0
+        return min(self.optimum / self.value, 1.0) if self.value > 0 else 1.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the class behind: it may be large, or hold a model that cannot be pickled."""
+        solved = {"optimum": self.optimum} if 0 < self.value < float("inf") else {"optimum": 0.0}
+        return vars(self) | solved | {"_find_optimum": None}
 
     def plot(self, *, optimum: float | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw V at each target, against the ``optimum`` V* if it is given, and return the Axes."""
         return plots.pointwise(self.pointwise, self.targets, optimum=optimum, coordinates=self.coordinates, ax=ax)
 
     def _headlines(self) -> list[str]:
-        nu0 = "a function" if callable(self.nu0) else f"{self.nu0:.6g}"
         found = "" if self.certified else " (the worst that a search found)"
-        lines = [f"{LOSS_NAMES[self.criterion]} = {self.value:.7g} with nu0 = {nu0}{found}"]
+        lines = [*self.problem.lines, self._value_line() + found]
+        lines.append(f"Efficiency: {100 * self.efficiency:.4g}% of the best weights, with no limits on them")
+        lines += self._error_lines(of_runs=self.runs is not None)
         return lines + ([f"Hardest: {self.hardest}"] if self.hardest else [])
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:

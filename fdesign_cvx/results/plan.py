@@ -55,7 +55,12 @@ class Plan(Bounded):
         size = f"{runs} run{'s' * int(runs != 1)}" + (f" beside {total - runs} existing," if total > runs else "")
         points = f"{np.count_nonzero(self.total_counts)} of {len(self.points)} points"
         warning = ["Singular: these runs estimate the targets, but not every parameter"] if self.singular else []
-        return [f"Plan of {size} on {points}: {VERDICTS[self.status]}", *self._bound_lines(), *warning]
+        lines = [*self.problem.lines, f"Plan of {size} on {points}: {VERDICTS[self.status]}", *self._bound_lines()]
+        if self.efficiency < 1 - self.tol:
+            lines.insert(
+                len(self.problem.lines) + 3, "That bound is for fractional weights; whole runs may not reach it"
+            )
+        return [*lines, *self._error_lines(of_runs=True), *warning]
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         existing = self.total_counts - self.counts

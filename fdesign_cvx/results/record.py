@@ -1,20 +1,18 @@
 """What all results share: read-only arrays, a summary and a notebook view."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from ..domain import Coordinates
 from ..labels import Labels, show
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SHOWN_ROWS = 40
-#: Columns that describe the points, such as doses or the settings of factors: one entry for each point.
-Coordinates = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

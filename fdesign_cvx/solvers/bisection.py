@@ -8,57 +8,57 @@ So the optimum is the smallest t at which a linear program is feasible.
 import cvxpy as cp
 import numpy as np
 
-from ..arrays import Floats, varied
+from ..arrays import Floats, round_robin
 from ..backends import conic
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
 from ..results import Limits
+from .bounds import BestBounds
 from .game import solve_game
 from .limits import tidy
-from .search import Search
 
 ASKED = 1000  # how many hard differences the oracle is asked for
 NEW_ROWS = 50  # how many violated differences enter the LP at a time
 SLACK = 1.1  # rows with this much to spare leave it
 
 
-def solve_by_bisection(search: Search, oracle: Oracle) -> None:
+def solve_by_bisection(bounds: BestBounds, oracle: Oracle) -> None:
     """Halve an interval around the optimum. An end moves only when a bound recomputed from the data proves it."""
-    search.solver = conic.reference_solver()
-    weights = search.start()
+    bounds.solver = conic.reference_solver()
+    weights = bounds.start()
     rows = oracle.hardest(weights, ASKED)
-    while search.judge(weights, rows) == np.inf:
-        weights = search.covering(weights, rows)
+    while bounds.evaluate(weights, rows) == np.inf:
+        weights = bounds.covering(weights, rows)
         rows = oracle.hardest(weights, ASKED)
     if not len(rows):
         return
     rows = _violated(rows, weights, 0.0)
-    search.prove(rows[:1], np.ones(1), np.empty(0))  # no design does better on one row than its best point
+    bounds.prove(rows[:1], np.ones(1), np.empty(0))  # no design does better on one row than its best point
 
-    low, high, pruned_at = search.lower_bound, search.value, 0.0
-    program = FeasibilityProgram(rows, search.limits, search.solver)
-    while high > low * (1 + search.tol / 2) and search.seconds_left > 0:
+    low, high, pruned_at = bounds.lower_bound, bounds.value, 0.0
+    program = FeasibilityProgram(rows, bounds.limits, bounds.solver)
+    while high > low * (1 + bounds.tol / 2) and not bounds.clock.expired:
         t = low**0.5 * high**0.5
         if (answer := program.solve(t)) is None:
             break
         weights, multipliers, prices = answer
         found = oracle.hardest(weights, ASKED)
-        if search.prove(rows, multipliers, prices)[0] >= t:
+        if bounds.prove(rows, multipliers, prices)[0] >= t:
             low, verdict = t, "infeasible"
-        elif search.judge(weights, found) <= t:
+        elif bounds.evaluate(weights, found) <= t:
             high, verdict = t, "feasible"
         elif len(missing := _violated(found, weights, max(t, rows.value(weights) * (1 + 1e-9)))):
-            if search.lower_bound > pruned_at * (1 + 1e-6):  # only after progress, so that the steps cannot cycle
-                payoffs, pruned_at = rows.payoffs(weights), search.lower_bound
+            if bounds.lower_bound > pruned_at * (1 + 1e-6):  # only after progress, so that the steps cannot cycle
+                payoffs, pruned_at = rows.payoffs(weights), bounds.lower_bound
                 rows = rows[payoffs <= SLACK * payoffs.min()]
             rows, verdict = rows + missing, "rows added"
-            program = FeasibilityProgram(rows, search.limits, search.solver)
+            program = FeasibilityProgram(rows, bounds.limits, bounds.solver)
         else:
             verdict = "too close to call"
-        search.record(t, verdict)
+        bounds.record(t, verdict)
         if verdict == "too close to call":
             break
-    _finish_on_a_vertex(search, oracle, rows)
+    _finish_on_a_vertex(bounds, oracle, rows)
 
 
 class FeasibilityProgram:
@@ -101,19 +101,19 @@ def _violated(found: Differences, weights: Floats, t: float) -> Differences:
     """Return the hardest of the differences whose V exceeds t, the first for each target first."""
     payoffs = found.payoffs(weights)
     ranked = np.argsort(payoffs, kind="stable")
-    return found[varied(ranked[payoffs[ranked] * t < 1], found.where, NEW_ROWS)]
+    return found[round_robin(ranked[payoffs[ranked] * t < 1], found.where, NEW_ROWS)]
 
 
-def _finish_on_a_vertex(search: Search, oracle: Oracle, rows: Differences) -> None:
+def _finish_on_a_vertex(bounds: BestBounds, oracle: Oracle, rows: Differences) -> None:
     """An interior-point solver leaves a little weight on every point; a vertex of the same LP has exact zeros."""
     points = np.arange(rows.width)
-    while search.seconds_left > 0 and (vertex := solve_game(rows, points, search.limits, None, search.seconds_left)):
+    while not bounds.clock.expired and (vertex := solve_game(rows, points, bounds.limits, None, bounds.clock.left)):
         binding = vertex.multipliers > 0
-        if not search.closed:
-            search.prove(rows[binding], vertex.multipliers[binding], vertex.prices)
+        if not bounds.closed:
+            bounds.prove(rows[binding], vertex.multipliers[binding], vertex.prices)
         found = oracle.hardest(vertex.weights, ASKED)
-        search.judge(vertex.weights, found, prefer=True)
+        bounds.evaluate(vertex.weights, found, prefer=True)
         missing = _violated(found, vertex.weights, rows.value(vertex.weights) * (1 + 1e-9))
-        if (search.closed and search.weights is vertex.weights) or not len(missing):
+        if (bounds.closed and bounds.weights is vertex.weights) or not len(missing):
             return
         rows += missing

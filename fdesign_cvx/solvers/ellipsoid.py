@@ -38,12 +38,11 @@ def enclosing_ellipsoid(points: ArrayLike, *, centered: bool = False, tol: float
     # A free ellipsoid is a slice of a centred one around the points lifted to height 1.
     lifted = np.ones((count, dimension + (not centered)))
     offsets = np.subtract(table, origin, out=lifted[:, -dimension:])
-    functions = LinearClass(lifted)
-    functions.points = functions.target_points = axis_labels(points, 0, count)
-    functions.feature_names = ("a constant",) * (not centered) + tuple(axis_labels(points, 1, dimension))
-    if len((frame := functions.frame(0.0)).aliased):
+    names = ("a constant",) * (not centered) + tuple(axis_labels(points, 1, dimension))
+    functions = LinearClass(lifted, points=axis_labels(points, 0, count), feature_names=names)
+    if len((whitened := functions.whitened(0.0)).aliased):
         raise InputError(
-            f"The points lie in a flat, so no ellipsoid is smallest: {functions.describe_aliases(frame, 'column')}. "
+            f"The points lie in a flat, so no ellipsoid is smallest: {functions.describe_aliases(whitened, 'column')}. "
             "Drop those columns, or add points."
         )
     design = solve(functions, tol=checks.number("tol", tol, most=1, strict=True) / dimension)

@@ -1,5 +1,7 @@
 """Scoring a given design."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,25 +9,37 @@ import numpy as np
 from .. import checks
 from ..arrays import Floats, Nu0, reciprocal
 from ..backends.threads import serial_blas
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass, checked_problem
+from ..classes.base import FunctionClass, require_class
+from ..criteria import Criterion
 from ..errors import InputError
 from ..labels import Labels
-from ..results import Evaluation
+from ..problem import Problem
+from ..results import Evaluation, Hardest
 from ..results.design import Bounded
+from ..results.plan import Plan
+from .bounds import BestBounds
+from .solve import run
+
+SEARCH_TOL = 1e-3  # a class that only searches is not accurate to six digits
 
 
 def evaluate(
-    functions: FunctionClass, design: Any, *, nu0: Nu0 | None = None, criterion: str | None = None
+    functions: FunctionClass,
+    design: Any,
+    *,
+    nu0: Nu0 | None = None,
+    noise: Any = None,
+    criterion: str | Criterion | None = None,
 ) -> Evaluation:
-    """Score a design: its loss, V at each target, and where V is largest.
+    """Score a design: its loss, its efficiency, V at each target, and where V is largest.
 
     Parameters
     ----------
     design
         Weights or counts (one for each point, or a mapping from label to amount), a `Design` or a `Plan`.
-    nu0, criterion
-        By default those of a `Design` or `Plan`, and otherwise 0 and ``"G"``.
+    nu0, noise, criterion
+        By default those of a `Design` or `Plan`, and otherwise 0, None and ``"G"``. Whole runs with a ``noise`` get
+        the ``nu0`` that `plan` would give them.
 
     Examples
     --------
@@ -33,33 +47,66 @@ def evaluate(
     >>> fd.evaluate(fd.FiniteClass([[0, 0], [1, 1], [2, 0]]), [1, 3]).pointwise
     array([4., 1.])
     """
-    known = isinstance(design, Bounded)
-    criterion = criterion if criterion is not None else design.criterion if known else "G"
-    nu0 = checked_problem(functions, nu0 if nu0 is not None else design.nu0 if known else 0.0, criterion)
+    require_class(functions)
     weights = weights_of(design, functions.points)
-    hardest = None
+    runs = runs_of(design, functions.points)
+    problem = Problem.of_design(functions, design, noise=noise, criterion=criterion, nu0=nu0, runs=runs)
     with serial_blas():
-        if isinstance(functions, LinearClass):
-            frame = functions.frame(nu0, criterion)
-            information = frame.information(weights)
-            value, pointwise = frame.loss(criterion, information), frame.variances(information)
-            hardest = functions.name_target(int(pointwise.argmax())) if pointwise.any() else None
-        else:
-            oracle = functions.oracle(nu0)
-            found = oracle.hardest(weights)
-            payoffs, pointwise = found.payoffs(weights), oracle.pointwise(weights)
-            value = reciprocal(payoffs.min(initial=np.inf))
-            hardest = functions.name_hardest(found, int(payoffs.argmin())) if len(found) else None
+        value, pointwise, hardest = (_score_by_oracle if problem.linear is None else _score_linear)(problem, weights)
     return Evaluation(
+        **problem.settings(),
         value=value,
         pointwise=pointwise,
         hardest=hardest,
-        targets=functions.target_points,
-        nu0=nu0,
-        criterion=criterion,
-        certified=functions.certified,
-        coordinates=dict(functions.target_coordinates),
+        runs=runs,
+        standard_error=problem.standard_error(weights, value, runs or 1),
+        targets=problem.measured.target_points,
+        coordinates=dict(problem.measured.target_domain.coordinates),
+        _find_optimum=partial(_least_loss, problem),
     )
+
+
+def _score_linear(problem: Problem, weights: Floats) -> tuple[float, Floats, Hardest | None]:
+    information = problem.whitened.information(weights)
+    variances = problem.whitened.variances(information)
+    hardest = problem.hardest_target(variances) if variances.any() else None
+    return problem.loss.loss(problem.whitened, information), variances, hardest
+
+
+def _score_by_oracle(problem: Problem, weights: Floats) -> tuple[float, Floats, Hardest | None]:
+    oracle = problem.measured.oracle(problem.nu0)
+    found = oracle.hardest(weights)
+    payoffs = found.payoffs(weights)
+    hardest = problem.measured.name_hardest(found, int(payoffs.argmin())) if len(found) else None
+    return reciprocal(payoffs.min(initial=np.inf)), oracle.pointwise(weights), hardest
+
+
+def _least_loss(problem: Problem) -> float:
+    bounds = BestBounds(problem) if problem.measured.certified else BestBounds(problem, tol=SEARCH_TOL)
+    run(bounds)
+    return bounds.lower_bound
+
+
+def scorer(problem: Problem) -> Callable[[Floats], float]:
+    """Return the loss of weights or counts. Unlike `evaluate`, it spends no time on V at each target."""
+    oracle = problem.measured.oracle(problem.nu0) if problem.linear is None else None
+
+    def loss(amounts: Floats) -> float:
+        weights = amounts / amounts.sum()
+        with serial_blas():
+            if oracle is None:
+                return problem.loss.loss(problem.whitened, problem.whitened.information(weights))
+            return oracle.hardest(weights).value(weights)
+
+    return loss
+
+
+def runs_of(design: Any, points: Labels) -> int | None:
+    """Return how many runs a design has; None unless it is given in whole runs."""
+    if isinstance(design, Bounded):
+        return int(design.total_counts.sum()) if isinstance(design, Plan) else None
+    amounts = checks.per_point("design", design, points)
+    return None if (amounts % 1).any() or amounts.max() > 2**53 else int(amounts.sum())
 
 
 def weights_of(design: Any, points: Labels) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats, Indices, smallest, spread_sample, support_of, union
-from ..errors import InfeasibleError, InputError
+from ..errors import InfeasibleError, InputError, argument
 from ..labels import Labels, show
 from ..results import Limits
 
@@ -32,15 +32,21 @@ def make_limits(points: Labels, weight_bounds: Any, constraints: Any) -> Limits 
     if lower.sum() > 1 + 1e-12:
         raise InfeasibleError(f"The lower bounds sum to {lower.sum():g}, but weights sum to 1; lower them.")
     if upper.sum() < 1 - 1e-12:
-        raise InfeasibleError(f"The upper bounds sum to {upper.sum():g}, but weights sum to 1; raise them.")
+        raise InfeasibleError(
+            f"The upper bounds from {argument('weight_bounds')} sum to {upper.sum():g}, but weights sum to 1; "
+            "raise them."
+        )
     return Limits(lower, upper, matrix, bound) if len(bound) or lower.any() or (upper < 1).any() else None
 
 
 def _bound(side: str, limit: Any, points: Labels, default: float) -> Floats:
     if limit is None or np.isscalar(limit):
         unlimited = limit is None or limit == (np.inf if default else -np.inf)
-        return np.full(len(points), default if unlimited else checks.number(f"The {side} weight bound", limit))
-    return checks.per_point(f"The {side} weight bound", limit, points, default)
+        return np.full(
+            len(points),
+            default if unlimited else checks.number(f"The {side} limit in {argument('weight_bounds')}", limit),
+        )
+    return checks.per_point(f"The {side} limit in {argument('weight_bounds')}", limit, points, default)
 
 
 def constraint_rows(constraints: Any, size: int) -> tuple[Floats, Floats]:
@@ -123,7 +129,10 @@ def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats
     while True:
         found = _best_of_some(restrict(limits, columns), scores[columns] / unit)
         if found is None and len(columns) == len(scores):
-            raise InfeasibleError("No weights that sum to 1 meet the bounds and constraints together; relax one.")
+            raise InfeasibleError(
+                f"No weights that sum to 1 meet {argument('weight_bounds')} and {argument('constraints')} together; "
+                "relax one."
+            )
         if found is None:
             extremes = [smallest(row, count) for row in limits.matrix]
             columns = union(columns, spread_sample(len(scores), count := 4 * count), *extremes)

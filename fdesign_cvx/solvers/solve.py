@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from .. import checks
 from ..arrays import Nu0
 from ..backends.threads import serial_blas
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass, checked_problem
-from ..errors import InputError, Interrupted
+from ..classes.base import FunctionClass
+from ..clock import Clock
+from ..criteria import Criterion
+from ..errors import InputError, Interrupted, argument
+from ..problem import Problem
 from ..results import Design, Status
+from .bounds import BestBounds, Progress, print_progress
 from .limits import make_limits
 from .linear import solve_linear
-from .search import Progress, Search, print_progress
 from .working_set import solve_by_generation
 
 
@@ -22,7 +22,8 @@ def solve(
     functions: FunctionClass,
     *,
     nu0: Nu0 = 0.0,
-    criterion: str = "G",
+    noise: Any = None,
+    criterion: str | Criterion = "G",
     method: str = "auto",
     weight_bounds: tuple[Any, Any] | None = None,
     constraints: Sequence[Any] = (),
@@ -44,6 +45,9 @@ def solve(
     nu0
         Squared differences that are small beside ``nu0`` hardly count. For a linear class it is the ridge. For a
         finite class it may be a function, from a block of differences (rows) to one value each.
+    noise
+        The standard deviation of one observation: a number, one for each point, or a `noise.Noise`. Only how it
+        varies changes the weights.
     criterion
         ``"G"`` is V. Linear classes also take ``"D"``, ``"A"``, ``"E"`` and ``"I"``.
     method
@@ -81,36 +85,42 @@ def solve(
     >>> round(design.value, 6), design.status
     (2.0, 'optimal')
     """
-    nu0 = checked_problem(functions, nu0, criterion)
-    search = Search(
-        functions,
-        nu0,
+    clock = Clock.start(time_limit)
+    problem = Problem.checked(functions, noise=noise, criterion=criterion, nu0=0.0 if nu0 is None else nu0)
+    bounds = BestBounds(
+        problem.within(make_limits(functions.points, weight_bounds, constraints)),
         checks.choice("method", method, ("auto", "bisection")),
-        criterion,
-        make_limits(functions.points, weight_bounds, constraints),
         checks.number("tol", tol, most=1, strict=True),
-        np.inf if time_limit in (None, np.inf) else checks.number("time_limit", time_limit),
+        clock,
         progress if callable(progress) else print_progress if progress else None,
     )
     try:
-        run(search, client)
+        run(bounds, client)
     except KeyboardInterrupt:
-        if search.weights is None:
+        if bounds.weights is None:
             raise
-        raise Interrupted(search.design(Status.TIME_LIMIT)) from None
-    return search.design()
+        raise Interrupted(bounds.design(Status.TIME_LIMIT)) from None
+    return bounds.design()
 
 
-def run(search: Search, client: Any = None) -> None:
-    """Hand a search to the method that suits it."""
+def run(bounds: BestBounds, client: Any = None) -> None:
+    """Hand a problem to the engine that suits it."""
+    problem = bounds.problem
     with serial_blas():
-        if search.method == "bisection":
-            if search.criterion != "G":
-                raise InputError(f"Bisection solves criterion 'G' only; use method='auto' for {search.criterion!r}.")
+        if bounds.method == "auto" and problem.linear is not None:
+            solve_linear(bounds)
+            return
+        if not problem.loss.is_maximum:
+            raise InputError(
+                f"Bisection solves criterion 'G' only; use {argument('method', 'auto')} for {problem.criterion.name!r}."
+            )
+        if client is None:
+            oracle = problem.measured.oracle(problem.nu0)
+        else:
+            oracle = problem.measured.distributed_oracle(problem.nu0, client)
+        if bounds.method == "auto":
+            solve_by_generation(bounds, oracle)
+        else:
             from .bisection import solve_by_bisection
 
-            solve_by_bisection(search, search.functions.oracle(search.nu0, client))
-        elif isinstance(search.functions, LinearClass):
-            solve_linear(search)
-        else:
-            solve_by_generation(search, search.functions.oracle(search.nu0, client))
+            solve_by_bisection(bounds, oracle)

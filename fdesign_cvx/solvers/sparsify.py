@@ -7,12 +7,11 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Nu0, Seed, reciprocal
-from ..classes.finite import FiniteClass
-from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass, checked_problem
+from ..classes.base import FunctionClass
+from ..classes.protocols import Countable
 from ..errors import InputError
+from ..problem import Problem
 from ..results import Design
-from ..results.design import Bounded
 from .evaluate import weights_of
 from .heuristics.bound import scored
 
@@ -37,19 +36,14 @@ def draws_needed(
     >>> fd.draws_needed(fd.catalog.singletons(10), [1] * 10)
     85
     """
-    nu0 = _nu0_of(functions, design, nu0)
+    problem = Problem.of_design(functions, design, criterion="G", nu0=nu0)
     weights = weights_of(design, functions.points)
     factor = checks.number("factor", factor, least=1, strict=True)
     delta = checks.number("delta", delta, most=1, strict=True)
-    own: FunctionClass
-    if isinstance(functions, LinearClass):
-        own, events = LinearClass(functions.features), functions.features.shape[1]
-    elif isinstance(functions, FiniteClass):
-        own = FiniteClass(functions.values) if functions.paired else FiniteClass.from_differences(functions.values)
-        events = math.comb(len(functions.values), 1 + functions.paired)
-    else:
+    if not isinstance(problem.measured, Countable):
         raise InputError(f"No number of draws is guaranteed for a {type(functions).__name__}; give sparsify `draws`.")
-    value = own.hardest(weights, nu0).value(weights)
+    own, events = problem.measured.union_bound()
+    value = own.hardest(weights, problem.nu0).value(weights)
     draws = value * math.log(max(events, 1) / delta) * reciprocal((factor - 1 - math.log(factor)) / factor)
     if not draws < 2**53:
         raise InputError(f"V over the points is {value:.3g}, too large for any guarantee; raise nu0 or factor.")
@@ -80,13 +74,9 @@ def sparsify(
     >>> len(fd.sparsify(cubic, np.ones(1001), 50).support) <= 50
     True
     """
-    nu0 = _nu0_of(functions, design, nu0)
+    problem = Problem.of_design(functions, design, criterion="G", nu0=nu0)
     weights = weights_of(design, functions.points)
-    draws = draws_needed(functions, weights, nu0=nu0) if draws is None else checks.whole("draws", draws)
+    draws = draws_needed(functions, design, nu0=nu0) if draws is None else checks.whole("draws", draws)
     support, drawn = weights.nonzero()[0], np.zeros(len(weights))
     drawn[support] = np.random.default_rng(seed).multinomial(draws, weights[support]) / draws
-    return scored(functions, drawn, nu0, "sparsify", weights)
-
-
-def _nu0_of(functions: FunctionClass, design: Any, nu0: Nu0 | None) -> Nu0:
-    return checked_problem(functions, nu0 if nu0 is not None else design.nu0 if isinstance(design, Bounded) else 0.0)
+    return scored(problem, drawn, "sparsify", weights)

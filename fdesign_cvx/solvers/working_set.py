@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..arrays import Floats, Indices, blocks, reciprocal, smallest, support_of, union, varied
+from ..arrays import Floats, Indices, blocks, reciprocal, round_robin, smallest, support_of, union
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
 from ..errors import InputError
+from .bounds import BestBounds
 from .game import Vertex, solve_game
 from .limits import best_response, net_scores
-from .search import Search
 
 BATCH = 100  # the fewest rows or columns worth a round
 FEW_POINTS = 128  # up to here, all the columns are in from the start
@@ -16,30 +16,30 @@ MOST_CELLS = 60_000_000  # of the restricted game
 NEARLY = 0.8  # a difference with this share of the largest V is worth keeping in the pool
 
 
-def solve_by_generation(search: Search, oracle: Oracle) -> None:
+def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
     """Close the search's bracket, or run out of time."""
-    start = search.start()
+    start = bounds.start()
     sketch = _thinned(start)
     count = pool_size(len(start))
     found = oracle.guess(sketch, None, count)
     if found is None or not len(found):
         found = oracle.hardest(start, count)
     if not len(found):
-        search.judge(start, found)
+        bounds.evaluate(start, found)
         return
-    working = WorkingSet(search, found, start, sketch)
+    working = WorkingSet(bounds, found, start, sketch)
     while (optimum := working.optimise()) is not None:
         weights, claim = optimum, working.claim
         found = oracle.guess(weights, working.binding, count, NEARLY * claim)
-        if found is None or not working.is_violated_by(found, weights, max(search.tol, 0.01)):
+        if found is None or not working.is_violated_by(found, weights, max(bounds.tol, 0.01)):
             found = oracle.hardest(weights, max(count, oracle.worth_asking), NEARLY * claim, varied=True)
             violated = working.is_violated_by(found, weights, 0.0)
-            search.judge(weights, found if violated else working.hardest)
-            search.record()
-            if search.closed or not working.is_violated_by(found, weights, search.tol / 2):
+            bounds.evaluate(weights, found if violated else working.hardest)
+            bounds.record()
+            if bounds.closed or not working.is_violated_by(found, weights, bounds.tol / 2):
                 break
         working.extend(found)
-    search.settle(oracle, [working.weights, working.start] if working.rounds else [working.start], working.pool)
+    bounds.settle(oracle, [working.weights, working.start] if working.rounds else [working.start], working.pool)
 
 
 def _thinned(weights: Floats) -> Floats:
@@ -58,27 +58,27 @@ def pool_size(points: int) -> int:
 class WorkingSet:
     """A pool of hard differences, and the rows and columns of their game that the LP sees."""
 
-    def __init__(self, search: Search, pool: Differences, start: Floats, sketch: Floats) -> None:
-        self.search, self.pool = search, pool
+    def __init__(self, bounds: BestBounds, pool: Differences, start: Floats, sketch: Floats) -> None:
+        self.bounds, self.pool = bounds, pool
         self.binding = self.hardest = pool[:0]
-        self.weights, self.start = sketch, search.covering(start, pool[pool.payoffs(sketch) == 0])
+        self.weights, self.start = sketch, bounds.covering(start, pool[pool.payoffs(sketch) == 0])
         self.claim = 0.0  # the pool's V at `weights`
         self.rows: Indices = np.empty(0, np.intp)
         self.tight: Indices = self.rows  # the rows with positive multipliers
         self.columns: Indices = np.arange(len(start) if len(start) <= FEW_POINTS else 0)
         self.vertex = Vertex()  # its rows are positions in the pool
         self.rounds, self.capacity = 0, 1500
-        if search.limits is not None:
+        if bounds.limits is not None:
             scores = pool[:BATCH].scores(np.ones(len(pool[:BATCH])))
-            corner = best_response(search.limits, scores)[0]
-            self.columns = union(self.columns, support_of(corner - search.limits.lower), smallest(-corner, 1))
+            corner = best_response(bounds.limits, scores)[0]
+            self.columns = union(self.columns, support_of(corner - bounds.limits.lower), smallest(-corner, 1))
 
     def is_violated_by(self, found: Differences, weights: Floats, margin: float) -> bool:
         return bool(found.payoffs(weights).min(initial=np.inf) * self.claim * (1 + margin) < 1)
 
     def extend(self, found: Differences) -> None:
         """Add differences to the pool, and forget the easiest of those that the LP does not hold."""
-        self.start = self.search.covering(self.start, found[found.payoffs(self.weights) == 0])
+        self.start = self.bounds.covering(self.start, found[found.payoffs(self.weights) == 0])
         self.capacity = max(self.capacity, len(found))
         kept = union(self.rows, smallest(self.pool.payoffs(self.weights), self.capacity))
         self.vertex = self.vertex._replace(rows=np.searchsorted(kept, self.vertex.rows))
@@ -87,18 +87,18 @@ class WorkingSet:
 
     def optimise(self) -> Floats | None:
         """Return weights that are optimal for the pool, or good enough; or None if time or accuracy ran out."""
-        margin = 1 + min(self.search.tol, 1e-3) / 4
+        margin = 1 + min(self.bounds.tol, 1e-3) / 4
         payoffs = self.pool.payoffs(self.weights)
         value = reciprocal(self.claim)
         self._add_rows(payoffs, value / margin)
-        while self.search.seconds_left > 0:
+        while not self.bounds.clock.expired:
             if not self._solve():
                 return None
             payoffs = self.pool.payoffs(self.weights)
             value = payoffs[self.rows].min()
-            scores = self.search.prove(self.binding, self.multipliers, self.prices)[1]
-            if reciprocal(payoffs.min()) > self.search.lower_bound * (1 + self.search.tol / 3):
-                scores = net_scores(self.search.limits, scores, self.prices)
+            scores = self.bounds.prove(self.binding, self.multipliers, self.prices)[1]
+            if reciprocal(payoffs.min()) > self.bounds.lower_bound * (1 + self.bounds.tol / 3):
+                scores = net_scores(self.bounds.limits, scores, self.prices)
                 new_columns = self._add_columns(scores, value * (margin - 1))
                 if self._add_rows(payoffs, value / margin) or new_columns:
                     continue
@@ -113,10 +113,10 @@ class WorkingSet:
                 f"limit is {MOST_CELLS:,} cells. Raise nu0 or tol, or use fewer points."
             )
         rows, start = self.pool[self.rows], self.vertex._replace(rows=np.searchsorted(self.rows, self.vertex.rows))
-        game = solve_game(rows, self.columns, self.search.limits, start, self.search.seconds_left)
+        game = solve_game(rows, self.columns, self.bounds.limits, start, self.bounds.clock.left)
         if game is None:
             return False
-        self.search.solver, self.rounds, self.weights = game.solver, self.rounds + 1, game.weights
+        self.bounds.solver, self.rounds, self.weights = game.solver, self.rounds + 1, game.weights
         self.vertex = game.vertex._replace(rows=self.rows[game.vertex.rows])
         self.tight = self.rows[game.multipliers > 0]
         self.binding, self.prices = rows[game.multipliers > 0], game.prices
@@ -137,7 +137,7 @@ class WorkingSet:
         new: Indices = outside.nonzero()[0]
         if not len(new):
             return False
-        new = varied(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
+        new = round_robin(new[np.argsort(payoffs[new], kind="stable")], self.pool.where, self._batch())
         if len(self.rows):
             needed = union(self.vertex.rows, self.tight)
             self.rows = union(needed, self.rows[smallest(payoffs[self.rows], len(needed) + self._room(len(needed)))])
@@ -154,7 +154,7 @@ class WorkingSet:
         """Bring in points that score more than some point in use, the best for each binding row first."""
         if len(scores) <= FEW_POINTS:
             return False
-        limits = self.search.limits
+        limits = self.bounds.limits
         movable = self.weights > (0 if limits is None else limits.lower * (1 + 1e-12))
         outside = scores > scores[movable].min(initial=np.inf) + margin
         outside[self.columns] = False
@@ -168,7 +168,7 @@ class WorkingSet:
         new = new[smallest(-scores[new], 50 * batch)]
         if len(new) > batch:
             owners = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
-            new = new[varied(np.arange(len(new)), owners, batch)]
+            new = new[round_robin(np.arange(len(new)), owners, batch)]
         kept = self.columns[smallest(-scores[self.columns], len(needed) + self._room(len(needed)))]
         self.columns = union(needed, kept, new)
         return True

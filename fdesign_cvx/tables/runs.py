@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..classes.oracle import FunctionClass
+from ..classes.base import FunctionClass
 from ..labels import listing, show
 from .cells import fold, tidy, to_number
 from .formats import File, read_grid

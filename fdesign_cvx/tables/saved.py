@@ -10,10 +10,11 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Floats, Seed, blocks
-from ..classes.oracle import FunctionClass
+from ..classes.base import FunctionClass
+from ..criteria import BY_NAME
 from ..errors import InputError
 from ..results import Certificate, Design, Limits, Status, Step
-from ..results.design import LOSS_NAMES, Bounded
+from ..results.design import Bounded
 from ..results.plan import Plan
 from .formats import File, decoded, file_name, read_bytes, read_grid
 from .grid import log
@@ -141,7 +142,8 @@ def _design(saved: dict[str, Any]) -> Bounded:
         "points": points,
         "coordinates": {name: _column(name, values, size) for name, values in saved["coordinates"].items()},
         "status": Status(saved["status"]),
-        "criterion": checks.choice("criterion", saved["criterion"], LOSS_NAMES),
+        "criterion": checks.choice("criterion", saved["criterion"], BY_NAME),
+        "objective": BY_NAME[saved["criterion"]],
         "value": np.inf if saved["value"] is None else checks.number("value", saved["value"]),
         "certified": bool(saved["certified"]),
         "hardest": str(saved["hardest"]),

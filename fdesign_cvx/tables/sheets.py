@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Seed
+from ..domain import Coordinates
 from ..errors import InputError
 from ..labels import Labels
 from ..results.design import Bounded
 from ..results.plan import Plan
-from ..results.record import Coordinates
 from .cells import fold
 from .formats import File, read_grid
 from .output import write_csv

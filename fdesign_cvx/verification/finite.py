@@ -1,14 +1,16 @@
 """Checking a design on a table."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Nu0
+from ..classes.finite import FiniteClass
 from ..errors import InputError
 from ..results import Certificate, Limits
+from .case import Case, Recomputed, recompute
 from .feasible import Convert, best_score, floats, fractions
 
 CELLS = 1 << 16
@@ -17,16 +19,43 @@ MOST_EXACT_CELLS = 20_000_000
 CLOSE = 1e-7  # far above the relative error of a pair's V, which is a ratio of sums of non-negative terms
 
 
+@recompute.register
+def _finite(functions: FiniteClass, case: Case) -> Recomputed:
+    table = Table(functions.values, functions.targets, functions.paired, case)
+    if case.certificate is None:
+        return Recomputed(fractions([0])[0] if case.exact else 0.0, table.value())
+    lower = table.bound(case.certificate, case.limits, case.exact)
+    return Recomputed(lower if case.exact else float(lower), table.value())
+
+
+def from_rows(
+    case: Case, rows: tuple[np.ndarray, np.ndarray] | None, value: float, rounding: float = 0.0
+) -> Recomputed:
+    """Finish a check from the certificate's differences, rebuilt at the points and at the targets, if they could be.
+
+    ``value`` is what is known of V without them.
+    """
+    if rows is None or case.certificate is None:
+        return Recomputed(0.0, value, rounding)
+    table = Table(*rows, False, case)
+    numbered = replace(case.certificate, witnesses=np.arange(len(table.values))[:, None])
+    return Recomputed(float(table.bound(numbered, case.limits, False)), max(value, table.value()), rounding)
+
+
 class Table:
     """A finite class's data. ``paired`` is False if the rows are the differences themselves."""
 
-    def __init__(self, values: np.ndarray, targets: np.ndarray, paired: bool, nu0: Nu0) -> None:
-        self.values, self.targets, self.paired, self.nu0 = values, targets, paired, nu0
+    def __init__(self, values: np.ndarray, targets: np.ndarray, paired: bool, case: Case) -> None:
+        self.values = values
+        self.targets = targets
+        self.paired = paired
+        self.case = case
+        self.nu0 = case.nu0
 
-    def value(self, weights: np.ndarray, exact: bool) -> Any:
+    def value(self) -> Any:
         """Return V of the weights. In fractions, only the pairs that are close to the hardest are recomputed."""
-        support = np.flatnonzero(weights)
-        shares, weights = fractions(weights[support] if exact else []), weights / weights.sum()
+        weights, exact = self.case.effective_weights, self.case.exact
+        support = np.flatnonzero(self.case.weights)
         worst, close = 0.0, []
 
         def level() -> float:
@@ -42,8 +71,10 @@ class Table:
                     raise InputError("Too many pairs tie for an exact check of this table; check it in floating point.")
         if not exact:
             return float(worst)
+        shares = fractions(self.case.weights[support])
+        shares = shares / shares.sum() * fractions(self.case.precision[support])
         finalists = (pairs[ratios >= level()] for pairs, ratios in close)
-        exact_ratios = (self._ratios(pairs, support, shares / shares.sum(), fractions) for pairs in finalists)
+        exact_ratios = (self._ratios(pairs, support, shares, fractions) for pairs in finalists)
         return max((ratio for ratios in exact_ratios for ratio in ratios), default=fractions([0])[0])
 
     def bound(self, certificate: Certificate, limits: Limits | None, exact: bool) -> Any:
@@ -66,10 +97,11 @@ class Table:
     def _scores(self, pairs: np.ndarray, shares: np.ndarray, columns: Any, convert: Convert) -> np.ndarray:
         """Return what a mixture of pairs pays at some of the points."""
         scores = convert(np.zeros(self.values.shape[1])[columns])
+        precision = convert(self.case.precision[columns])
         for pair, peak, share in zip(pairs[:, None], self._peaks(pairs, convert), convert(shares)):
             with np.errstate(over="ignore"):
                 squares = (_difference(self.values, pair, columns, convert)[0] / peak) ** 2
-                scores = scores + share * (squares + self._base(pair, convert)[0] / peak / peak)
+                scores = scores + share * (squares * precision + self._base(pair, convert)[0] / peak / peak)
         return scores
 
     def _candidates(self, weights: np.ndarray, level: Callable[[], float]) -> Iterator[np.ndarray]:

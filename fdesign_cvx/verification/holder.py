@@ -6,7 +6,21 @@ from contextlib import suppress
 
 import numpy as np
 
+from ..classes.holder import HolderClass
+from .case import Case, Recomputed, recompute
+from .finite import from_rows
+
 ATTEMPTS = 4
+
+
+@recompute.register
+def _holder(functions: HolderClass, case: Case) -> Recomputed:
+    assert not callable(case.nu0)
+    places, limits = functions.places, (2 * functions.constant, 2 * functions.amplitude)
+    shapes = Smooth(places[:, 0], *limits) if functions.beta == 2 else Rough(places, functions.beta, *limits)
+    rows = shapes.differences(case.witnesses)
+    value = shapes.value(case.effective_weights, case.nu0)
+    return from_rows(case, None if rows is None else (rows, rows), value, shapes.rounding)
 
 
 class Rough:

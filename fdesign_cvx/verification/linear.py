@@ -2,10 +2,20 @@
 
 import numpy as np
 
+from ..classes.linear.linear_class import LinearClass
 from ..results import Certificate, Limits
+from .case import Case, Recomputed, recompute
 from .feasible import best_score
 
 EPSILON = np.finfo(float).eps
+
+
+@recompute.register
+def _linear(functions: LinearClass, case: Case) -> Recomputed:
+    assert not callable(case.nu0)
+    model = Model(functions.features, functions.targets, case.nu0, functions.precision)
+    lower = model.bound(case.certificate, case.limits, case.criterion) if case.certificate else 0.0
+    return Recomputed(lower, model.value(case.effective_weights, case.criterion), model.rounding)
 
 
 def _pieces(table: np.ndarray) -> list[np.ndarray]:

@@ -4,8 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..classes.model import call_model
+from ..classes.parametric import ParametricClass
 from ..classes.parametric.family import Family
-from ..classes.points import call_model
+from .case import Case, Recomputed, recompute
+from .finite import from_rows
+
+
+@recompute.register
+def _parametric(functions: ParametricClass, case: Case) -> Recomputed:
+    rows, rounding = differences(functions.families, case.witnesses)
+    return from_rows(case, None if rows is None else (rows, rows), 0.0, rounding)
 
 
 def differences(families: Sequence[Family], witnesses: np.ndarray) -> tuple[np.ndarray | None, float]:
@@ -20,7 +29,7 @@ def differences(families: Sequence[Family], witnesses: np.ndarray) -> tuple[np.n
         parameters = dict(zip(family.ranges, values))
         if not all(low <= parameters.get(name, np.nan) <= high for name, (low, high) in family.ranges.items()):
             return None, 0.0
-        curves.append(call_model(family.model, family.points, parameters | family.fixed))
+        curves.append(call_model(family.model, family.domain, parameters | family.fixed))
     first, second = np.array(curves[::2]), np.array(curves[1::2])
     peaks, sizes = np.abs(first - second).max(axis=1), np.abs(first).max(axis=1)
     return first - second, min(1e-5, 1e-14 * (sizes[peaks > 0] / peaks[peaks > 0]).max(initial=0))

@@ -35,7 +35,7 @@ def test_one_parameter_agrees_with_a_fine_table():
 def test_default_solve_closes_and_evaluate_agrees(nu0):
     functions = fd.ParametricClass(michaelis_menten, DOSES, RANGES)
     design = fd.solve(functions, nu0=nu0)
-    assert design.status == "optimal"
+    assert design.status == "converged"
     for judge in functions, fd.ParametricClass(michaelis_menten, DOSES, RANGES, seed=1):
         evaluation = fd.evaluate(judge, design)
         assert evaluation.value == pytest.approx(design.value, rel=1e-5)

@@ -161,7 +161,7 @@ def test_compare(fdesign):
         ("solve t.csv --time-limit -1", "--time-limit must be"),
         ("solve t.csv --max-weight -1", "--max-weight must be"),
         ("plan t.csv --runs 0", "--runs must be"),
-        ("plan t.csv --runs 6 --max-per-point 1 --max-points 2", "--max-points=2, --max-per-point"),
+        ("plan t.csv --runs 6 --max-per-point 1 --max-points 2", "--max-points 2, --max-per-point"),
         ("plan line.csv --formula x --runs 1", "--nu0"),
         ("compare t.csv --noise 0.1", "give --runs"),
         ("solve max_points.csv", ": max_points.csv cannot be read"),

@@ -202,7 +202,7 @@ def test_classes_that_cannot_be_narrowed_say_what_to_do():
         def hardest(self, weights, nu0):
             return fd.Differences.of([[1.0]], nu0)
 
-    for functions, way_out in (fd.LinearClass([[1.0]]), "existing"), (Own([0]), "FiniteClass"):
+    for functions, way_out in (fd.LinearClass([[1.0]]), "existing"), (Own([0]), "members"):
         with pytest.raises(fd.InputError, match=way_out):
             fd.narrow(functions, [0], [1.0], noise=1)
 

@@ -8,7 +8,7 @@ from scipy.optimize import LinearConstraint
 
 import fdesign_cvx as fd
 from fdesign_cvx.planning import integer, stages
-from fdesign_cvx.planning.exchange import Exchange
+from fdesign_cvx.planning.search import PlanSearch
 from tests.reference import full_game
 
 
@@ -104,7 +104,7 @@ def test_against_enumeration(problem, seed):
 @pytest.mark.parametrize("listing", [True, False])
 @pytest.mark.parametrize("seed", range(40, 70))
 def test_either_proof_finds_the_best_plan_without_the_exchanges(listing, seed, monkeypatch):
-    monkeypatch.setattr(Exchange, "improve", lambda self, start, *_, **__: self.offer(start))
+    monkeypatch.setattr(PlanSearch, "improve", lambda self, start, *_, **__: self.offer(start))
     if not listing:
         monkeypatch.setattr(stages, "prove_by_listing", lambda _: False)
     monkeypatch.setattr(integer, "QUICK_ROUNDS", 100)
@@ -113,5 +113,5 @@ def test_either_proof_finds_the_best_plan_without_the_exchanges(listing, seed, m
 
 @pytest.mark.parametrize("seed", range(70, 110))
 def test_listing_finds_the_best_linear_plan_without_the_exchanges(seed, monkeypatch):
-    monkeypatch.setattr(Exchange, "improve", lambda self, start, *_, **__: self.offer(start))
+    monkeypatch.setattr(PlanSearch, "improve", lambda self, start, *_, **__: self.offer(start))
     check(linear_problem, seed)

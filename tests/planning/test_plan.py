@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import fdesign_cvx as fd
-from fdesign_cvx.planning.walks import Walks
+from fdesign_cvx.planning.tabu import TabuSearch
 from tests.reference import PUBLISHED, full_game, linear_loss, smooth_table, value_of
 
 ENTRIES = {entry["id"]: entry for entry in PUBLISHED["entries"]}
@@ -172,14 +172,14 @@ def test_labels_and_record():
     assert plan.to_frame().to_dict("index")["a"]["existing"] == 2
     assert plan.counts[1] <= 1
     assert not plan.counts.flags.writeable
-    assert repr(plan).startswith("Plan of 4 runs beside 2 existing")
+    assert "Plan of 4 runs beside 2 existing" in repr(plan)
 
 
 def test_interrupt_keeps_the_best_plan(monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Walks, "kicked", interrupt)
+    monkeypatch.setattr(TabuSearch, "kicked", interrupt)
     with pytest.raises(fd.Interrupted) as caught:
         fd.plan(CURVES, 11)
     assert fd.verify(CURVES, caught.value.design).holds

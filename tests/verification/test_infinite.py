@@ -80,7 +80,7 @@ def test_an_own_class_with_witnesses_of_its_own_is_refused():
         def hardest(self, weights, nu0):
             return fd.Differences.of(self.rows, nu0, witnesses=np.arange(30)[:, None])
 
-    with pytest.raises(fd.InputError, match="no targets or witnesses"):
+    with pytest.raises(fd.InputError, match="needs its method differences"):
         fd.verify(Numbered(range(10)), fd.solve(Numbered(range(10))))
 
 

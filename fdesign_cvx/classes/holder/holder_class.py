@@ -1,15 +1,17 @@
 """The Hölder class of the paper's Example 2, on a grid."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, final
 
 import numpy as np
 
 from ... import checks
 from ...arrays import Floats, Nu0, smallest
+from ...description import Description
+from ...domain import Domain
 from ...errors import InputError
+from ..base import FunctionClass
 from ..differences import Differences
-from ..oracle import FunctionClass, Oracle
-from ..points import located_points
+from ..oracle import Oracle
 from .cones import Cones
 
 if TYPE_CHECKING:
@@ -47,8 +49,8 @@ class HolderClass(FunctionClass):
     takes_functional = False
 
     def __init__(self, points: Any, *, beta: float, constant: float = 1.0, amplitude: float = 1.0) -> None:
-        self.places, labels, coordinates = places_of(points)
-        super().__init__(labels, None, coordinates)
+        super().__init__(Domain.of(points))
+        self.places = places_of(self.domain)
         self.beta = checks.number("beta", beta, strict=True)
         self.constant = checks.number("constant", constant, strict=True)
         self.amplitude = checks.number("amplitude", amplitude, strict=True)
@@ -72,14 +74,21 @@ class HolderClass(FunctionClass):
 
             self.shapes = splines.Splines(self.places[:, 0], 2 * self.constant, 2 * self.amplitude)
 
-    def oracle(self, nu0: Nu0, client: Any = None) -> Oracle:
+    def oracle(self, nu0: Nu0) -> Oracle:
         return EachTarget(self, nu0)
 
+    @final
     def hardest(self, weights: Floats, nu0: Nu0) -> Differences:
         return self.oracle(nu0).hardest(weights, len(weights))
 
     def largest_difference(self) -> float:
         return 2 * self.amplitude
+
+    def describe(self) -> Description:
+        smoothness = {"beta": self.beta, "constant": self.constant, "amplitude": self.amplitude}
+        limits = ", ".join(f"{name}={value:g}" for name, value in smoothness.items())
+        line = f"The truth is any Hölder-smooth function with {limits}, on {self._places()}"
+        return Description((line,), {"class": "holder", **smoothness})
 
     def __repr__(self) -> str:
         limits = f"beta={self.beta:g}, constant={self.constant:g}, amplitude={self.amplitude:g}"
@@ -109,8 +118,8 @@ class EachTarget(Oracle):
         return self.last[1:]
 
 
-def places_of(points: Any) -> tuple[Floats, Any, Any]:
-    """Return the points' coordinates as the rows of a matrix, their labels, and their named coordinates."""
-    points, labels, coordinates = located_points(points)
+def places_of(domain: Domain) -> Floats:
+    """Return the points' coordinates as the rows of a matrix."""
+    points = domain.inputs
     table = points[:, None] if points.ndim == 1 else checks.matrix("points", points, "a row for each point")
-    return table.astype(float), labels, coordinates
+    return table.astype(float)

@@ -18,7 +18,7 @@ COARSE = np.float32(0.5)  # so few steps say little about a peak
 MARGIN = 1 - 1e-5  # for the few single-precision operations in each comparison
 
 
-class Bar(NamedTuple):
+class ScanThreshold(NamedTuple):
     """What a pair must beat to be of interest."""
 
     floor: float  #: Lower scores are not wanted.
@@ -154,14 +154,16 @@ def _unpacked(heap: list[Any]) -> tuple[Floats, Indices]:
 
 
 @kernel
-def scan_strip(table: Codes, metric: Metric, rows: Indices, own_tile: int, bar: Bar) -> tuple[Floats, Indices]:
+def scan_strip(
+    table: Codes, metric: Metric, rows: Indices, own_tile: int, threshold: ScanThreshold
+) -> tuple[Floats, Indices]:
     """Return the pairs with the highest scores between up to a tile of ``rows`` and the rest of the table.
 
     If the rows are a tile, they meet only later rows; else ``own_tile`` is -1. A pair's score is its V if it could be
     the hardest of all, and otherwise may be an upper bound on its V. Each screen is dearer and tighter than the last;
     the first ones have no branches, which would mispredict.
     """
-    floor, best, room = bar
+    floor, best, room = threshold
     codes, outlines, points = table.codes[rows], table.outlines[rows], metric.coordinates[rows]
     strip_outline, (low, high), fine_codes = envelopes(outlines)[1], envelopes(points), table.fine_codes
     lengths, is_open, queue = np.empty(TILE, np.float32), np.empty(TILE, np.bool_), np.empty(TILE, np.intp)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Floats, Indices, Nu0, blocks, reciprocal, smallest
+from ..base import FunctionClass
 from ..differences import EVERYWHERE, Differences, offsets_of, peaks_of, square_shapes
-from ..oracle import FunctionClass, Oracle
+from ..oracle import Oracle
 
 STORED_CELLS = 1_000_000  # a game up to this size is quicker to keep than to work out again
 
@@ -76,6 +77,8 @@ def pointwise_of(pairs: Differences, targets: Floats, weights: Floats) -> Floats
 
 class PlainOracle(Oracle):
     """Looks at every pair."""
+
+    lists_cheaply = True
 
     def __init__(self, functions: FunctionClass, values: Floats, targets: Floats, nu0: Nu0, paired: bool) -> None:
         super().__init__(functions, nu0)

@@ -11,11 +11,12 @@ import numpy as np
 
 from ...arrays import Floats, Indices, Nu0, blocks, smallest, support_of
 from ...backends.threads import cores, serial_blas
+from ..base import FunctionClass
 from ..differences import HUGE, Differences, offsets_of
-from ..oracle import FunctionClass, Oracle
+from ..oracle import Oracle
 from . import tiles
 from .encoding import TILE, Codes, extreme_rows
-from .kernels import Bar, coverages, mixture, peaks
+from .kernels import ScanThreshold, coverages, mixture, peaks
 from .plain import Pairs, measure_pairs, pointwise_of
 
 if TYPE_CHECKING:
@@ -34,13 +35,15 @@ class CompiledPairs(Pairs):
         support = support_of(weights)
         return coverages(self._source, self.witnesses, self.peaks, support, weights[support]) + self.offsets
 
-    def scores(self, multipliers: Floats) -> Floats:
+    def mixed_squares(self, multipliers: Floats) -> Floats:
         totals = mixture(self._source, self.witnesses, self.peaks, multipliers.copy())
-        return np.minimum(totals, HUGE) + multipliers @ self.offsets
+        return np.minimum(totals, HUGE)
 
 
 class ScreenedOracle(Oracle):
     """Finds the hardest pairs in memory that is linear in the table, and looks closely at very few."""
+
+    lists_cheaply = True
 
     def __init__(self, functions: FunctionClass, values: Floats, targets: Floats, nu0: Nu0, client: Any) -> None:
         super().__init__(functions, nu0)
@@ -114,23 +117,27 @@ class ScreenedOracle(Oracle):
         else:
             submit = partial(pool.submit, partial(tiles.scan, table, tiles.measure(table, *question), self.nu0))
         room = min(count, max(32, int(SPREAD * count / len(strips)))) if varied else count
-        scores, pairs, bar = np.empty(0), np.empty((0, 2), np.intp), Bar(float(floor), float(floor), room)
+        scores, pairs, threshold = (
+            np.empty(0),
+            np.empty((0, 2), np.intp),
+            ScanThreshold(float(floor), float(floor), room),
+        )
         size = -(-len(strips) // (JOBS * workers)) if cluster else 1
         waiting, running, others = deque(strips[k : k + size] for k in range(0, len(strips), size)), deque[Any](), floor
         with serial_blas(), pool:
             while waiting or running:
                 # Few jobs are queued at a time, so that each starts from a recent bar and Ctrl-C is prompt.
                 while waiting and len(running) < 2 * workers:
-                    running.append(submit(waiting.popleft(), bar))
+                    running.append(submit(waiting.popleft(), threshold))
                 for new_scores, new_pairs in running.popleft().result():  # in order, so that timing changes nothing
                     if len(new_scores) >= room and not callable(self.nu0):
                         others = max(others, new_scores.min())
                     if len(new_scores):
                         scores, pairs = np.concatenate([scores, new_scores]), np.concatenate([pairs, new_pairs])
-                        bar = bar._replace(best=max(bar.best, float(new_scores.max() * SLACK)))
+                        threshold = threshold._replace(best=max(threshold.best, float(new_scores.max() * SLACK)))
                 if len(scores) >= count * (1.25 if running else 1):
                     kept = smallest(-scores, count)
                     scores, pairs = scores[kept], pairs[kept]
                     floor = max(floor, scores[-1] * SLACK)
-                    bar = bar._replace(floor=float(floor))
+                    threshold = threshold._replace(floor=float(floor))
         return pairs[smallest(-scores, count)], max(others, floor) / SLACK**2

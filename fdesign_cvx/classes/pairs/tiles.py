@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.linalg  # noqa: F401  (the kernels call SciPy's BLAS, which must be loaded for serial_blas to see it)
 
-from ...arrays import Floats, Indices, Nu0, blocks
+from ...arrays import Floats, Indices, Nu0, blocks, distinct_rows
 from ...backends.threads import serial_blas
 from ..differences import Differences, peaks_of
 from . import encoding
 from .encoding import GROUPS, TILE, Codes, Metric
-from .kernels import Bar, envelopes, scan_strip
+from .kernels import ScanThreshold, envelopes, scan_strip
 from .plain import measure_pairs, subtract
 
 SKETCH = 24
@@ -20,7 +20,8 @@ Found = list[tuple[Floats, Indices]]
 
 def arrange(values: Floats, targets: Floats) -> tuple[Indices, Indices]:
     """Return the distinct rows, so ordered that a tile's are alike, and the targets in groups of like ones."""
-    rows, size = _distinct_rows(values, targets), -(-targets.shape[1] // GROUPS)
+    rows = distinct_rows(values, targets)  # no screen can tell equal rows from nearly equal ones
+    size = -(-targets.shape[1] // GROUPS)
     some_rows, some_columns = (np.linspace(0, length - 1, SKETCH).astype(int) for length in targets.shape)
     by_row, by_column = targets[rows[:, None], some_columns], targets[some_rows].T.astype(float)
     columns = _cluster(by_column - by_column.mean(axis=1, keepdims=True), size)
@@ -42,20 +43,6 @@ def _cluster(sketch: Floats, size: int) -> Indices:
             middle = start + size * ((stop - start + size) // (2 * size))
             pending += [(start, middle), (middle, stop)]
     return order
-
-
-def _distinct_rows(values: Floats, targets: Floats) -> Indices:
-    """No screen can tell equal rows from nearly equal ones, so each would cost an exact pass."""
-    probe = np.random.default_rng(0).uniform(0.5, 1, values.shape[1]) / values.shape[1]
-    _, first, group = np.unique(values @ probe.astype(values.dtype), return_index=True, return_inverse=True)
-    twin = first[group]
-    keep = twin == np.arange(len(values))
-    suspects = np.flatnonzero(~keep)
-    for block in blocks(len(suspects), values.shape[1]):
-        rows = suspects[block]
-        for table in values, targets:
-            keep[rows] |= (table[rows] != table[twin[rows]]).any(axis=1)
-    return np.flatnonzero(keep)
 
 
 def encode(values: Floats, targets: Floats, order: Indices, groups: Indices, scale: Floats) -> Codes:
@@ -82,25 +69,29 @@ def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric
     return Metric(support, weights, root_nu0, in_steps, coordinates, norms, *envelopes(coordinates))
 
 
-def measure_and_scan(table: Codes, support: Indices, weights: Floats, nu0: Nu0, strips: Strips, bar: Bar) -> Found:
+def measure_and_scan(
+    table: Codes, support: Indices, weights: Floats, nu0: Nu0, strips: Strips, threshold: ScanThreshold
+) -> Found:
     """A job that needs nothing from another. If jobs shared one metric, Dask would run them all where it lies."""
-    return scan(table, measure(table, support, weights, nu0), nu0, strips, bar)
+    return scan(table, measure(table, support, weights, nu0), nu0, strips, threshold)
 
 
-def scan(table: Codes, metric: Metric, nu0: Nu0, strips: Strips, bar: Bar) -> Found:
+def scan(table: Codes, metric: Metric, nu0: Nu0, strips: Strips, threshold: ScanThreshold) -> Found:
     """Return the scores and the hardest pairs of each strip."""
-    return [_scan_one(table, metric, nu0, strip, bar) for strip in strips]
+    return [_scan_one(table, metric, nu0, strip, threshold) for strip in strips]
 
 
-def _scan_one(table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, bar: Bar) -> tuple[Floats, Indices]:
+def _scan_one(
+    table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, threshold: ScanThreshold
+) -> tuple[Floats, Indices]:
     """A strip is a tile against the tiles after it, or some rows against all."""
     own_tile = strip if isinstance(strip, int) else -1
     rows = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))) if isinstance(strip, int) else strip
     with serial_blas():
         if not callable(nu0):
-            return scan_strip(table, metric, rows, own_tile, bar)
+            return scan_strip(table, metric, rows, own_tile, threshold)
         # The kernel takes a functional as 0, which only raises V; so none of the pairs that it finds can be let go.
-        pairs = scan_strip(table, metric, rows, own_tile, bar._replace(room=2**62))[1]
+        pairs = scan_strip(table, metric, rows, own_tile, threshold._replace(room=2**62))[1]
     return _rescored(table, metric, measure_pairs(table.values, table.targets, pairs, nu0))
 
 

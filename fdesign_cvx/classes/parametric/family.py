@@ -1,19 +1,18 @@
 """One model with the ranges of its parameters, evaluated for many parameter values at once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ... import checks
 from ...arrays import Floats, Indices, blocks
+from ...domain import Domain
 from ...errors import InputError
 from ...labels import is_frame
-from ..points import call_model
+from ..model import Model, call_model
 
-Model = Callable[..., ArrayLike]
 MOST_PARAMETERS = 30
 TAIL = 0.005  # of an unbounded distribution, cut off at each end
 
@@ -32,12 +31,15 @@ class Family:
         Whether the model gives the same values when each point comes with parameters of its own.
     """
 
-    def __init__(self, name: str, model: Model, points: Any, ranges: Mapping[str, Any]) -> None:
+    def __init__(self, name: str, model: Model, domain: Domain, ranges: Mapping[str, Any]) -> None:
         if not callable(model):
             raise InputError(f"The model must be a function, called as model(points, **parameters), not {model!r:.60}.")
         if not isinstance(ranges, Mapping):
             raise InputError("ranges must map each of the model's parameters to a range, as in {'rate': (0.1, 2)}.")
-        self.name, self.model, self.points = name, model, points
+        self.name = name
+        self.model = model
+        self.domain = domain
+        self.points = domain.inputs
         numbers = {key: value for key, value in ranges.items() if isinstance(value, Real)}
         self.fixed = {key: checks.number(f"Parameter {key}", value, least=-np.inf) for key, value in numbers.items()}
         self.ranges = {key: _interval(key, value) for key, value in ranges.items() if key not in numbers}
@@ -74,7 +76,7 @@ class Family:
                 values[block] = self._at_once(parameters[block], columns[block])
         if not np.isfinite(values.sum()):  # one at a time, so that a failure is traced to its parameter values
             for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
-                values[row] = call_model(self.model, self.points, self.named(parameters[row]))[columns[row]]
+                values[row] = call_model(self.model, self.domain, self.named(parameters[row]))[columns[row]]
         return values
 
     def _at_once(self, parameters: Floats, columns: Indices) -> Any:
@@ -93,7 +95,7 @@ class Family:
         """Compare the two ways of calling the model, on the whole grid and on scraps of it."""
         rng = np.random.default_rng(0)
         parameters = self.parameters(rng.random((7, len(self.low))))
-        expected = np.array([call_model(self.model, self.points, self.named(row)) for row in parameters])
+        expected = np.array([call_model(self.model, self.domain, self.named(row)) for row in parameters])
         rounding = 1e-14 * np.abs(expected).max()
         for rows, width in (7, min(len(self.points), 200)), (2, 1):
             columns = rng.integers(len(self.points), size=(rows, width))

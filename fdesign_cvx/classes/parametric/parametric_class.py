@@ -1,18 +1,21 @@
 """A class given by a model and the ranges of its parameters."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, Self
+from typing import Any, Self, final
 
 import numpy as np
 
 from ... import checks
 from ...arrays import Floats, Nu0, Seed
+from ...description import Description
+from ...domain import Domain
 from ...errors import InputError
+from ..base import FunctionClass
 from ..differences import Differences
 from ..finite import FiniteClass
-from ..oracle import FunctionClass, Oracle
-from ..points import located_points
-from .family import Family, Model
+from ..model import Model, model_name
+from ..oracle import Oracle
+from .family import Family
 from .members import Members
 from .search import PairSearch
 from .starts import random_starts
@@ -88,11 +91,11 @@ class ParametricClass(FunctionClass):
         return functions
 
     def _build(self, rivals: Mapping[str, Any], points: Any, draws: int | None, seed: Seed) -> None:
-        points, labels, coordinates = located_points(points)
-        if len(labels) > MOST_POINTS:
-            raise InputError(f"There are {len(labels):,} points; the limit is {MOST_POINTS:,}. Use a coarser grid.")
-        super().__init__(labels, None, coordinates)
-        self.families = tuple(Family(name, model, points, ranges) for name, (model, ranges) in rivals.items())
+        domain = Domain.of(points)
+        if len(domain) > MOST_POINTS:
+            raise InputError(f"There are {len(domain):,} points; the limit is {MOST_POINTS:,}. Use a coarser grid.")
+        super().__init__(domain)
+        self.families = tuple(Family(name, model, domain, ranges) for name, (model, ranges) in rivals.items())
         usual = 512 if all(family.vectorised for family in self.families) else 128
         self.draws = usual if draws is None else checks.whole("draws", draws, least=8, most=MOST_DRAWS)
         rng = np.random.default_rng(seed)
@@ -107,14 +110,13 @@ class ParametricClass(FunctionClass):
             rows = values[number :: len(self.families)]
             parameters = rng.uniform(family.low, family.high, (len(rows), len(family.low)))
             rows[:] = family.values(parameters, np.broadcast_to(np.arange(len(self.points)), rows.shape))
-        table = FiniteClass(values)
-        table.points, table.target_points, table.coordinates = self.points, self.points, self.coordinates
-        return table
+        return FiniteClass(values, points=self.domain)
 
-    def oracle(self, nu0: Nu0, client: Any = None) -> Oracle:
+    def oracle(self, nu0: Nu0) -> Oracle:
         assert not callable(nu0)
         return PairSearch(self, nu0, self.space, self._starts)
 
+    @final
     def hardest(self, weights: Floats, nu0: Nu0) -> Differences:
         return self.oracle(nu0).hardest(weights)
 
@@ -126,10 +128,17 @@ class ParametricClass(FunctionClass):
             names.append(f"{family.name}({settings})")
         return tuple(names)
 
-    def __repr__(self) -> str:
-        boxes = (
-            (f"{family.name}: " if family.name else "")
-            + ", ".join(f"{name} in [{low:.4g}, {high:.4g}]" for name, (low, high) in family.ranges.items())
-            for family in self.families
+    def describe(self) -> Description:
+        models = " or ".join(
+            f"{family.name or model_name(family.model)} with {_box(family)}" for family in self.families
         )
+        ranges = {family.name: {**family.ranges, **family.fixed} for family in self.families}
+        return Description((f"The truth is {models}, on {self._places()}",), {"class": "parametric", "ranges": ranges})
+
+    def __repr__(self) -> str:
+        boxes = ((f"{family.name}: " if family.name else "") + _box(family) for family in self.families)
         return f"ParametricClass({'; '.join(boxes)}; {len(self.points)} points)"
+
+
+def _box(family: Family) -> str:
+    return ", ".join(f"{name} in [{low:.4g}, {high:.4g}]" for name, (low, high) in family.ranges.items())

@@ -7,8 +7,9 @@ members. So many pairs, each with a target of its own, descend together by Gauss
 import numpy as np
 
 from ...arrays import Floats, Indices, spaced
+from ..base import FunctionClass
 from ..differences import Differences
-from ..oracle import FunctionClass, Oracle
+from ..oracle import Oracle
 from .descent import Local, descend
 from .members import Members
 from .starts import Starts, close_starts, distant_starts, joined

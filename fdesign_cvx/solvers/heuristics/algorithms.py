@@ -10,12 +10,14 @@ import numpy as np
 from ... import checks
 from ...arrays import Floats, Nu0, reciprocal
 from ...backends.threads import serial_blas
-from ...classes.finite import FiniteClass
-from ...classes.linear.linear_class import LinearClass
-from ...classes.oracle import FunctionClass, checked_problem
-from ...errors import InputError
+from ...classes.base import FunctionClass
+from ...classes.linear.protocol import Linear
+from ...classes.protocols import Tabular
+from ...clock import Clock
+from ...errors import InputError, argument
+from ...problem import Problem
 from ...results import Design
-from ..search import Search
+from ..bounds import BestBounds
 from .bound import conclude
 from .line_search import line_search
 from .linear import LinearWalk
@@ -54,24 +56,24 @@ def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0, time_limit: float 
     >>> fd.greedy(fd.FiniteClass(np.eye(4)), 3, nu0=0.1).support
     [0, 1, 2]
     """
-    search, steps = _begin(functions, steps, nu0, time_limit, "greedy")
+    bounds, steps = _begin(functions, steps, nu0, time_limit, "greedy")
     _require_positive(nu0, "greedy starts with no points")
     with serial_blas():
         counts = np.zeros(len(functions.points))
-        opening = list(islice(opening_picks(functions, search.nu0), steps + 1))
+        opening = list(islice(opening_picks(functions, bounds.problem.nu0), steps + 1))
         for (point, _), (_, hardest) in pairwise(opening):
             counts[point] += 1
-            search.record(value=reciprocal(hardest.offsets.min(initial=np.inf)))
+            bounds.record(value=reciprocal(hardest.offsets.min(initial=np.inf)))
         if len(opening) > steps:
-            return conclude(search, counts / steps, joined([pair for _, pair in opening[-room(functions) :]]), steps)
-        walk = _walk(functions, search.nu0, counts / steps, steps)
-        for _ in _rounds(search, steps - len(search.history)):
+            return conclude(bounds, counts / steps, joined([pair for _, pair in opening[-room(functions) :]]), steps)
+        walk = _walk(functions, bounds.problem.nu0, counts / steps, steps)
+        for _ in _rounds(bounds, steps - len(bounds.history)):
             counts[walk.point] += 1
             walk.mix(1.0, 1 / steps)
-            search.record(value=walk.value)
+            bounds.record(value=walk.value)
         weights = counts / counts.sum()
-        met = walk.met() if counts.sum() == steps else functions.hardest(weights, search.nu0)
-        return conclude(search, weights, met, steps)
+        met = walk.met() if counts.sum() == steps else functions.hardest(weights, bounds.problem.nu0)
+        return conclude(bounds, weights, met, steps)
 
 
 def frank_wolfe(
@@ -110,21 +112,21 @@ def frank_wolfe(
     >>> round(fd.frank_wolfe(line, 1000, nu0=0, step_size="line_search").value, 2)
     2.0
     """
-    search, steps = _begin(functions, steps, nu0, time_limit, "frank_wolfe")
-    if not isinstance(functions, LinearClass):
+    bounds, steps = _begin(functions, steps, nu0, time_limit, "frank_wolfe")
+    if not isinstance(functions, Linear):
         _require_positive(nu0, "Frank-Wolfe can take all the weight from a point")
     shares = _schedule((lambda t: 1 / (t + 1)) if step_size is None else step_size, steps, "line_search")
     with serial_blas():
-        walk = _walk(functions, search.nu0, search.start(), steps, looks_ahead=shares is None)
+        walk = _walk(functions, bounds.problem.nu0, bounds.start(), steps, looks_ahead=shares is None)
         share = 1.0
-        for t in _rounds(search, steps):
+        for t in _rounds(bounds, steps):
             if shares is not None:
                 share = shares[t]
             elif share:  # a line search that has stalled would only stall again
                 share = line_search(walk)
             walk.mix(1 - share, share)
-            search.record(value=walk.value)
-        return conclude(search, walk.weights, walk.met(), steps)
+            bounds.record(value=walk.value)
+        return conclude(bounds, walk.weights, walk.met(), steps)
 
 
 def subgradient(
@@ -161,14 +163,14 @@ def subgradient(
     >>> fd.subgradient(table, 100, nu0=0).support
     [1]
     """
-    search, steps = _begin(functions, steps, nu0, time_limit, "subgradient")
+    bounds, steps = _begin(functions, steps, nu0, time_limit, "subgradient")
     lengths = _schedule(partial(_fading, steps) if step_size is None else step_size, steps, "printed")
     if lengths is None:
         _require_positive(nu0, "the printed step is infinite where V is")
     with serial_blas():
-        walk = Walk(functions, search.nu0, search.start(), pooled=False)
-        search.judge(walk.weights, walk.hardest)
-        for t in _rounds(search, steps):
+        walk = Walk(functions, bounds.problem.nu0, bounds.start(), pooled=False)
+        bounds.evaluate(walk.weights, walk.hardest)
+        for t in _rounds(bounds, steps):
             slope = walk.hardest.squares().sum(axis=0)
             slope = slope / (unit := slope.max() or 1.0)
             slope -= slope.mean()  # the projection ignores a constant
@@ -177,28 +179,29 @@ def subgradient(
             else:
                 length = lengths[t] / (np.linalg.norm(slope) or 1.0)
             walk.go(_project(walk.weights + length * slope))
-            if walk.value < search.value:
-                search.judge(walk.weights, walk.hardest)
-            search.record(value=walk.value)
-        return conclude(search, walk.weights, walk.met(), steps)
+            if walk.value < bounds.value:
+                bounds.evaluate(walk.weights, walk.hardest)
+            bounds.record(value=walk.value)
+        return conclude(bounds, walk.weights, walk.met(), steps)
 
 
-def _begin(functions: FunctionClass, steps: int, nu0: Nu0, time_limit: float | None, method: str) -> tuple[Search, int]:
-    seconds = np.inf if time_limit is None else checks.number("time_limit", time_limit)
-    search = Search(functions, checked_problem(functions, nu0), method, time_limit=seconds)
-    return search, checks.whole("steps", steps, most=MOST_STEPS)
+def _begin(
+    functions: FunctionClass, steps: int, nu0: Nu0, time_limit: float | None, method: str
+) -> tuple[BestBounds, int]:
+    bounds = BestBounds(Problem.checked(functions, nu0=nu0), method, clock=Clock.start(time_limit))
+    return bounds, checks.whole("steps", steps, most=MOST_STEPS)
 
 
-def _rounds(search: Search, steps: int) -> Iterator[int]:
-    return takewhile(lambda t: t == 0 or search.seconds_left > 0, range(steps))
+def _rounds(bounds: BestBounds, steps: int) -> Iterator[int]:
+    return takewhile(lambda t: t == 0 or not bounds.clock.expired, range(steps))
 
 
 def _walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int, *, looks_ahead: bool = False) -> Walk:
     """Return the quickest walk that can mix in the hardest point ``steps`` times."""
-    own_targets = functions.target_points is functions.points
-    if own_targets and isinstance(functions, LinearClass):
+    own_targets = functions.predicts_points
+    if own_targets and isinstance(functions, Linear):
         return LinearWalk(functions, nu0, weights)
-    if own_targets and isinstance(functions, FiniteClass) and functions.paired and not looks_ahead:
+    if own_targets and isinstance(functions, Tabular) and functions.paired and not looks_ahead:
         size, width = functions.values.shape
         pairs = size * (size - 1) // 2
         fits = pairs <= TABLE_PAIRS and size * width <= TABLE_CELLS and pairs * width * steps >= TABLE_LEAST_WORK
@@ -206,13 +209,15 @@ def _walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int, *, lo
         if fits and not callable(nu0) and 1e-100 < nu0 < 1e100 and 1e-50 < functions.largest_difference() < 1e50:
             from .table import TableWalk
 
-            return TableWalk(functions, nu0, weights, steps)
+            return TableWalk(functions, functions.values, nu0, weights, steps)
     return Walk(functions, nu0, weights)
 
 
 def _require_positive(nu0: Nu0, reason: str) -> None:
     if not callable(nu0) and nu0 == 0:
-        raise InputError(f"nu0 must be positive, because {reason}. Try 1e-4 times the largest squared difference.")
+        raise InputError(
+            f"{argument('nu0')} must be positive, because {reason}. Try 1e-4 times the largest squared difference."
+        )
 
 
 def _schedule(step_size: Any, steps: int, rule: str) -> list[float] | None:

@@ -34,8 +34,8 @@ def line_search(walk: Walk) -> float:
 
 def _fedorov_share(walk: LinearWalk) -> float:
     """Along the segment, ``det M`` is proportional to ``prod(1 + share * rates)``."""
-    frame, point = walk.frame, walk.point
-    corner = np.vstack([frame.rows(slice(point, point + 1)), frame.ridge]) @ walk.factor
+    whitened, point = walk.whitened, walk.point
+    corner = np.vstack([whitened.rows(slice(point, point + 1)), whitened.ridge]) @ walk.factor
     rates = np.linalg.eigvalsh(corner.T @ corner).clip(0) - 1
     return _last_rise(lambda share: (rates / (1 + share * rates)).sum() > 0)
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...arrays import Floats, Nu0
+from ...classes.base import FunctionClass
 from ...classes.differences import Differences
-from ...classes.linear.frame import Information
-from ...classes.linear.linear_class import LinearClass, LinearOracle
+from ...classes.linear.linear_class import LinearOracle
+from ...classes.linear.whitening import Information
 from .walk import TIE, Walk, room
 
 ACCURATE = 1e3  # the condition number up to which M itself gives variances to within a tie
@@ -15,11 +16,12 @@ UPDATES = 20  # of rank one in a row, so that their rounding also stays within a
 class LinearWalk(Walk):
     """A walk that can only `mix`, on a class whose targets are its points."""
 
-    def __init__(self, functions: LinearClass, nu0: Nu0, weights: Floats) -> None:
+    def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats) -> None:
         self.functions, self.weights = functions, weights
-        self.oracle = oracle = LinearOracle(functions, nu0)
-        self.frame, root = oracle.frame, oracle.frame.root(weights)
-        self.ridge, self.matrix = self.frame.ridge.T @ self.frame.ridge, root.T @ root
+        self.oracle = oracle = functions.oracle(nu0)
+        assert isinstance(oracle, LinearOracle)
+        self.whitened, root = oracle.whitened, oracle.whitened.root(weights)
+        self.ridge, self.matrix = self.whitened.ridge.T @ self.whitened.ridge, root.T @ root
         self._refresh()
         self._find()
 
@@ -29,14 +31,14 @@ class LinearWalk(Walk):
         if len(sizes) and sizes[0] * ACCURATE > sizes[-1]:
             information, self.updates_left = Information(axes / np.sqrt(sizes), axes[:, :0], np.nan), UPDATES
         else:
-            information, self.updates_left = self.frame.information(self.weights), 0
-        self.factor, self.variances = information.factor, self.frame.variances(information)
+            information, self.updates_left = self.whitened.information(self.weights), 0
+        self.factor, self.variances = information.factor, self.whitened.variances(information)
 
     def _update(self, row: Floats, keep: float, add: float) -> None:
         """Apply Sherman and Morrison's formula for ``keep * M + add * row row^T``."""
         image = row @ self.factor
         direction, growth = self.factor @ image, keep + add * float(image @ image)
-        self.variances -= add / growth * np.square(self.frame.points @ (self.frame.basis @ direction))
+        self.variances -= add / growth * np.square(self.whitened.points @ (self.whitened.basis @ direction))
         self.variances /= keep
         self.factor = (self.factor - add / (growth + (growth * keep) ** 0.5) * direction[:, None] * image) / keep**0.5
         self.updates_left -= 1
@@ -50,10 +52,10 @@ class LinearWalk(Walk):
         return self._point
 
     def mix(self, keep: float, add: float) -> None:
-        row = self.frame.points[self.point] @ self.frame.basis
+        row = self.whitened.points[self.point] @ self.whitened.basis
         self.weights = self.mixed(keep, add)
         self.matrix = keep * self.matrix + add * row[:, None] * row
-        if ridge_returns := keep < 1 and len(self.frame.ridge):
+        if ridge_returns := keep < 1 and len(self.whitened.ridge):
             self.matrix += (1 - keep) * self.ridge
         if self.updates_left and not ridge_returns and add * self.value < keep:  # a long step would cancel digits
             self._update(row, keep, add)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...arrays import Nu0
+from ...classes.base import FunctionClass
 from ...classes.differences import Differences
-from ...classes.finite import FiniteClass
-from ...classes.oracle import FunctionClass
 from ...classes.pairs.plain import measure_pairs
+from ...classes.protocols import Tabular
 from .walk import TIE
 
 
@@ -18,10 +18,9 @@ def opening_picks(functions: FunctionClass, nu0: Nu0) -> Iterator[tuple[int, Dif
     That needs two functions that agree at all the earlier picks, and are at the two ends of a widest column. The
     groups that agree only ever split, so one pass over the columns finds every such pick.
     """
-    if callable(nu0) or not (isinstance(functions, FiniteClass) and functions.paired):
+    if callable(nu0) or not (isinstance(functions, Tabular) and functions.paired and functions.predicts_points):
         return
-    if (table := functions.values) is not functions.targets:
-        return
+    table = functions.values
     lows, highs = table.min(axis=0), table.max(axis=0)
     widths, rows, groups = highs.astype(float) - lows, np.arange(len(table)), np.zeros(len(table), np.intp)
     for point in np.flatnonzero(widths * TIE**0.5 > widths.max()).tolist():

@@ -8,8 +8,8 @@ import numpy as np
 from ...arrays import Floats, Indices, reciprocal
 from ...backends.jit import kernel
 from ...backends.threads import cores
+from ...classes.base import FunctionClass
 from ...classes.differences import Differences
-from ...classes.finite import FiniteClass
 from ...classes.pairs.plain import measure_pairs
 from .walk import TIE, Walk, room
 
@@ -33,9 +33,9 @@ class TableWalk(Walk):
 
     nu0: float
 
-    def __init__(self, functions: FiniteClass, nu0: float, weights: Floats, steps: int) -> None:
+    def __init__(self, functions: FunctionClass, values: Floats, nu0: float, weights: Floats, steps: int) -> None:
         self.functions, self.nu0, self.weights = functions, float(nu0), weights
-        self.values = functions.values.astype(float)
+        self.values = values.astype(float)
         self.moves, self.made = np.empty((steps, 3)), 0  # the point, `keep` and `add` of each
         self.pairs = np.empty((steps + 1, 2), np.intp)  # the hardest before each move, and after the last
         starts = np.r_[0, np.arange(len(self.values))[:0:-1].cumsum()]

@@ -3,9 +3,8 @@
 import numpy as np
 
 from ...arrays import Floats, Nu0, reciprocal
+from ...classes.base import FunctionClass
 from ...classes.differences import Differences
-from ...classes.finite import FiniteClass
-from ...classes.oracle import FunctionClass
 
 TIE = 1 + 1e-12  # values this close differ by rounding alone
 POOL = 2000
@@ -23,7 +22,7 @@ class Walk:
 
     def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats, *, pooled: bool = True) -> None:
         self.functions, self.nu0, self.oracle = functions, nu0, functions.oracle(nu0)
-        self.count = POOL if pooled and isinstance(functions, FiniteClass) else 1  # only tables bound the rest
+        self.count = POOL if pooled and self.oracle.lists_cheaply else 1
         self.latest: dict[bytes, Differences] = {}
         self._ask(weights, 0.0)
         self.go(weights)
@@ -66,7 +65,7 @@ class Walk:
         """The first point where V is largest; with separate targets, where the hardest difference shows most."""
         if not len(self.hardest):
             return 0
-        if self.functions.target_points is not self.functions.points:
+        if not self.functions.predicts_points:
             return int(self.hardest.squares().argmax())
         point = int(self.hardest.where[0])
         if point and self.count > 1 and self._outside(self.weights) * TIE >= self.value:  # more tie than the pool holds

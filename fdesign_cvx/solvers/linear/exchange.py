@@ -4,53 +4,53 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...arrays import Floats, Indices, smallest, spread_sample, union, varied
-from .problem import Problem, Solution, Trial
+from ...arrays import Floats, Indices, round_robin, smallest, spread_sample, union
+from .program import Program, ScoredSolution, Solution
 from .thinning import parked
 
 
-def exchanged(problem: Problem, trial: Trial, may_drop: bool) -> tuple[Floats, Indices, Indices]:
+def exchanged(program: Program, scored: ScoredSolution, may_drop: bool) -> tuple[Floats, Indices, Indices]:
     """Return the next round's starting weights, its points and its targets."""
-    kept = _kept(problem, trial) if may_drop else trial.solution
-    batch = max(15 + 2 * problem.frame.rank, len(trial.solution.columns) // 3)
-    targets = _next_targets(problem, trial, kept.targets, batch) if problem.picks_targets else kept.targets
-    return kept.weights, union(kept.columns, _entering(problem, trial, kept, batch)), targets
+    kept = _kept(program, scored) if may_drop else scored.solution
+    batch = max(15 + 2 * program.whitened.rank, len(scored.solution.columns) // 3)
+    targets = _next_targets(program, scored, kept.targets, batch) if program.picks_targets else kept.targets
+    return kept.weights, union(kept.columns, _entering(program, scored, kept, batch)), targets
 
 
-def _kept(problem: Problem, trial: Trial) -> Solution:
+def _kept(program: Program, scored: ScoredSolution) -> Solution:
     """Drop the idle targets, and the points on their way to a bound unless M needs them to stay regular."""
-    solution = trial.solution
-    rows = problem.frame.rows(solution.columns) @ trial.information.factor
+    solution = scored.solution
+    rows = program.whitened.rows(solution.columns) @ scored.information.factor
     needed = (solution.weights[solution.columns] * np.vecdot(rows, rows) > 0.3) & (solution.drift < 0)
     leaving = (np.abs(solution.drift) > 0.7) & ~needed
     leaving[solution.weights[solution.columns].argmax()] = False
-    if problem.picks_targets:
-        solution = solution._replace(targets=solution.targets[trial.multipliers >= 1e-3 * trial.multipliers.mean()])
-    return parked(problem, solution, leaving)
+    if program.picks_targets:
+        solution = solution._replace(targets=solution.targets[scored.multipliers >= 1e-3 * scored.multipliers.mean()])
+    return parked(program, solution, leaving)
 
 
-def _entering(problem: Problem, trial: Trial, kept: Solution, batch: int) -> Indices:
+def _entering(program: Program, scored: ScoredSolution, kept: Solution, batch: int) -> Indices:
     """Choose points to free: the highest scorers that can gain weight, and the lowest that can lose some."""
-    limits, scores = problem.limits, trial.scores.copy()
+    limits, scores = program.limits, scored.scores.copy()
     level = float(np.average(scores[kept.columns], weights=kept.weights[kept.columns] + 1e-300))
     scores[kept.columns] = -np.inf
     falling: Indices = np.empty(0, np.intp)
     if limits is not None:
         capped = np.setdiff1d(np.flatnonzero(kept.weights > limits.lower), kept.columns)
         scores[capped] = scores[limits.lower == limits.upper] = -np.inf
-        misplaced = int((scores > trial.scores[capped].min(initial=np.inf)).sum())
+        misplaced = int((scores > scored.scores[capped].min(initial=np.inf)).sum())
         batch = max(batch, min(misplaced, len(capped), 300))
-        falling = capped[smallest(trial.scores[capped], batch)]
+        falling = capped[smallest(scored.scores[capped], batch)]
     # Copies of a point are of no use, unless each can take only so much.
     uncapped = limits is None or limits.upper.min(where=limits.upper > 0, initial=1) >= 1
-    rising = _unlike(problem.frame.rows, scores, level, kept.columns, trial, batch, distinct=uncapped)
+    rising = _unlike(program.whitened.rows, scores, level, kept.columns, scored, batch, distinct=uncapped)
     return union(rising[scores[rising] > -np.inf], falling)
 
 
-def _next_targets(problem: Problem, trial: Trial, kept: Indices, batch: int) -> Indices:
-    variances = trial.variances.copy()
+def _next_targets(program: Program, scored: ScoredSolution, kept: Indices, batch: int) -> Indices:
+    variances = scored.variances.copy()
     level, variances[kept] = variances[kept].max(), -np.inf
-    return union(kept, _unlike(problem.frame.target_rows, variances, level, kept, trial, batch, distinct=True))
+    return union(kept, _unlike(program.whitened.target_rows, variances, level, kept, scored, batch, distinct=True))
 
 
 def _unlike(
@@ -58,7 +58,7 @@ def _unlike(
     scores: Floats,
     level: float,
     members: Indices,
-    trial: Trial,
+    scored: ScoredSolution,
     count: int,
     distinct: bool,
 ) -> Indices:
@@ -69,7 +69,7 @@ def _unlike(
     else:
         some = union(smallest(-scores[above], 10 * count), spread_sample(len(above), 10 * count))
         ranked = above[some[np.argsort(-scores[above[some]])]]
-    factor = trial.information.factor
+    factor = scored.information.factor
     candidates = rows(ranked) @ factor
     if distinct:
         keys = np.abs(candidates @ np.sin(np.arange(1, factor.shape[1] + 1)))
@@ -78,4 +78,4 @@ def _unlike(
     if len(ranked) <= count:
         return ranked
     owners = np.abs(candidates @ (rows(members) @ factor).T).argmax(axis=1)
-    return ranked[varied(np.arange(len(ranked)), owners, count)]
+    return ranked[round_robin(np.arange(len(ranked)), owners, count)]

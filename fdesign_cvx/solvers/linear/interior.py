@@ -8,9 +8,9 @@ import numpy as np
 from scipy.linalg.lapack import dgesv, dpotrf, dpotrs
 
 from ...arrays import Floats, Indices
+from ...criteria.newton import NewtonObjective
 from ...results import Limits
 from ..limits import score_bound
-from .objectives import Objective
 
 MOST_STEPS = 100
 PATIENCE = 12  # steps without a smaller gap, after which rounding errors are taken to have won
@@ -29,20 +29,20 @@ class Iterate(NamedTuple):
 
 
 def interior_point(
-    objective: Objective,
+    objective: NewtonObjective,
     start: Floats,
     limits: Limits | None,
-    looseness: float,
+    recentring: float,
     tol: float,
     has_time: Callable[[], bool],
 ) -> Iterate:
     """Minimise the objective over weights that sum to 1, and return the best iterate.
 
-    ``start`` must lie strictly within the bounds, but need not meet the constraints. ``looseness`` is a guess at its
+    ``start`` must lie strictly within the bounds, but need not meet the constraints. ``recentring`` is a guess at its
     relative gap.
     """
     objective.move_to(start)
-    path = _Path(objective, start, limits, looseness)
+    path = _Path(objective, start, limits, recentring)
     best, waited = path.iterate(), 0
     with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
         while (
@@ -59,7 +59,7 @@ def interior_point(
 class _Path:
     """The weights, with a price for each equation, and a slack and a dual for each bound and each inequality."""
 
-    def __init__(self, objective: Objective, weights: Floats, limits: Limits | None, looseness: float) -> None:
+    def __init__(self, objective: NewtonObjective, weights: Floats, limits: Limits | None, recentring: float) -> None:
         self.objective, self.weights, self.limits, self.steps = objective, weights, limits, 0
         size, self.slacks = len(weights), weights
         self.capped, self.rows, self.bound = np.empty(0, np.intp), np.ones((1, size)), np.ones(1)
@@ -70,12 +70,12 @@ class _Path:
             self.rows, self.bound = np.vstack([self.rows, limits.matrix[order]]), np.r_[1, limits.bound[order]]
             self.levels = np.r_[self.levels, np.zeros(len(self.equations))]
             sizes, spare = np.abs(limits.matrix) @ weights, limits.bound - limits.matrix @ weights
-            spare = np.maximum(spare, looseness * np.where(sizes > 0, sizes, 1))[self.inequalities]
+            spare = np.maximum(spare, recentring * np.where(sizes > 0, sizes, 1))[self.inequalities]
             self.slacks = np.r_[weights - limits.lower, (limits.upper - weights)[self.capped], spare].clip(1e-14)
         self.upper, self.general = slice(size, size + len(self.capped)), slice(size + len(self.capped), None)
         self.slack_rows = slice(len(self.levels), None)
         self.pairs = len(self.slacks) + objective.pairs
-        self.duals = looseness * (self.levels[0] or objective.unit) / len(self.slacks) / self.slacks
+        self.duals = recentring * (self.levels[0] or objective.unit) / len(self.slacks) / self.slacks
         self.drift = np.zeros(len(self.slacks))
         self._measure()
 

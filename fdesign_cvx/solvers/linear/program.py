@@ -7,12 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...arrays import Floats, Indices, reciprocal, triangle_of
-from ...classes.linear.frame import Frame, Information
+from ...classes.linear.whitening import Information, WhitenedFeatures
+from ...criteria import MatrixCriterion
+from ...criteria.newton import NewtonObjective, gram
 from ...errors import InputError
 from ...results import Limits
 from ..limits import FEASIBLE, is_feasible, net_scores, restrict, score_bound
 from .interior import interior_point
-from .objectives import Determinant, LargestVariance, LeastEigenvalue, Objective, Trace, gram
 
 MOST_COLUMNS = 12_000
 COLD = 0.5  # the looseness of a start that owes little to the last solution
@@ -33,7 +34,7 @@ class Solution(NamedTuple):
         return self._replace(targets=other.targets, proof=other.proof, prices=other.prices)
 
 
-class Trial(NamedTuple):
+class ScoredSolution(NamedTuple):
     """A solution, with bounds that hold for the whole problem."""
 
     solution: Solution
@@ -50,35 +51,35 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
-    """``plain`` says that the criterion is G and that Kiefer and Wolfowitz's theorem makes it the same as D."""
+class Program:
+    """A criterion to minimise over the feasible weights.
 
-    frame: Frame
-    criterion: str
+    ``equivalent`` is a smooth criterion with the same optimum, which is then solved in its place.
+    """
+
+    whitened: WhitenedFeatures
+    criterion: MatrixCriterion
     limits: Limits | None
-    plain: bool
+    equivalent: MatrixCriterion | None
     has_time: Callable[[], bool]
 
     @property
-    def picks_targets(self) -> bool:
-        return self.criterion == "G" and not self.plain
+    def g_equals_d(self) -> bool:
+        return self.equivalent is not None
 
     @property
-    def weighting(self) -> Floats:
-        """K, for the criteria that are functions of ``K^T M^-1 K``."""
-        return self.frame.target_root if self.criterion == "I" else self.frame.to_features.T
+    def picks_targets(self) -> bool:
+        return self.criterion.is_maximum and not self.g_equals_d
 
     def part(self, columns: Indices, targets: Indices) -> Self:
         """Return the problem on some points, which must include all that have weight, and some targets."""
-        points = self.frame.points[columns]
-        frame = replace(self.frame, points=points)
-        if self.criterion == "G":
-            kept = points if self.plain else frame.targets[targets]
-            frame = replace(frame, targets=kept, blind=np.zeros(len(kept), bool))
-        return replace(self, frame=frame, limits=self.limits and restrict(self.limits, columns))
+        whitened = self.whitened
+        if self.criterion.is_maximum:
+            whitened = self.criterion.condensed(whitened, columns if self.g_equals_d else targets)
+        return replace(self, whitened=whitened.on(columns), limits=self.limits and restrict(self.limits, columns))
 
-    def optimise(self, weights: Floats, columns: Indices, targets: Indices, looseness: float, tol: float) -> Solution:
-        """Move the weights in ``columns``, and hold the others. The less the ``looseness``, the warmer the start."""
+    def optimise(self, weights: Floats, columns: Indices, targets: Indices, recentring: float, tol: float) -> Solution:
+        """Move the weights in ``columns``, and hold the others. The less the ``recentring``, the warmer the start."""
         if len(columns) > MOST_COLUMNS:
             raise InputError(
                 f"The search needs to move {len(columns):,} weights at once, in matrices of "
@@ -95,68 +96,51 @@ class Problem:
             centre = lower + (upper - lower) * np.clip((1 - lower.sum()) / ((upper - lower).sum() or 1), 1e-9, 0.999)
             # The constraints are met only as the gap closes, and a rough solution must meet them too.
             tol = min(tol, 10 * FEASIBLE) if len(spare) and tol < np.inf else tol
-        start = (1 - looseness) * weights[columns] / mass + looseness * centre
+        start = (1 - recentring) * weights[columns] / mass + recentring * centre
 
         # The method runs in coordinates where M starts as the identity, also in directions that no point sees.
         weights = held.copy()
         weights[columns] = mass * start
-        factor, unseen, _ = self.frame.information(weights)
-        axes = np.hstack([factor, unseen])
-        base = gram(axes.T @ np.vstack([self.frame.root(held), unseen.T]).T)
-        objective = self._objective(self.frame.rows(columns) @ axes * mass**0.5, base, axes, targets)
-        best = interior_point(objective, start, limits, looseness, tol, self.has_time)
-        if best.gap > 10 * tol and looseness < COLD and self.has_time():
+        factor, null_space, _ = self.whitened.information(weights)
+        axes = np.hstack([factor, null_space])
+        base = gram(axes.T @ np.vstack([self.whitened.root(held), null_space.T]).T)
+        objective = self._objective(self.whitened.rows(columns) @ axes * mass**0.5, base, axes, targets)
+        best = interior_point(objective, start, limits, recentring, tol, self.has_time)
+        if best.gap > 10 * tol and recentring < COLD and self.has_time():
             return self.optimise(weights, columns, targets, COLD, tol)
         weights[columns] = np.maximum(best.weights, 0)
         weights[columns] *= mass / weights[columns].sum()
         return Solution(weights, columns, targets, axes @ best.proof, best.prices / mass, best.drift)
 
-    def _objective(self, points: Floats, base: Floats, axes: Floats, targets: Indices) -> Objective:
-        if self.plain or self.criterion == "D":
-            return Determinant(points, base, axes)
-        weighting = axes.T @ (self.frame.target_rows(targets).T if self.picks_targets else self.weighting)
-        weighting /= np.abs(weighting).max()
-        kind = LeastEigenvalue if self.criterion == "E" else LargestVariance if self.picks_targets else Trace
-        return (Trace if len(targets) == 1 and self.picks_targets else kind)(points, base, weighting)
+    def _objective(self, points: Floats, base: Floats, axes: Floats, targets: Indices) -> NewtonObjective:
+        criterion = self.equivalent or self.criterion
+        weighting = axes.T @ criterion.weighting(self.whitened, targets)
+        return criterion.newton(points, base, weighting / np.abs(weighting).max())
 
-    def judge(self, solution: Solution) -> Trial:
+    def evaluate(self, solution: Solution) -> ScoredSolution:
         """Recompute the value and the bound, in one pass over the points and, for G, one over the targets."""
-        frame, information = self.frame, self.frame.information(solution.weights)
-        root, variances = solution.proof, frame.variances(information) if self.criterion == "G" else np.empty(0)
-        if self.plain and not information.unseen.size:
+        whitened, information = self.whitened, self.whitened.information(solution.weights)
+        root, variances = solution.proof, whitened.variances(information) if self.criterion.is_maximum else np.empty(0)
+        if self.g_equals_d and not information.null_space.size:
             # Mixing the targets as the design mixes the points gives W = M^-1, whose scores are the variances.
             root, scores, support = information.factor, variances, solution.columns
-            proof = gram(root) @ frame.rows(support).T * np.sqrt(solution.weights[support])
+            proof = gram(root) @ whitened.rows(support).T * np.sqrt(solution.weights[support])
             solution = solution._replace(targets=support, proof=proof)
         else:
             root = triangle_of(root.T).T if root.shape[1] > len(root) else root
-            scores = frame.squared_norms(frame.points, root)
-        worth, multipliers = self._worth(solution)
-        best = score_bound(self.limits, scores, solution.prices) + np.square(frame.ridge @ root).sum()
-        value = variances.max() if self.criterion == "G" else frame.loss(self.criterion, information)
+            scores = whitened.squared_norms(whitened.points, root)
+        with np.errstate(over="ignore"):
+            dual_value = self.criterion.dual_value(whitened, solution.proof, solution.targets)
+            multipliers = self.criterion.multipliers(whitened, solution.proof, solution.targets)
+        best = score_bound(self.limits, scores, solution.prices) + np.square(whitened.ridge @ root).sum()
+        value = variances.max() if self.criterion.is_maximum else self.criterion.loss(whitened, information)
         feasible = abs(solution.weights.sum() - 1) < 1e-12 and is_feasible(self.limits, solution.weights)
-        return Trial(
+        return ScoredSolution(
             solution,
             information,
             float(value) if feasible else np.inf,
-            worth / float(best) if best > 0 else 0.0,
+            dual_value / float(best) if best > 0 else 0.0,
             net_scores(self.limits, scores, solution.prices),
             variances,
             multipliers,
         )
-
-    def _worth(self, solution: Solution) -> tuple[float, Floats]:
-        """Return the least loss of any M with ``trace(M W) <= 1``, and the certificate's multipliers."""
-        proof, rank = solution.proof, self.frame.rank
-        multipliers = np.ones(proof.shape[1])
-        with np.errstate(over="ignore"):
-            if self.criterion == "G":
-                if len(solution.targets) != proof.shape[1]:
-                    return 0.0, multipliers
-                multipliers = np.square(np.vecdot(self.frame.target_rows(solution.targets), proof.T))
-                worth = multipliers.sum()
-            elif self.criterion == "D":
-                worth = rank * np.exp((2 * np.linalg.slogdet(proof)[1] - self.frame.log_det) / rank)
-            else:
-                worth = np.square(np.linalg.norm(self.weighting.T @ proof, "fro" if self.criterion == "E" else "nuc"))
-        return float(worth), multipliers

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Floats, Indices, reciprocal, smallest
 from ..classes.differences import Differences
-from ..classes.finite import FiniteClass
 from ..classes.oracle import Oracle
-from .moves import Effects, Options
+from ..criteria.swaps import Options
+from .moves import Effects
 
 FIRST_BATCH, LAST_BATCH = 500, 4000  # differences asked for at a time
 MOST_ROWS = 20_000  # of the pool
@@ -19,7 +19,7 @@ SHARPNESS = 14.0  # of the soft minimum, relative to the payoff to beat
 MEMORY = 0.98  # the share of its pressure that a difference keeps from step to step
 
 
-class GameObjective:
+class GameLoss:
     """V, with a pool of the differences that plans have found hard."""
 
     work, smooth = 2e8, False
@@ -28,15 +28,11 @@ class GameObjective:
         self.oracle, self.batch = oracle, FIRST_BATCH
         self.pool = oracle.hardest(weights, self.batch, varied=True)
         self.complete = self.pool.others == 0
-        self.room = (
-            MOST_ROWS
-            if isinstance(oracle.functions, FiniteClass)
-            else np.clip(MOST_CELLS // len(weights), ACTIVE, MOST_ROWS)
-        )
+        self.room = MOST_ROWS if oracle.lists_cheaply else np.clip(MOST_CELLS // len(weights), ACTIVE, MOST_ROWS)
         self.pressure = np.zeros(len(self.pool), np.float32)
         self.least = np.inf  # of the plans judged
 
-    def judge(self, counts: Indices) -> tuple[float, str]:
+    def evaluate(self, counts: Indices) -> tuple[float, str]:
         known = self.recall(counts)
         if self.complete:
             return known

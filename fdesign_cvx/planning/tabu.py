@@ -6,9 +6,10 @@ from itertools import count
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask
-from .moves import Moves, Options, pick, supports
-from .rules import Rules
+from ..arrays import Floats, Indices, Mask, pick
+from ..criteria.swaps import Options
+from .limits import CountLimits
+from .moves import Moves, supports
 
 BETTER = 1 - 1e-7
 MOST_SOURCES = 48  # of a larger support, each step looks at a random part
@@ -20,11 +21,11 @@ STEP_WORK = 1e5  # what a step costs, however small the problem
 
 
 @dataclass
-class Walks:
+class TabuSearch:
     """A problem on some of the points, and what has been spent on it."""
 
     moves: Moves
-    rules: Rules
+    limits: CountLimits
     rng: np.random.Generator
     record: float  #: The least loss so far.
     work: float = 0.0
@@ -32,16 +33,16 @@ class Walks:
 
     def options(self, plans: Indices) -> Options:
         """Offer to move a run from each point; under `max_points`, also a larger part of its runs, or all."""
-        spare = plans - self.rules.existing
+        spare = plans - self.limits.existing
         sources = supports(spare)
         if sources.shape[1] > MOST_SOURCES:
             sources = sources[:, self.rng.choice(sources.shape[1], MOST_SOURCES, replace=False)]
         amounts = np.ones_like(sources)
-        if self.rules.max_points is not None:
+        if self.limits.max_points is not None:
             part = 2 ** self.rng.integers(max(1, int(spare.max()).bit_length() - 1))
             amounts = np.hstack([amounts * part, np.maximum(pick(spare, sources), 1)])
             sources = np.hstack([sources, sources])
-        return self.rules.options(plans, sources, amounts)
+        return self.limits.options(plans, sources, amounts)
 
     def kicked(self, counts: Indices, copies: int, weights: Floats | None = None) -> Indices:
         """Return copies of a plan, each after some random moves; given weights, fresh starts that lean on them."""
@@ -51,10 +52,10 @@ class Walks:
         even = np.geomspace(*STRAY, copies)[:, None, None] / len(counts)
         chances = even if weights is None else even + weights
         for kick in range(int(kicks.max())):
-            spare = plans - self.rules.existing
+            spare = plans - self.limits.existing
             sources = (self.rng.random(spare.shape) * (spare > 0)).argmax(axis=1)[:, None]
-            amounts = np.ones_like(sources) if self.rules.max_points is None else pick(spare, sources)
-            options = self.rules.options(plans, sources, amounts)
+            amounts = np.ones_like(sources) if self.limits.max_points is None else pick(spare, sources)
+            options = self.limits.options(plans, sources, amounts)
             options.allowed[kicks < kick + 1] = False
             _make_best(plans, options, self.rng.standard_exponential(options.allowed.shape) / chances)
             self.work += STEP_WORK + 25 * plans.size
@@ -73,7 +74,7 @@ class Walks:
         for step in count(1):
             options = self.options(plans)
             _prefer(options.allowed, closed < step)
-            oversteps = self._heed_constraints(plans, options) if len(self.rules.bound) else np.zeros(len(plans))
+            oversteps = self._heed_constraints(plans, options) if len(self.limits.bound) else np.zeros(len(plans))
             losses, scores, work = self.moves.effects(plans, options, self.record)
             self.work, self.steps = self.work + work + STEP_WORK, self.steps + len(plans)
             losses[oversteps > 0] = np.inf
@@ -98,14 +99,14 @@ class Walks:
 
         A budget or an equation may leave no single move that helps, so now and then a plan may overstep.
         """
-        excess = np.where(options.allowed, self.rules.excess(plans, options), np.inf).reshape(len(plans), -1)
-        overstep, least = np.maximum(-self.rules.slack(plans), 0).sum(axis=1), excess.min(axis=1)
+        excess = np.where(options.allowed, self.limits.excess(plans, options), np.inf).reshape(len(plans), -1)
+        overstep, least = np.maximum(-self.limits.slack(plans), 0).sum(axis=1), excess.min(axis=1)
         leeway = np.where(least > 0, np.maximum(least, (least + overstep) / 2), 0)
         samples = excess[:, self.rng.integers(excess.shape[1], size=8)]
         dared = np.where(samples > 0, samples, np.inf).min(axis=1)
         daring = (overstep == 0) & (dared < np.inf) & (self.rng.random(len(plans)) < DARING)
         options.allowed[(excess > np.where(daring, dared, leeway)[:, None]).reshape(options.allowed.shape)] = False
-        self.work += excess.size * (10 + 6 * len(self.rules.bound))
+        self.work += excess.size * (10 + 6 * len(self.limits.bound))
         return overstep
 
 

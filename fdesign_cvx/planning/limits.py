@@ -7,20 +7,20 @@ from typing import Any, Self
 import numpy as np
 
 from .. import checks
-from ..arrays import Floats, Indices, Mask, smallest
-from ..errors import InfeasibleError
+from ..arrays import Floats, Indices, Mask, pick, smallest
+from ..criteria.swaps import Options
+from ..errors import InfeasibleError, argument
 from ..labels import Labels, show
 from ..results import Limits
 from ..results.plan import Plan
 from ..solvers.limits import central_weights, constraint_rows
-from .moves import Options, pick
 from .rounding import MOST_RUNS, apportion
 
 ROUNDING = 1e-12  # the share of a constraint's terms by which it may be overstepped
 
 
 @dataclass(frozen=True, eq=False)
-class Rules:
+class CountLimits:
     """Counts of existing and new runs together: they sum to ``total``, lie between ``existing`` and ``caps``, use at
     most ``max_points`` points, and have ``matrix @ counts <= bound``.
     """
@@ -86,8 +86,8 @@ class Rules:
             if self.caps[chosen].sum() >= self.total:
                 return chosen
         raise InfeasibleError(
-            f"With max_points={self.max_points}, max_per_point leaves room for {self.caps[chosen].sum()} runs in all, "
-            f"not {self.total}; raise either, or ask for fewer runs."
+            f"With {argument('max_points', self.max_points)}, {argument('max_per_point')} leaves room for "
+            f"{self.caps[chosen].sum()} runs in all, not {self.total}; raise either, or ask for fewer runs."
         )
 
     def options(self, plans: Indices, sources: Indices, amounts: Indices) -> Options:
@@ -112,9 +112,9 @@ class Rules:
         return excess
 
 
-def make_rules(
+def count_limits(
     points: Labels, runs: int, existing: Any, max_per_point: Any, max_points: Any, constraints: Any
-) -> Rules:
+) -> CountLimits:
     """Check the options, and raise if they plainly contradict each other."""
     if isinstance(existing, Plan):
         existing = existing.total_counts_on(points)
@@ -128,30 +128,32 @@ def make_rules(
     if (over := made > caps).any():
         at = int(over.argmax())
         raise InfeasibleError(
-            f"Point {show(points[at])!r} has {made[at]} existing runs, but max_per_point, which counts them too, is "
-            f"{caps[at]}. Raise it, at least for that point."
+            f"Point {show(points[at])!r} has {made[at]} existing runs, but {argument('max_per_point')}, which counts "
+            f"them too, is {caps[at]}. Raise it, at least for that point."
         )
     if (room := (caps - made).sum(dtype=float)) < runs:
-        raise InfeasibleError(f"max_per_point leaves room for {room:.0f} new runs, not {runs}; raise it or add points.")
+        raise InfeasibleError(
+            f"{argument('max_per_point')} leaves room for {room:.0f} new runs, not {runs}; raise it or add points."
+        )
     if max_points is not None:
         max_points = checks.whole("max_points", max_points)
         if (used := np.count_nonzero(made)) > max_points:
             raise InfeasibleError(
-                f"The existing runs use {used} points, but max_points, which counts them too, is {max_points}. "
-                "Raise it."
+                f"The existing runs use {used} points, but {argument('max_points')}, which counts them too, is "
+                f"{max_points}. Raise it."
             )
         if used == max_points:
             caps = np.where(made > 0, caps, 0)
-    rules = Rules(total, made, caps, max_points, *constraint_rows(constraints, len(points)))
-    if len(rules.bound):
+    limits = CountLimits(total, made, caps, max_points, *constraint_rows(constraints, len(points)))
+    if len(limits.bound):
         try:
-            central_weights(rules.relaxed(), len(points))
+            central_weights(limits.relaxed(), len(points))
         except InfeasibleError:
             raise InfeasibleError(
-                f"No {total} runs meet the constraints, which count existing runs too, within the other limits; "
+                f"No {total} runs meet the {argument('constraints')}, existing runs included, within the other limits; "
                 "relax one of them, or change the number of runs."
             ) from None
     if max_points is None:
-        return rules
-    rules.chosen(caps.astype(float))  # raises unless the roomiest points hold the runs
-    return rules if max_points < min(np.count_nonzero(caps), used + runs) else replace(rules, max_points=None)
+        return limits
+    limits.chosen(caps.astype(float))  # raises unless the roomiest points hold the runs
+    return limits if max_points < min(np.count_nonzero(caps), used + runs) else replace(limits, max_points=None)

@@ -21,12 +21,12 @@ class Information(NamedTuple):
     """A design's information matrix M: its inverse on its range is ``factor @ factor.T``."""
 
     factor: Floats
-    unseen: Floats  #: Orthonormal columns that span its null space.
+    null_space: Floats  #: Orthonormal columns that span its null space.
     log_det: float
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class WhitenedFeatures:
     """Coordinates ``y = points @ basis``, in which ``M = sum(weights * y y^T) + ridge^T ridge``.
 
     Attributes
@@ -48,7 +48,8 @@ class Frame:
     to_features: Floats
     log_det: float  #: What to add to ``log det M`` to have it in the features' own coordinates.
     aliased: Floats
-    blind: Mask
+    inestimable: Mask
+    predicts_points: bool  #: Whether the targets are the points.
 
     @property
     def rank(self) -> int:
@@ -104,25 +105,12 @@ class Frame:
     def variances(self, information: Information) -> Floats:
         """Return the variance of the prediction at each target: infinite where it cannot be estimated."""
         variances = self.squared_norms(self.targets, information.factor)
-        if information.unseen.size:
-            outside = self.squared_norms(self.targets, information.unseen)
+        if information.null_space.size:
+            outside = self.squared_norms(self.targets, information.null_space)
             variances[outside > IN_SPAN**2 * self.squared_norms(self.targets, np.eye(self.rank))] = np.inf
         if len(self.aliased):
-            variances[self.blind] = np.inf
+            variances[self.inestimable] = np.inf
         return variances
-
-    def loss(self, criterion: str, information: Information) -> float:
-        """Return a design's loss under one of the five criteria."""
-        if criterion in "GI":
-            variances = self.variances(information)
-            return float(variances.max() if criterion == "G" else variances.mean())
-        if information.unseen.size:
-            return np.inf
-        with np.errstate(over="ignore"):
-            if criterion == "D":
-                return float(np.exp(-information.log_det / self.rank))
-            root = self.to_features @ information.factor
-            return float(np.square(root).sum() if criterion == "A" else np.square(np.linalg.norm(root, 2)))
 
     @cached_property
     def target_root(self) -> Floats:
@@ -130,8 +118,8 @@ class Frame:
         few = self.with_few_targets().target_rows(slice(None))
         return few.T / np.sqrt(len(few))
 
-    def with_few_targets(self) -> "Frame":
-        """Return the frame with at most `rank` targets, whose mean variance is the same under every design."""
+    def with_few_targets(self) -> "WhitenedFeatures":
+        """Return the same with at most `rank` targets, whose mean variance is the same under every design."""
         if len(self.targets) <= self.rank:
             return self
         with np.errstate(all="ignore"):
@@ -144,14 +132,22 @@ class Frame:
             triangle = triangle_of(self.targets)
         axes, sizes, _ = np.linalg.svd(triangle @ self.basis, full_matrices=False)
         few = axes[:, sizes >= SINGULAR * sizes.max(initial=0)].T @ triangle
-        return replace(
-            self, targets=few * np.sqrt(len(few) / len(self.targets)), blind=np.full(len(few), self.blind.any())
-        )
+        return self.with_targets(few * np.sqrt(len(few) / len(self.targets)), bool(self.inestimable.any()))
+
+    def with_targets(self, targets: Floats, inestimable: bool = False) -> "WhitenedFeatures":
+        """Return the same coordinates with other targets, given like `targets`."""
+        return replace(self, targets=targets, inestimable=np.full(len(targets), inestimable), predicts_points=False)
+
+    def on(self, columns: Indices) -> "WhitenedFeatures":
+        """Return the same coordinates and targets, with some of the points."""
+        return replace(self, points=self.points[columns], predicts_points=False)
 
 
-def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) -> Frame:
+def whiten(features: Floats, targets: Floats | None, nu0: float, precision: float) -> WhitenedFeatures:
     """Choose coordinates. ``precision`` is the rounding error of the features as they were given."""
     count, width = features.shape
+    predicts_points = targets is None
+    targets = features if targets is None else targets
     ridge = np.sqrt(nu0) * np.eye(width)[: width if nu0 else 0]
     sample = features[spread_sample(count, 100 + 4 * width)]
     triangle = triangle_of(np.vstack([sample / np.sqrt(len(sample)), ridge]))
@@ -161,34 +157,54 @@ def make_frame(features: Floats, targets: Floats, nu0: float, precision: float) 
     kept: Indices = np.arange(width)
     aliased: Floats = np.empty((0, width))
     scales = _column_scales(triangle)
-    blind = np.zeros(len(targets), bool)
+    inestimable = np.zeros(len(targets), bool)
     if not (as_they_are := _is_well_conditioned(triangle)) and not nu0:
         kept, aliased = _independent_columns(triangle / scales, max(2e-14, 2 * precision))
         triangle = triangle_of(triangle[:, kept])
-        if targets is not features:
+        if not predicts_points:
             leaks = np.linalg.norm((targets / scales) @ aliased.T / np.linalg.norm(aliased, axis=1), axis=1)
-            blind = leaks > max(IN_SPAN, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
+            inestimable = leaks > max(IN_SPAN, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
     basis = np.zeros((width, len(kept)))
     basis[kept] = np.linalg.inv(triangle / scales[kept])
     to_features, log_det = basis / scales[:, None], 2 * np.log(np.abs(np.diag(triangle))).sum()
     if as_they_are:
-        return Frame(features, targets, to_features, ridge @ to_features, to_features, log_det, aliased, blind)
+        return WhitenedFeatures(
+            features,
+            targets,
+            to_features,
+            ridge @ to_features,
+            to_features,
+            log_det,
+            aliased,
+            inestimable,
+            predicts_points,
+        )
     points = _accurate_product(features, scales, basis)
-    targets = points if targets is features else _accurate_product(targets, scales, basis)
-    return Frame(points, targets, np.eye(len(kept)), ridge @ to_features, to_features, log_det, aliased, blind)
+    targets = points if predicts_points else _accurate_product(targets, scales, basis)
+    return WhitenedFeatures(
+        points,
+        targets,
+        np.eye(len(kept)),
+        ridge @ to_features,
+        to_features,
+        log_det,
+        aliased,
+        inestimable,
+        predicts_points,
+    )
 
 
-def narrow_frame(features: Floats, targets: Floats, nu0: float, precision: float) -> Frame:
+def whiten_in_span(features: Floats, targets: Floats | None, nu0: float, precision: float) -> WhitenedFeatures:
     """Choose coordinates for predictions, which a ridge leaves unchanged outside the span of the points and targets."""
-    spanning = [features] if targets is features else [features, targets]
+    spanning = [features] if targets is None else [features, targets]
     is_wide = 2 * sum(map(len, spanning)) <= features.shape[1]
     # Rotating the features rounds them, which must be small beside the ridge.
     if not (is_wide and max(np.abs(table).max() for table in spanning) < 1e5 * nu0**0.5):
-        return make_frame(features, targets, nu0, precision)
+        return whiten(features, targets, nu0, precision)
     axes = np.linalg.qr(np.vstack(spanning).T)[0]
     rotated = [table @ axes for table in spanning]
-    frame = make_frame(rotated[0], rotated[-1], nu0, precision)
-    return replace(frame, to_features=axes @ frame.to_features)
+    whitened = whiten(rotated[0], None if targets is None else rotated[1], nu0, precision)
+    return replace(whitened, to_features=axes @ whitened.to_features)
 
 
 def _column_scales(triangle: Floats) -> Floats:

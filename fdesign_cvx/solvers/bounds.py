@@ -1,65 +1,73 @@
 """The state that every method shares: the best weights, the best proof, the clock and the history."""
 
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Nu0, reciprocal
+from ..arrays import Floats, reciprocal
+from ..classes.base import FunctionClass
 from ..classes.differences import Differences
-from ..classes.oracle import FunctionClass, Oracle
-from ..errors import InfeasibleError
+from ..classes.oracle import Oracle
+from ..clock import Clock
+from ..errors import InfeasibleError, argument
+from ..problem import Problem
 from ..results import Certificate, Design, Limits, Status, Step
+from .incumbent import Incumbent
 from .limits import best_response, central_weights, is_feasible, score_bound
 
 Progress = Callable[[Step], None]
 
 
 @dataclass
-class Search:
+class BestBounds(Incumbent):
     """A bracket ``lower_bound <= optimum <= value`` that only recomputed bounds can tighten."""
 
-    functions: FunctionClass
-    nu0: Nu0
-    method: str
-    criterion: str = "G"
-    limits: Limits | None = None
+    problem: Problem
+    method: str = "auto"
     tol: float = 1e-6
-    time_limit: float = np.inf
+    clock: Clock = field(default_factory=Clock)
     progress: Progress | None = None
 
     solver: str = ""
-    weights: Floats | None = None
-    value: float = np.inf
-    hardest: str = ""
     lower_bound: float = 0.0
     certificate: Certificate | None = None
     history: list[Step] = field(default_factory=list)
-    started: float = field(default_factory=time.perf_counter)
+
+    @property
+    def functions(self) -> FunctionClass:
+        return self.problem.measured
+
+    @property
+    def limits(self) -> Limits | None:
+        return self.problem.limits
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.choice
 
     @property
     def closed(self) -> bool:
-        return self.value <= self.lower_bound * (1 + self.tol)
+        return self.proves(self.value)
 
-    @property
-    def seconds_left(self) -> float:
-        return self.time_limit - (time.perf_counter() - self.started)
+    def proves(self, value: float) -> bool:
+        """Say whether a loss is within the tolerance of the bound."""
+        return value <= self.lower_bound * (1 + self.tol)
 
     def offer_weights(self, weights: Floats, value: float, hardest: str = "", *, prefer: bool = False) -> None:
         """Keep feasible weights if they are better; or, if they are ``prefer``red, as long as they are optimal."""
-        good = value <= self.value or (prefer and value <= self.lower_bound * (1 + self.tol))
+        good = value <= self.value or (prefer and self.proves(value))
         if good and is_feasible(self.limits, weights):
-            self.weights, self.value, self.hardest = weights, float(value), hardest
+            self.keep(weights, value, hardest)
 
     def offer_bound(self, bound: float, certificate: Certificate) -> None:
         """Keep a proof if it is stronger."""
         if self.lower_bound < bound < np.inf:
             self.lower_bound, self.certificate = float(bound), certificate
 
-    def judge(self, weights: Floats, found: Differences, *, prefer: bool = False) -> float:
+    def evaluate(self, weights: Floats, found: Differences, *, prefer: bool = False) -> float:
         """Offer weights, given the oracle's hardest differences for them, and return their value."""
         self._revise(found)
         value, hardest = self.functions.worst(found, weights)
@@ -67,9 +75,8 @@ class Search:
         return value
 
     def _revise(self, found: Differences) -> None:
-        """A class that only searches may find later that the best weights so far are worse than it said."""
         if not self.functions.certified and self.weights is not None:
-            self.value, self.hardest = max((self.value, self.hardest), self.functions.worst(found, self.weights))
+            self.revise(*self.functions.worst(found, self.weights))
 
     def prove(self, mixture: Differences, multipliers: Floats, prices: Floats) -> tuple[float, Floats]:
         """Offer the bound that a mixture of rows proves. Return it, and what the mixture pays at each point."""
@@ -92,7 +99,7 @@ class Search:
             if not scores @ remedy > 0:
                 raise InfeasibleError(
                     f"Every design has an infinite value: no point that may be measured shows the difference "
-                    f"{self.functions.name_hardest(found, row)}. Allow such a point, or set nu0 > 0."
+                    f"{self.functions.name_hardest(found, row)}. Allow such a point, or set {argument('nu0')} > 0."
                 )
             weights = 0.9 * weights + 0.1 * remedy
         return weights
@@ -105,30 +112,36 @@ class Search:
             if self.closed:
                 return
             if (least := known.value(weights)) < self.value:
-                self.judge(weights, oracle.hardest(weights, 1, least) + known)
+                self.evaluate(weights, oracle.hardest(weights, 1, least) + known)
 
     def record(self, t: float | None = None, verdict: str | None = None, value: float | None = None) -> None:
         """Add a step to the history: by default, the bracket as it stands."""
         value = self.value if value is None else value
-        self.history.append(Step(time.perf_counter() - self.started, value, min(self.lower_bound, value), t, verdict))
+        self.history.append(Step(self.clock.elapsed, value, min(self.lower_bound, value), t, verdict))
         if self.progress is not None:
             self.progress(self.history[-1])
 
     def settings(self) -> dict[str, Any]:
         """Return the problem and its proof, as the fields that a design and a plan share."""
-        of_class = {name: getattr(self.functions, name) for name in ("points", "coordinates", "certified")}
-        return of_class | {name: getattr(self, name) for name in ("nu0", "criterion", "limits", "tol", "certificate")}
+        domain = self.problem.functions.domain
+        places = {"points": domain.labels, "coordinates": domain.coordinates, "limits": self.limits}
+        return self.problem.settings() | places | {"tol": self.tol, "certificate": self.certificate}
+
+    def _earned_status(self) -> Status:
+        if self.closed:
+            return Status.OPTIMAL if self.functions.certified else Status.CONVERGED
+        return Status.TIME_LIMIT if self.clock.expired else Status.INACCURATE
 
     def design(self, status: Status | None = None) -> Design:
         """Return the best weights so far, with the status that the bracket earns unless one is given."""
         assert self.weights is not None
-        unfinished = Status.TIME_LIMIT if self.seconds_left <= 0 else Status.INACCURATE
         return Design(
             **self.settings(),
             weights=self.weights,
             value=self.value,
             lower_bound=min(self.lower_bound, self.value),
-            status=status or (Status.OPTIMAL if self.closed else unfinished),
+            standard_error=self.problem.standard_error(self.weights, self.value, 1),
+            status=status or self._earned_status(),
             method=self.method,
             solver=self.solver,
             hardest=self.hardest,

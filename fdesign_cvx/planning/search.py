@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Indices, smallest, union
-from ..solvers.search import Search
-from .moves import Objective
-from .rules import Rules
-from .walks import BETTER, STEP_WORK, Walks
+from ..solvers.bounds import BestBounds
+from ..solvers.incumbent import Incumbent
+from .limits import CountLimits
+from .moves import PlanLoss
+from .tabu import BETTER, STEP_WORK, TabuSearch
 
 STEPS = 5000  # the most by default; a large problem runs out of work sooner
 SMOOTH_STEPS = 55  # a smooth loss needs only this many times the logarithm of the number of plans
@@ -32,92 +33,94 @@ class Budget(NamedTuple):
 
 
 @dataclass
-class Exchange:
+class PlanSearch(Incumbent):
     """The best plan so far, and the means to improve it. ``relaxed`` found the ``weights``, and holds the clock."""
 
-    objective: Objective
-    rules: Rules
-    relaxed: Search
+    plan_loss: PlanLoss
+    limits: CountLimits
+    relaxed: BestBounds
     weights: Floats
     rng: np.random.Generator
 
-    counts: Indices | None = None
-    value: float = np.inf
-    hardest: str = ""
+    @property
+    def counts(self) -> Indices | None:
+        return self.choice
 
     @property
     def closed(self) -> bool:
-        return self.value <= self.relaxed.lower_bound * (1 + self.relaxed.tol)
+        return self.relaxed.proves(self.value)
 
     def offer(self, counts: Indices) -> float:
         """Keep a plan if it is allowed and better, and return its true loss."""
-        value, hardest = self.objective.judge(counts)
-        if self.counts is not None and not self.relaxed.functions.certified:  # a search may have flattered the best
-            self.value, self.hardest = max((self.value, self.hardest), self.objective.recall(self.counts))
-        if (self.counts is None or value < self.value) and self.rules.hold_for(counts):
-            self.counts, self.value, self.hardest = counts, value, hardest
+        value, hardest = self.plan_loss.evaluate(counts)
+        if self.counts is not None and not self.relaxed.functions.certified:
+            self.revise(*self.plan_loss.recall(self.counts))
+        if (self.counts is None or value < self.value) and self.limits.hold_for(counts):
+            self.keep(counts, value, hardest)
         return value
 
     def improve(self, start: Indices, effort: float = 1.0, reserve: float = 0.0) -> None:
         """Walk from ``start``, then from kicks of the best plan, until the effort or all but ``reserve`` s is spent."""
         if self.offer(start) == 0:  # there is nothing to tell apart
             return
-        budget = Budget(effort * self.objective.work, effort * self._steps, reserve)
+        budget = Budget(effort * self.plan_loss.work, effort * self._steps, reserve)
         for _ in range(int(max(effort, 1) * ROUNDS)):
             if self.closed or not self._has_time(budget):
                 return
             columns = self._promising(start)
-            walks = self._walks(columns)
-            if (reached := self._explore(walks, columns, start, budget)) is None:
+            tabu = self._tabu_search(columns)
+            if (reached := self._explore(tabu, columns, start, budget)) is None:
                 return
-            start, budget = reached, Budget(budget.work - walks.work, budget.steps - walks.steps, reserve)
+            start, budget = reached, Budget(budget.work - tabu.work, budget.steps - tabu.steps, reserve)
 
     @property
     def _steps(self) -> float:
         """How many steps the problem deserves."""
-        log_size = self.rules.log_size()
-        return min(STEPS, 10 * np.exp(min(log_size, 20)), SMOOTH_STEPS * log_size if self.objective.smooth else np.inf)
+        log_size = self.limits.log_size()
+        return min(STEPS, 10 * np.exp(min(log_size, 20)), SMOOTH_STEPS * log_size if self.plan_loss.smooth else np.inf)
 
     def _has_time(self, budget: Budget) -> bool:
-        return self.relaxed.seconds_left > budget.reserve or self.value == np.inf
+        return self.relaxed.clock.left > budget.reserve or self.value == np.inf
 
-    def _walks(self, columns: Indices) -> Walks:
-        return Walks(self.objective.moves(columns, self.rules.total), self.rules.on(columns), self.rng, self.value)
+    def _tabu_search(self, columns: Indices) -> TabuSearch:
+        return TabuSearch(
+            self.plan_loss.moves(columns, self.limits.total), self.limits.on(columns), self.rng, self.value
+        )
 
-    def _explore(self, walks: Walks, columns: Indices, start: Indices, budget: Budget) -> Indices | None:
+    def _explore(self, tabu: TabuSearch, columns: Indices, start: Indices, budget: Budget) -> Indices | None:
         """Search one cut-down problem. Return a plan from which to start a new round, or None if the search is over."""
 
         def go_on() -> bool:  # the first walk may overdraw the budget, lest a large problem stop half way down
-            limit = budget.work if copies else max(budget.work, self.objective.work / 4)
-            return walks.work < limit and self._has_time(budget)
+            limit = budget.work if copies else max(budget.work, self.plan_loss.work / 4)
+            return tabu.work < limit and self._has_time(budget)
 
         plans, bar, copies = start[None, columns], self.value, 0
         home = (start if self.counts is None else self.counts)[columns]
-        small = self.objective.smooth and self._steps < STEPS * 0.6
-        long_patience = int(np.clip(3 * np.count_nonzero(home - walks.rules.existing), *PATIENCE))
+        small = self.plan_loss.smooth and self._steps < STEPS * 0.6
+        long_patience = int(np.clip(3 * np.count_nonzero(home - tabu.limits.existing), *PATIENCE))
         patience = SHORT_PATIENCE if small else long_patience
         while True:
-            found, loss = walks.best_from(plans, patience, go_on)
+            found, loss = tabu.best_from(plans, patience, go_on)
             counts = np.zeros_like(start)
             counts[columns] = found
-            promising = loss < bar * BETTER or (self.counts is None and walks.rules.hold_for(found))
+            promising = loss < bar * BETTER or (self.counts is None and tabu.limits.hold_for(found))
             if promising and (counts != start).any():
                 misled = self.offer(counts) > loss * MISLEADING
-                if misled or self.closed or not go_on() or len(columns) < np.count_nonzero(self.rules.caps):
+                if misled or self.closed or not go_on() or len(columns) < np.count_nonzero(self.limits.caps):
                     return counts
                 bar = loss
             home = found if loss * BETTER <= bar else home
-            if walks.work >= budget.work or walks.steps >= budget.steps or not go_on():
+            if tabu.work >= budget.work or tabu.steps >= budget.steps or not go_on():
                 return None
-            copies = copies or int(np.clip(STACK_WORK / max(walks.work / walks.steps - STEP_WORK, 1), 1, MOST_STACKED))
+            copies = copies or int(np.clip(STACK_WORK / max(tabu.work / tabu.steps - STEP_WORK, 1), 1, MOST_STACKED))
             # Long walks miss an optimum with a narrow basin. Where steps are cheap, many fresh descents find it.
-            afresh = copies == MOST_STACKED and (small or walks.steps > budget.steps / 3)
+            afresh = copies == MOST_STACKED and (small or tabu.steps > budget.steps / 3)
             patience = SHORT_PATIENCE if afresh else long_patience
-            plans = walks.kicked(home, 3 * copies, self.weights[columns]) if afresh else walks.kicked(home, copies)
+            plans = tabu.kicked(home, 3 * copies, self.weights[columns]) if afresh else tabu.kicked(home, copies)
 
     def _promising(self, counts: Indices) -> Indices:
         """Choose the points to work on: those in use, the heavy ones, the best to move to, and some at random."""
-        open_points = self.rules.caps.nonzero()[0]
+        open_points = self.limits.caps.nonzero()[0]
         if len(open_points) <= 3 * WIDTH:
             return open_points
         used = np.flatnonzero(counts if self.counts is None else counts + self.counts)
@@ -125,10 +128,10 @@ class Exchange:
         heavy = heavy[smallest(-self.weights[heavy], WIDTH)]
         columns: Indices = open_points
         if len(open_points) > 2 * SCREENED:
-            columns = union(used, self._near_optimum, self._appealing(counts / self.rules.total))
-        walks, plans = self._walks(columns), counts[None, columns]
-        options = walks.options(plans)
-        scores = np.where(options.allowed, walks.moves.effects(plans, options, self.value).scores, np.inf)[0]
+            columns = union(used, self._near_optimum, self._appealing(counts / self.limits.total))
+        tabu, plans = self._tabu_search(columns), counts[None, columns]
+        options = tabu.options(plans)
+        scores = np.where(options.allowed, tabu.moves.effects(plans, options, self.value).scores, np.inf)[0]
         best = [columns[smallest(row, 1 + WIDTH // len(scores))] for row in scores]
         return union(used, heavy, *best, self.rng.choice(open_points, WIDTH // 2))
 
@@ -137,4 +140,4 @@ class Exchange:
         return self._appealing(self.weights)
 
     def _appealing(self, weights: Floats) -> Indices:
-        return np.argpartition(self.objective.appeal(weights) * (self.rules.caps > 0), -SCREENED)[-SCREENED:]
+        return np.argpartition(self.plan_loss.appeal(weights) * (self.limits.caps > 0), -SCREENED)[-SCREENED:]

@@ -9,14 +9,16 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats, Indices, Nu0, spaced, spread_sample
-from ..backends.threads import serial_blas
+from ..classes.base import FunctionClass
 from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
-from ..classes.oracle import FunctionClass, checked_problem
+from ..criteria import Criterion
 from ..errors import InputError
+from ..noise import Noise
 from ..planning import plan, round_design
+from ..problem import Problem
 from ..results.plan import Plan
-from ..solvers.evaluate import evaluate, weights_of
+from ..solvers.evaluate import weights_of
 
 PLAN, RANDOM = "plan", "random"
 MOST_PIVOTED = 2000  # rows that stand for a table in its QR factorisation
@@ -25,13 +27,13 @@ Makers = dict[Any, Callable[[], Any]]
 
 
 @dataclass(frozen=True)
-class Contest:
+class ComparisonSettings:
     """The terms that every design is held to."""
 
     runs: int
-    noise: float | None
+    noise: Noise | None
     nu0: Nu0
-    criterion: str
+    criterion: Criterion
     max_per_point: int | None
     max_points: int | None
     time_limit: float | None
@@ -41,13 +43,16 @@ class Contest:
     @classmethod
     def checked(
         cls, functions: Any, runs: Any, noise: Any, nu0: Any, criterion: Any, seed: Any, **limits: Any
-    ) -> "Contest":
-        checked_problem(functions, 0.0, criterion)
-        runs, noise = checks.whole("runs", runs), None if noise is None else checks.number("noise", noise)
-        nu0 = functions.default_nu0(noise, runs) if nu0 is None else checked_problem(functions, nu0)
+    ) -> "ComparisonSettings":
+        runs = checks.whole("runs", runs)
+        problem = Problem.checked(functions, noise=noise, criterion=criterion, nu0=nu0, runs=runs)
         for name in "max_per_point", "max_points":
             limits[name] = None if limits[name] is None else checks.whole(name, limits[name])
-        return cls(runs, noise, nu0, criterion, **limits, rng=np.random.default_rng(seed))
+        return cls(runs, problem.noise, problem.nu0, problem.criterion, **limits, rng=np.random.default_rng(seed))
+
+    def problem(self, functions: FunctionClass) -> Problem:
+        """Return the problem of one class on these terms."""
+        return Problem.checked(functions, noise=self.noise, criterion=self.criterion, nu0=self.nu0)
 
     def entrants(self, functions: FunctionClass, designs: Any, known: FiniteClass | None) -> Makers:
         """Return what makes the `Plan`, and each rival's counts. Pivoted QR needs features or ``known`` members."""
@@ -67,7 +72,7 @@ class Contest:
         limits = {"max_per_point": self.max_per_point, "max_points": self.max_points}
         options: dict[str, Any] = limits | {"nu0": self.nu0, "criterion": self.criterion, "time_limit": self.time_limit}
         if functions not in self.plans:
-            self.plans[functions] = plan(functions, self.runs, seed=self.rng, **options)
+            self.plans[functions] = plan(functions, self.runs, noise=self.noise, seed=self.rng, **options)
         return self.plans[functions]
 
     def _rounded(self, make: Callable[[], Floats]) -> Indices:
@@ -83,7 +88,7 @@ class Contest:
         """Return the points in the order of a pivoted QR factorisation, as far as they show more than noise."""
         from scipy.linalg import qr
 
-        floor = (self.noise or 0.0) / np.sqrt(self.runs)
+        floor = (self.noise.scale if self.noise else 0.0) / np.sqrt(self.runs)
         if isinstance(table, LinearClass):
             curves, floor = table.features.T, 0.0 if table.samples is None else floor
         else:
@@ -118,17 +123,3 @@ def own_designs(functions: FunctionClass, designs: Any, taken: Any) -> Makers:
         if not callable(design):
             weights(name)  # fail before any time is spent
     return {name: partial(weights, name) for name in designs}
-
-
-def scorer(functions: FunctionClass, nu0: Nu0, criterion: str) -> Callable[[Floats], float]:
-    """Return the loss of weights or counts. Unlike `evaluate`, it spends no time on V at each target."""
-    if isinstance(functions, LinearClass):
-        return lambda amounts: evaluate(functions, amounts, nu0=nu0, criterion=criterion).value
-    oracle = functions.oracle(nu0)
-
-    def loss(amounts: Floats) -> float:
-        weights = amounts / amounts.sum()
-        with serial_blas():
-            return oracle.hardest(weights).value(weights)
-
-    return loss

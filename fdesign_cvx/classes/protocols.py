@@ -1,0 +1,97 @@
+"""What a class may offer beside `hardest`. Its verbs and criteria follow from these, not from its type."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from ..arrays import Floats, Seed
+
+if TYPE_CHECKING:
+    from .base import FunctionClass
+    from .finite import FiniteClass
+
+
+@runtime_checkable
+class Listed(Protocol):
+    """A class with finitely many members. It gets the proofs, bands and noises of a table."""
+
+    def members(self) -> tuple[Floats, Floats]:
+        """Return a row for each member: its values at the points, and its values at the targets."""
+
+
+@runtime_checkable
+class Sampled(Protocol):
+    """A class with a prior. It gets bands, held-out errors, and its curves in plots."""
+
+    def draw(self, count: int, *, seed: Seed = 0) -> "FiniteClass":
+        """Return fresh members, drawn from the prior."""
+
+
+@runtime_checkable
+class Evaluable(Protocol):
+    """A class that is defined beyond its points, so that runs need not be candidates."""
+
+    def at(self, points: Any) -> "FunctionClass":
+        """Return the same class, with the same targets, measured at other points."""
+
+
+@runtime_checkable
+class Witnessed(Protocol):
+    """A class that names its differences in terms of its own. This lets `verify` rebuild them."""
+
+    def differences(self, witnesses: np.ndarray) -> tuple[Floats, Floats]:
+        """Return a row for each witness: the difference at the points, and at the targets."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivities:
+    """A model's derivatives in its parameters, under one or more scenarios.
+
+    Attributes
+    ----------
+    gradients : shape (scenarios, points, responses, parameters)
+    prior : shape (scenarios,), optional
+        The scenarios' probabilities; by default they are equal.
+    means : shape (scenarios, points, responses), optional
+        The model's values, which a noise that depends on the mean needs.
+    targets : shape (scenarios, targets, parameters), optional
+        The derivatives of what must be predicted; by default the ``gradients``.
+    parameters
+        Their names.
+    """
+
+    gradients: Floats
+    prior: Floats | None = None
+    means: Floats | None = None
+    targets: Floats | None = None
+    parameters: tuple[Hashable, ...] | None = None
+
+
+@runtime_checkable
+class Linearisable(Protocol):
+    """A class with parameters. It gets the criteria of the information matrix: D, A, E and I."""
+
+    def sensitivities(self) -> Sensitivities:
+        """Return the derivatives at the class's points."""
+
+
+@runtime_checkable
+class Countable(Protocol):
+    """A class for which a union bound says how many random draws keep a design's V."""
+
+    def union_bound(self) -> "tuple[FunctionClass, int]":
+        """Return the class with its own points as targets, and how many events must be bounded."""
+
+
+@runtime_checkable
+class Tabular(Protocol):
+    """A class that holds its table in memory, which some heuristics read directly.
+
+    ``paired`` is False if the rows are the differences themselves.
+    """
+
+    values: Floats
+    targets: Floats
+    paired: bool

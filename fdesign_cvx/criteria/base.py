@@ -1,0 +1,130 @@
+"""What a criterion must say of itself."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Indices, Nu0, triangle_of
+from ..classes.base import FunctionClass
+from ..classes.linear.linearised import linearised
+from ..classes.linear.protocol import Linear
+from ..classes.linear.whitening import Information, WhitenedFeatures
+from ..classes.protocols import Linearisable
+from ..errors import InputError, NotEstimableError, argument
+from ..noise import Noise
+from .newton import NewtonObjective
+from .swaps import SwapModel
+
+
+class Reduction(NamedTuple):
+    """A problem in the form that the engines solve: a class with a constant noise, and a loss of its own."""
+
+    functions: FunctionClass
+    criterion: "MatrixCriterion"
+
+
+class Criterion(ABC):
+    """A loss of the weights. Subclass it, and write `reduce`, to add your own.
+
+    Attributes
+    ----------
+    name, loss_name
+        What results call the criterion, and its value.
+    """
+
+    name: str
+    loss_name = "loss"
+
+    @abstractmethod
+    def reduce(self, functions: FunctionClass, noise: Noise | None) -> Reduction:
+        """Return a class on the same points, and a built-in criterion, whose loss under all weights is this one's.
+
+        Any class has `LargestVariance`, which is its V. ``noise`` is None if it is the same everywhere.
+        """
+
+    def default_nu0(self, functions: FunctionClass, noise: float | None, runs: int) -> float:
+        """Return the ``nu0`` of a plan. Only a linear class has a use for one under every criterion."""
+        return functions.default_nu0(noise, runs) if isinstance(functions, Linear) else 0.0
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class MatrixCriterion(Criterion):
+    """A convex function of the information matrix M, with all that the solver and the planner ask of it.
+
+    Attributes
+    ----------
+    heeds_targets
+        True if the loss depends on predictions alone, so that features may depend on each other.
+    is_maximum
+        True if the loss is the largest variance at a target, so that only a few targets matter at a time.
+    is_smooth
+        True if the loss has no kinks.
+    swap_model
+        What works out the effect of moving a run.
+    """
+
+    heeds_targets = False
+    is_maximum = False
+    is_smooth = True
+    swap_model: type[SwapModel]
+
+    def reduce(self, functions: FunctionClass, noise: Noise | None) -> Reduction:
+        if not isinstance(functions, Linear):
+            if not isinstance(functions, Linearisable):
+                raise InputError(
+                    f"The criterion {self.name!r} needs a class with parameters, which a {type(functions).__name__} "
+                    f"is not. Use {argument('criterion', 'G')}, or {argument('LinearClass.from_samples')}."
+                )
+            functions = linearised(functions)
+        return Reduction(functions if noise is None else functions.measured(noise), self)
+
+    def whiten(self, functions: Linear, nu0: Nu0) -> WhitenedFeatures:
+        """Return the class's coordinates; raise if dependent features rule the criterion out."""
+        whitened = functions.whitened(nu0, for_predictions=self.heeds_targets)
+        if not self.heeds_targets:
+            self._require_independent(functions, whitened, f", or set {argument('nu0')} > 0")
+        return whitened
+
+    def _require_independent(self, functions: Linear, whitened: WhitenedFeatures, other_way: str = "") -> None:
+        if len(whitened.aliased):
+            raise NotEstimableError(
+                f"Criterion {self.name} needs independent features, but on these points "
+                f"{functions.describe_aliases(whitened)}. Drop those features, add points, or use "
+                f"{argument('criterion', 'G')} or 'I'{other_way}."
+            )
+
+    def condensed(self, whitened: WhitenedFeatures, targets: Indices) -> WhitenedFeatures:
+        """Return coordinates with as few targets as the loss needs; for a maximum, the given ones."""
+        return whitened
+
+    def smooth_equivalent(self, whitened: WhitenedFeatures) -> "MatrixCriterion | None":
+        """Return a smooth criterion that has the same optimal weights, if there is one."""
+        return None
+
+    def weighting(self, whitened: WhitenedFeatures, targets: Indices) -> Floats:
+        """Return K, where the loss is a function of ``K^T M^-1 K``. Only a maximum looks at the ``targets``."""
+        return whitened.to_features.T
+
+    def steepest_directions(self, whitened: WhitenedFeatures, factor: Floats, targets: Indices) -> Floats:
+        """Return U such that weight at a point y helps about as ``|y @ U|**2``, where ``M^-1 = factor @ factor.T``."""
+        guide = triangle_of(self.weighting(whitened, targets).T @ factor)
+        return factor @ guide.T / np.abs(guide).max()
+
+    @abstractmethod
+    def loss(self, whitened: WhitenedFeatures, information: Information) -> float:
+        """Return the loss of a design."""
+
+    @abstractmethod
+    def newton(self, points: Floats, base: Floats, weighting: Floats) -> NewtonObjective:
+        """Return the objective of the interior-point method on some points."""
+
+    @abstractmethod
+    def dual_value(self, whitened: WhitenedFeatures, proof: Floats, targets: Indices) -> float:
+        """Return a lower bound on the loss of any M with ``trace(M W) <= 1``, where ``W = proof @ proof.T``."""
+
+    def multipliers(self, whitened: WhitenedFeatures, proof: Floats, targets: Indices) -> Floats:
+        """Return the share of each column of ``proof`` in a certificate."""
+        return np.ones(proof.shape[1])

@@ -1,0 +1,93 @@
+"""Criteria A and I, which are both ``trace(K^T M^-1 K)``."""
+
+import numpy as np
+
+from ..arrays import Floats, Indices
+from ..classes.linear.whitening import Information, WhitenedFeatures
+from .base import MatrixCriterion
+from .newton import NewtonObjective, gram
+from .swaps import InverseRoots, SwapModel, Swaps, column_squares
+
+
+class TraceNewton(NewtonObjective):
+    """``trace(K^T M^-1 K)``, where K is the weighting: criteria A, I and c."""
+
+    def move_to(self, weights: Floats) -> None:
+        super().move_to(weights)
+        self.half = self.factor.T @ self.weighting
+        self.effects = self.whitened @ self.half
+        self.scores, self.unit = np.vecdot(self.effects, self.effects), float(np.vdot(self.half, self.half))
+
+    def hessian(self) -> Floats:
+        products = gram(self.whitened)
+        products *= gram(self.effects * 2**0.5)
+        return products
+
+    def proof(self) -> Floats:
+        return self.factor @ self.half
+
+
+class _Swaps(SwapModel):
+    """Turned so that K is diagonal, which saves a product for every point."""
+
+    def __init__(self, whitened: WhitenedFeatures, weighting: Floats, runs: int) -> None:
+        super().__init__(whitened, weighting, runs)
+        rank, width = self.weighting.shape
+        axes, self.scales, _ = np.linalg.svd(self.weighting, full_matrices=width < rank)
+        self.points = axes.T @ self.points
+        self.weighting = np.eye(rank, len(self.scales)) * self.scales
+
+    def losses(self, roots: InverseRoots) -> Floats:
+        with np.errstate(over="ignore"):
+            return self.unit * self._traces(roots)
+
+    def scores(self, swaps: Swaps) -> tuple[Floats, Floats]:
+        traces = self._traces(swaps.roots)
+        effects = swaps.roots.times(swaps.points, transposed=True)[:, : len(self.scales)]
+        effects *= self.scales[:, None] / np.sqrt(traces)[:, None, None]
+        with np.errstate(over="ignore"):
+            losses = self.unit * traces
+        return losses, swaps.trace_changes(effects)
+
+    def _traces(self, roots: InverseRoots) -> Floats:
+        return column_squares(roots.times(self.weighting)).sum(axis=1)
+
+
+class _Trace(MatrixCriterion):
+    swap_model = _Swaps
+
+    def newton(self, points: Floats, base: Floats, weighting: Floats) -> NewtonObjective:
+        return TraceNewton(points, base, weighting)
+
+    def dual_value(self, whitened: WhitenedFeatures, proof: Floats, targets: Indices) -> float:
+        return float(np.square(np.linalg.norm(self.weighting(whitened, targets).T @ proof, "nuc")))
+
+
+class TotalVariance(_Trace):
+    """A: the sum of the parameters' variances."""
+
+    name = "A"
+    loss_name = "trace(M^-1)"
+
+    def loss(self, whitened: WhitenedFeatures, information: Information) -> float:
+        if information.null_space.size:
+            return np.inf
+        with np.errstate(over="ignore"):
+            return float(np.square(whitened.to_features @ information.factor).sum())
+
+
+class MeanVariance(_Trace):
+    """I: the variance of the prediction, averaged over the targets."""
+
+    name = "I"
+    loss_name = "mean variance"
+    heeds_targets = True
+
+    def condensed(self, whitened: WhitenedFeatures, targets: Indices) -> WhitenedFeatures:
+        return whitened.with_few_targets()
+
+    def weighting(self, whitened: WhitenedFeatures, targets: Indices) -> Floats:
+        return whitened.target_root
+
+    def loss(self, whitened: WhitenedFeatures, information: Information) -> float:
+        return float(whitened.variances(information).mean())

@@ -1,0 +1,99 @@
+"""A list of points, with their labels and their settings."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from .. import checks
+from ..arrays import Indices
+from ..errors import InputError
+from ..labels import Labels, axis_labels, is_frame, show
+
+#: Columns that describe the points, such as doses or the settings of factors: one entry for each point.
+Coordinates = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """Points, as results name them and as models see them.
+
+    Attributes
+    ----------
+    labels
+        One for each point.
+    coordinates
+        Their settings, if they have any.
+    inputs
+        The points as a model is called with them: a vector, a matrix or a DataFrame. None if they are mere labels.
+    """
+
+    labels: Labels
+    coordinates: Coordinates = field(default_factory=dict)
+    inputs: Any = None
+
+    @classmethod
+    def of(cls, points: Any) -> "Domain":
+        """Take points by their settings. A DataFrame's index labels them; an array's rows label themselves."""
+        if isinstance(points, Domain):
+            return points
+        if is_frame(points):
+            coordinates = {str(name): column.to_numpy(copy=True) for name, column in points.items()}
+            return cls(axis_labels(points, 0, len(points)), coordinates, points.copy())
+        if np.ndim(points) == 1:
+            values = checks.vector("points", points)
+            labels = tuple(values.tolist())
+            coordinates = {"x": values}
+        else:
+            values = np.array(checks.matrix("points", points, "a row for each point"), dtype=float)
+            labels = tuple(map(tuple, values.tolist()))
+            coordinates = {f"x{axis}": column for axis, column in enumerate(values.T)}
+        if not len(values):
+            raise InputError("points is empty; give at least one.")
+        values.flags.writeable = False
+        return cls(labels, coordinates, values)
+
+    @classmethod
+    def labelled(cls, labels: "Labels | Domain", coordinates: Coordinates | None = None) -> "Domain":
+        """Take points by their labels."""
+        if isinstance(labels, Domain):
+            return labels
+        return cls(labels if isinstance(labels, range) else tuple(labels), dict(coordinates or {}))
+
+    @classmethod
+    def along(cls, table: Any, axis: int, length: int, labels: "Labels | Domain | None" = None) -> "Domain":
+        """Take the rows or the columns of a table as points, under its own labels unless others are given."""
+        domain = cls.labelled(axis_labels(table, axis, length) if labels is None else labels)
+        if len(domain) != length:
+            raise InputError(f"There are {len(domain)} labels for {length} {('rows', 'columns')[axis]}; give one each.")
+        return domain
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, positions: Indices) -> Self:
+        """Return some of the points."""
+        labels = tuple(self.labels[position] for position in positions.tolist())
+        coordinates = {name: column[positions] for name, column in self.coordinates.items()}
+        inputs = None if self.inputs is None else self.inputs.take(positions, axis=0)
+        return type(self)(labels, coordinates, inputs)
+
+    def name(self, position: int) -> Hashable:
+        """Name a point by its label or, where that is a mere row number, by its settings."""
+        label = self.labels[position]
+        if not (self.coordinates and isinstance(label, int)):
+            return label
+        return ", ".join(f"{name}={show(column[position])}" for name, column in self.coordinates.items())
+
+    def span(self, kind: str = "point") -> str:
+        """Say how many points there are, and which are the first and the last."""
+        return span(self.labels, kind)
+
+
+def span(labels: Labels, kind: str) -> str:
+    """Count some labelled things and name the two ends, by which a reader sees that no stray row or column got in."""
+    count = f"{len(labels):,} {kind}{'s' * (len(labels) != 1)}"
+    if labels == range(len(labels)):
+        return count
+    return f"{count} ({show(labels[0])}" + (f" to {show(labels[-1])})" if len(labels) > 1 else ")")

@@ -1,0 +1,28 @@
+"""From a verb's ``noise`` argument to a `Noise`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..domain import Domain
+from ..errors import InputError, argument
+from ..labels import show
+from .base import Noise
+from .normal import Normal
+
+
+def checked_noise(noise: Any, domain: Domain) -> Noise | None:
+    """Take a `Noise`, a standard deviation, one for each point, or None."""
+    if isinstance(noise, Normal) and np.ndim(noise.sd):
+        checks.vector("sd (one for each point)", noise.sd, len(domain))
+    if noise is None or isinstance(noise, Noise):
+        return noise
+    if not isinstance(noise, Mapping) and np.ndim(noise) == 0:
+        return Normal(checks.number("noise", noise))
+    deviations = checks.per_point("noise", noise, domain.labels)
+    if not deviations.all():
+        point = show(domain.name(int(deviations.argmin())))
+        raise InputError(f"{argument('noise')} is zero or missing at point {point}; give each point a positive one.")
+    return Normal(deviations if np.ptp(deviations) else deviations[0])

@@ -1,0 +1,98 @@
+"""The loss of a plan for a linear class."""
+
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Floats, Indices, smallest, spread_sample
+from ..criteria.swaps import JITTER
+from ..errors import NotEstimableError, argument
+from ..problem import Problem
+from .limits import CountLimits
+from .linear_moves import LinearMoves
+
+FEW_TARGETS = 1000  # up to here, all the targets are in the pool from the start
+FIRST_TARGETS = 200  # beyond, it starts with a sample
+NEW_TARGETS = 50  # the hardest of each plan join it
+
+
+class LinearLoss:
+    """A criterion of the information matrix, with a pool of the targets that plans have found hard."""
+
+    def __init__(self, problem: Problem, limits: CountLimits) -> None:
+        """Raise at once if the runs are too few for the rank that is needed."""
+        assert problem.linear is not None
+        self.problem = problem
+        self.whitened = problem.whitened
+        self.criterion = problem.loss
+        targets = len(self.whitened.targets)
+        self.hard = spread_sample(targets, targets if targets <= FEW_TARGETS else FIRST_TARGETS)
+        problem.linear.require_estimable(self.whitened)
+        self._require_enough(limits)
+        # The pool of a maximum grows; any other loss needs its few targets worked out once.
+        self._condensed = None if self.criterion.is_maximum else self.criterion.condensed(self.whitened, self.hard)
+
+    def _require_enough(self, limits: CountLimits) -> None:
+        needed = self._shortfall(limits.existing)
+        what = f"the {needed} parameters" + (" that the existing runs leave open" if limits.existing.any() else "")
+        ridge = f"or set {argument('nu0')} > 0"
+        if limits.runs < needed:
+            raise NotEstimableError(f"{limits.runs} runs cannot identify {what}; ask for at least {needed}, {ridge}.")
+        points = np.count_nonzero(limits.existing) + needed
+        if limits.max_points is not None and limits.max_points < points:
+            raise NotEstimableError(
+                f"{argument('max_points', limits.max_points)} cannot identify {what}; allow at least {points}, {ridge}."
+            )
+
+    @property
+    def work(self) -> float:
+        return 5e8 if self.criterion.is_maximum else 2e8  # its steps are dearer
+
+    @property
+    def smooth(self) -> bool:
+        return self.criterion.is_smooth
+
+    def smooth_equivalent(self) -> Self | None:
+        """Return the same problem under a smooth criterion with the same optimal weights, if there is one."""
+        if (criterion := self.criterion.smooth_equivalent(self.whitened)) is None:
+            return None
+        other = copy(self)
+        other.criterion = criterion
+        return other
+
+    def is_singular(self, counts: Indices) -> bool:
+        """Say whether a plan leaves some parameter unknown."""
+        return bool(self.whitened.information(1.0 * counts).null_space.size)
+
+    def _shortfall(self, counts: Indices) -> int:
+        """Return how many more points it takes, at least, before the loss can be finite."""
+        whitened = self.whitened
+        if len(whitened.ridge):
+            return 0
+        null_space = whitened.information(1.0 * counts).null_space if counts.any() else np.eye(whitened.rank)
+        if not self.criterion.heeds_targets or whitened.predicts_points or not null_space.size:
+            return null_space.shape[1]
+        root = whitened.target_root
+        return int(np.linalg.matrix_rank(null_space.T @ root, tol=1e-7 * np.linalg.norm(root)))
+
+    def evaluate(self, counts: Indices) -> tuple[float, str]:
+        information = self.whitened.information(counts / counts.sum())
+        if not self.criterion.is_maximum:
+            return self.criterion.loss(self.whitened, information), ""
+        variances = self.whitened.variances(information)
+        self.hard = np.union1d(self.hard, smallest(-variances, NEW_TARGETS))
+        return float(variances.max()), str(self.problem.hardest_target(variances))
+
+    def recall(self, counts: Indices) -> tuple[float, str]:
+        return self.evaluate(counts)
+
+    def appeal(self, weights: Floats) -> Floats:
+        information = self.whitened.information(weights)
+        factor = np.hstack([information.factor, information.null_space / np.sqrt(JITTER)])
+        directions = self.criterion.steepest_directions(self.whitened, factor, self.hard)
+        return self.whitened.squared_norms(self.whitened.points, directions)
+
+    def moves(self, columns: Indices, total: int) -> LinearMoves:
+        whitened = self._condensed or self.criterion.condensed(self.whitened, self.hard)
+        return LinearMoves(whitened.on(columns), self.criterion, total)

@@ -1,0 +1,135 @@
+"""The problem that a verb solves: checked once, and then shown, saved and verified as one."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from . import checks
+from .arrays import Floats, Nu0
+from .classes.base import FunctionClass, require_class
+from .classes.linear.protocol import Linear
+from .classes.linear.whitening import WhitenedFeatures
+from .criteria import Criterion, MatrixCriterion, Reduction, checked_criterion
+from .description import Description
+from .errors import InputError, argument
+from .noise import Noise
+from .noise.checked import checked_noise
+from .results import Hardest, Limits
+from .results.design import Bounded
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A class, how it is measured, what is minimised, and over which weights.
+
+    Attributes
+    ----------
+    functions, noise, criterion, nu0, limits
+        As the user stated them.
+    reduction
+        The same loss in the form that the engines solve.
+    """
+
+    functions: FunctionClass
+    noise: Noise | None
+    criterion: Criterion
+    nu0: Nu0
+    reduction: Reduction
+    limits: Limits | None = None
+
+    @classmethod
+    def checked(cls, functions: Any, *, noise: Any = None, criterion: Any = "G", nu0: Any = 0.0, runs: int = 1) -> Self:
+        """Check the arguments that every verb takes. If ``nu0`` is None, it is that of a plan of so many ``runs``."""
+        require_class(functions)
+        noise = checked_noise(noise, functions.domain)
+        criterion = checked_criterion(criterion)
+        reduction = criterion.reduce(functions, None if noise is None or noise.is_constant else noise)
+        if nu0 is None:
+            nu0 = criterion.default_nu0(functions, None if noise is None else noise.scale, runs)
+        if not callable(nu0):
+            nu0 = checks.number("nu0", nu0)
+        elif not reduction.functions.takes_functional:
+            name = type(functions).__name__
+            raise InputError(f"{argument('nu0')} must be a number for a {name}; only finite classes take a function.")
+        return cls(functions, noise, criterion, nu0, reduction)
+
+    @classmethod
+    def of_design(
+        cls,
+        functions: Any,
+        design: Any,
+        *,
+        noise: Any = None,
+        criterion: Any = None,
+        nu0: Any = None,
+        runs: int | None = None,
+    ) -> Self:
+        """Return the problem on which to score a design. What is not given is taken from a `Design` or a `Plan`."""
+        if isinstance(design, Bounded):
+            criterion = design.stated_criterion if criterion is None else criterion
+            nu0 = design.nu0 if nu0 is None else nu0
+            noise = design.noise if noise is None else noise
+        if nu0 is None and (noise is None or runs is None):
+            nu0 = 0.0
+        return cls.checked(
+            functions, noise=noise, criterion="G" if criterion is None else criterion, nu0=nu0, runs=runs or 1
+        )
+
+    def within(self, limits: Limits | None) -> Self:
+        """Return the same problem over other weights."""
+        return replace(self, limits=limits)
+
+    @property
+    def measured(self) -> FunctionClass:
+        """The class that the engines see."""
+        return self.reduction.functions
+
+    @property
+    def loss(self) -> MatrixCriterion:
+        """The criterion that the engines see."""
+        return self.reduction.criterion
+
+    @cached_property
+    def linear(self) -> Linear | None:
+        """The measured class, if one information matrix says all about a design."""
+        return self.measured if isinstance(self.measured, Linear) else None
+
+    @cached_property
+    def whitened(self) -> WhitenedFeatures:
+        """The coordinates of a `linear` problem."""
+        assert self.linear is not None
+        return self.loss.whiten(self.linear, self.nu0)
+
+    def hardest_target(self, variances: Floats) -> Hardest:
+        """Say where the variance of a `linear` problem is largest."""
+        return Hardest((), self.measured.target_domain.name(int(variances.argmax())))
+
+    def standard_error(self, weights: Floats, value: float, runs: float) -> float | None:
+        """Return the largest standard error at a target, in the response's units, if the problem has a noise."""
+        if self.noise is None or not self.noise.scale:
+            return None
+        if self.criterion is self.loss and self.loss.is_maximum:
+            largest = value
+        elif self.linear is not None:
+            largest = self.whitened.variances(self.whitened.information(weights)).max()
+        else:
+            return None
+        return float(self.noise.scale * np.sqrt(largest / runs))
+
+    def describe(self) -> Description:
+        """Return what summaries show of the problem, and what `verify` compares."""
+        description = self.functions.describe()
+        return description if self.noise is None else description + self.noise.describe()
+
+    def settings(self) -> dict[str, Any]:
+        """Return the fields in which every result states its problem."""
+        return {
+            "problem": self.describe(),
+            "noise": self.noise,
+            "criterion": self.criterion.name,
+            "objective": self.criterion,
+            "nu0": self.nu0,
+            "certified": self.measured.certified,
+        }

@@ -1,0 +1,53 @@
+"""What a checker is given, what it returns, and the registry that finds the checker of a class."""
+
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Nu0
+from ..results import Certificate, Limits
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A design's weights and proof, under the settings that it claims them for.
+
+    Attributes
+    ----------
+    precision
+        What a run at each point is worth, where the noise differs among them.
+    certificate
+        None if the design has no well-formed one.
+    """
+
+    weights: np.ndarray
+    nu0: Nu0
+    criterion: str
+    limits: Limits | None
+    certificate: Certificate | None
+    precision: np.ndarray
+    exact: bool = False
+
+    @property
+    def effective_weights(self) -> np.ndarray:
+        return self.weights / self.weights.sum() * self.precision
+
+    @property
+    def witnesses(self) -> np.ndarray:
+        return self.certificate.witnesses.astype(float) if self.certificate else np.zeros((0, 1))
+
+
+class Recomputed(NamedTuple):
+    """The proved bound, the value as far as it is known, and the share of them that rounding may excuse."""
+
+    lower: Any
+    upper: Any
+    rounding: float = 0.0
+
+
+@singledispatch
+def recompute(functions: Any, case: Case) -> Recomputed:
+    """Recompute both bounds. Each kind of class registers its checker."""
+    raise NotImplementedError
