@@ -1,15 +1,16 @@
 """A list of points, with their labels and their settings."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from .. import checks
-from ..arrays import Indices
+from ..arrays import Floats, Indices
 from ..errors import InputError
 from ..labels import Labels, axis_labels, is_frame, show
+from .region import Region
 
 #: Columns that describe the points, such as doses or the settings of factors: one entry for each point.
 Coordinates = Mapping[str, np.ndarray]
@@ -27,17 +28,30 @@ class Domain:
         Their settings, if they have any.
     inputs
         The points as a model is called with them: a vector, a matrix or a DataFrame. None if they are mere labels.
+    region
+        The `Region` that they stand for, or None if there are no other points than these.
     """
 
     labels: Labels
     coordinates: Coordinates = field(default_factory=dict)
     inputs: Any = None
+    region: Region | None = None
 
     @classmethod
     def of(cls, points: Any) -> "Domain":
-        """Take points by their settings. A DataFrame's index labels them; an array's rows label themselves."""
+        """Take points by their settings. A DataFrame's index labels them; an array's rows label themselves.
+
+        A `Region` is represented by a short list of its points.
+        """
         if isinstance(points, Domain):
             return points
+        if isinstance(points, Region):
+            return replace(cls.within(points, points.representatives()), region=points)
+        if isinstance(points, tuple) and len(points) == 2 and np.ndim(points[0]) == 0:
+            raise InputError(
+                f"The tuple {points} may mean a range or two points. For the range, give "
+                f"Region({{'x': {points}}}); for two points, the list {list(points)}."
+            )
         if is_frame(points):
             coordinates = {str(name): column.to_numpy(copy=True) for name, column in points.items()}
             return cls(axis_labels(points, 0, len(points)), coordinates, points.copy())
@@ -53,6 +67,15 @@ class Domain:
             raise InputError("points is empty; give at least one.")
         values.flags.writeable = False
         return cls(labels, coordinates, values)
+
+    @classmethod
+    def within(cls, region: Region, settings: Floats) -> "Domain":
+        """Take settings of a region as a plain list. With one factor they are a vector, and label themselves."""
+        columns = region.columns(settings)
+        if len(columns) > 1:
+            return cls(range(len(settings)), columns, region.frame(settings))
+        (values,) = columns.values()
+        return cls(tuple(values.tolist()), columns, values)
 
     @classmethod
     def labelled(cls, labels: "Labels | Domain", coordinates: Coordinates | None = None) -> "Domain":
@@ -88,6 +111,8 @@ class Domain:
 
     def span(self, kind: str = "point") -> str:
         """Say how many points there are, and which are the first and the last."""
+        if self.region is not None:
+            return f"the region {self.region}"
         return span(self.labels, kind)
 
 
