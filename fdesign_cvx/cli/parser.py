@@ -145,6 +145,7 @@ SHARED = {
 #: The library's names that an option of another name stands for.
 STANDS_FOR = {
     "weight_bounds": "--max-weight",
+    "overwrite": "--force",
     "constraints": "--budget",
     "LinearClass.from_samples": "--class samples",
     "ParametricClass": "--model",

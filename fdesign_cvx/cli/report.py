@@ -16,8 +16,8 @@ from ..labels import show
 from ..results.design import Bounded
 from ..results.plan import Plan
 from ..tables import save_design
-from ..tables.output import plain, write_bytes, write_csv
-from ..tables.sheets import protect_observations
+from ..tables.output import plain, require_replaceable, write_bytes
+from ..tables.spreadsheet import write_rows
 from .problem import Problem, read_problem
 
 INPUTS = ("table", "targets", "design", "saved", "observations", "existing", "costs")
@@ -36,10 +36,7 @@ def start(args: Namespace) -> Problem:
             raise InputError(f"--{option} {name} would overwrite an input. Choose another name.")
         if path.suffix.lower() not in suffixes:
             raise InputError(f"--{option} takes a name that ends in {' or '.join(suffixes)}, not {name!r}.")
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"--{option} {name} must be a file in a folder that exists.")
-        if path.suffix.lower() == ".csv":
-            protect_observations(path)
+        require_replaceable(path)
     return read_problem(args)
 
 
@@ -61,7 +58,7 @@ def finish(
             write_bytes(args.output, f"{printed}\n".encode())
         elif args.output and callable(table):
             frame = table()
-            write_csv(args.output, [[frame.index.name, *frame.columns], *frame.itertuples(name=None)])
+            write_rows(args.output, [[frame.index.name, *frame.columns], *frame.itertuples(name=None)])
         if args.plot and plot:
             _save_plot(args.plot, plot)
     finally:

@@ -13,9 +13,9 @@ from .cells import fold, tidy, to_number
 from .formats import File, read_grid
 from .grid import Grid
 from .names import IDENTIFIER
-from .output import sheet_cell
 from .records import Records
 from .sheets import setting_columns
+from .spreadsheet import sheet_cell
 
 POINT = ("point", "points")
 AMOUNT = ("count", "counts", "weight", "weights", "runs", "n", "replicates")

@@ -1,6 +1,7 @@
 """The sheet that goes to the bench."""
 
-from contextlib import suppress
+import csv
+import io
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,15 @@ from ..labels import Labels
 from ..results.design import Bounded
 from ..results.plan import Plan
 from .cells import fold
-from .formats import File, read_grid
-from .output import write_csv
-from .records import Records
+from .formats import File
+from .spreadsheet import MOST_ROWS, sheet_cell, write_rows
 
-OWN_COLUMNS = ("run", "point", "weight", "observation")
-MOST_ROWS = 1_048_575  # what a spreadsheet can open
+OWN_COLUMNS = ("run", "block", "point", "weight", "observation")
+UNSTAMPED_START = b"\xef\xbb\xbfrun,point,"
 
 
-def write_sheet(design: Bounded, path: File, seed: Seed) -> None:
+def write_sheet(design: Bounded, path: File, seed: Seed = 0, *, overwrite: bool = False) -> None:
     """Write a design's points and weights; or a plan's new runs, in random order, with a column to fill in."""
-    protect_observations(path)
     settings = setting_columns(design.points, design.coordinates)
     names = ["point", *settings]
 
@@ -32,24 +31,13 @@ def write_sheet(design: Bounded, path: File, seed: Seed) -> None:
 
     if not isinstance(design, Plan):
         rows = [[*described(k), design.weights[k]] for k in np.flatnonzero(design.weights).tolist()]
-        return write_csv(path, [[*names, "weight"], *rows])
+        return write_rows(path, [[*names, "weight"], *rows], overwrite=overwrite)
     if design.counts.sum() > MOST_ROWS:
         raise InputError(f"A run sheet holds at most {MOST_ROWS:,} runs; save the plan as .json.")
     order = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(design.counts)), design.counts))
     rows = [[run, *described(k), ""] for run, k in enumerate(order.tolist(), 1)]
-    write_csv(path, [["run", *names, "observation"], *rows])
-
-
-def protect_observations(path: File) -> None:
-    """Refuse to replace a run sheet that someone has begun to fill in, or has given a column of their own."""
-    begun: Any = False
-    with suppress(InputError):
-        if Path(path).is_file():
-            records = Records(read_grid(path, decimal="."), OWN_COLUMNS)
-            column = records.find("observation")
-            begun = records.filled(column).any() if column is not None else {"run", "point"} <= set(records.titles)
-    if begun:
-        raise InputError(f"{path} holds observations, which would be lost. Choose another name.")
+    overwrite = overwrite or is_blank_sheet(path, design.points, design.coordinates, seed)
+    write_rows(path, [["run", *names, "observation"], *rows], overwrite=overwrite)
 
 
 def setting_columns(points: Labels, coordinates: Coordinates) -> dict[str, Any]:
@@ -57,3 +45,31 @@ def setting_columns(points: Labels, coordinates: Coordinates) -> dict[str, Any]:
     if len(coordinates) == 1 and all(values.tolist() == list(points) for values in coordinates.values()):
         return {}
     return {f"{name} (setting)" if fold(name) in OWN_COLUMNS else name: values for name, values in coordinates.items()}
+
+
+def is_blank_sheet(path: File, points: Labels, coordinates: Coordinates, seed: Seed) -> bool:
+    """Say whether a file is an untouched run sheet for these points, from a release that did not stamp its files.
+
+    Such a sheet has Windows line ends. It is untouched if it is just what its own runs would give, in the same order.
+    """
+    try:
+        data = Path(path).read_bytes() if Path(path).is_file() else b""
+        if not (data.startswith(UNSTAMPED_START) and data.endswith(b",\r\n")):
+            return False
+        cells = [[cell.lstrip("'") for cell in row] for row in csv.reader(io.StringIO(data.decode("utf-8-sig")))]
+        position_of = {_bare(label): position for position, label in enumerate(points)}
+        runs = sorted(position_of[row[1]] for row in cells[1:])
+    except (OSError, ValueError, LookupError, csv.Error):
+        return False
+    settings = setting_columns(points, coordinates)
+
+    def written(seed: Seed) -> list[list[str]]:
+        order = enumerate(np.random.default_rng(seed).permutation(runs).tolist(), 1)
+        rows = [[run, points[k], *(values[k] for values in settings.values()), ""] for run, k in order]
+        return [list(map(_bare, row)) for row in [["run", "point", *settings, "observation"], *rows]]
+
+    return cells == written(0) or (isinstance(seed, int) and cells == written(seed))
+
+
+def _bare(value: Any) -> str:
+    return sheet_cell(value).lstrip("'")

@@ -119,7 +119,7 @@ def test_from_the_table_to_the_bench_and_back(fdesign):
     assert "remain after 9 runs" in fdesign(f"plan t.csv --runs 4 {narrow} --output more.json")
     assert fdesign(f"verify t.csv more.json {narrow} --json")["holds"]
     assert "--narrow" in fdesign("verify t.csv more.json", 1)
-    assert "holds observations" in fdesign("plan t.csv --runs 9 --output runs.csv", 2)
+    assert "--force" in fdesign("plan t.csv --runs 9 --output runs.csv", 2)
 
 
 def test_a_saved_plan_serves_every_command(fdesign):

@@ -88,7 +88,7 @@ def test_a_sheet_of_weights_comes_back(tmp_path):
 @pytest.mark.parametrize("name", ["observation", "od600"])
 def test_observations_are_never_overwritten(name, file):
     path = file(text := f"run,point,{name}\n1,day 0,3.5\n2,day 1,\n")
-    with pytest.raises(fd.InputError, match="holds observations"):
+    with pytest.raises(fd.InputError, match="overwrite=True"):
         fd.save_design(fd.plan(DAYS, 3), path)
     assert path.read_text() == text
 
