@@ -13,6 +13,7 @@ from .classes.oracle import Oracle as Oracle
 from .classes.parametric import ParametricClass as ParametricClass
 from .classes.protocols import Sensitivities as Sensitivities
 from .description import Description as Description
+from .domain import Region as Region
 from .domain import candidate_grid as candidate_grid
 from .errors import DesignError as DesignError
 from .errors import InfeasibleError as InfeasibleError

@@ -85,3 +85,68 @@ def test_on_a_cluster_that_loses_its_workers_in_mid_scan(monkeypatch):
         assert not any(victim.is_alive() for victim in victims)
         assert not any(name.startswith("fdesign") for name in cluster.scheduler.worker_plugins)
     assert (design.status, design.value) == ("optimal", pytest.approx(expected.value, rel=1e-6))
+
+
+def run_script(script, **environment):
+    variables = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"} | environment
+    run = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True, timeout=100)
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is not a signal there")
+def test_solves_in_threads_leave_blas_warnings_and_ctrl_c_as_they_were():
+    script = """if True:
+        import signal, time, warnings, cvxpy, numpy as np, scipy.linalg, threadpoolctl, fdesign_cvx as fd
+        from concurrent.futures import ThreadPoolExecutor
+
+        def state():
+            return [pool["num_threads"] for pool in threadpoolctl.threadpool_info()], list(warnings.filters)
+
+        def job(seed):
+            table = np.random.default_rng(seed).random((10 + seed, 20))
+            return fd.solve(fd.FiniteClass(table), method=("auto", "bisection")[seed % 3 > 0])
+
+        job(1)
+        before = state()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(job, range(12)))
+            assert state() == before
+        try:
+            signal.raise_signal(signal.SIGINT)
+            time.sleep(1)
+        except KeyboardInterrupt:
+            print("heard")
+    """
+    assert run_script(script, OPENBLAS_NUM_THREADS="2") == "heard\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+def test_from_a_worker_forked_after_a_bisection_by_clarabel():
+    script = """if True:
+        import multiprocessing, numpy as np, fdesign_cvx as fd
+        from fdesign_cvx.backends import conic
+
+        conic.find_spec = lambda name: None
+
+        def value():
+            table = np.random.default_rng(0).random((30, 300))
+            return fd.solve(fd.FiniteClass(table), method="bisection", tol=0.05).value
+
+        expected = value()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(value).get(60) == expected
+    """
+    run_script(script)
+
+
+def test_a_cached_kernel_follows_a_constant_of_another_file_and_survives_a_full_disk(tmp_path):
+    source = (
+        "from fdesign_cvx.backends.jit import kernel\nfrom sizes import SIZE\n\n@kernel\ndef size():\n    return SIZE\n"
+    )
+    (tmp_path / "kernels.py").write_text(source)
+    script = f"import sys; sys.dont_write_bytecode = True; sys.path.append({str(tmp_path)!r}); import kernels\n"
+    full_disk = "import numba.core.caching as c\nc.IndexDataCacheFile.save = lambda *_: open('')\n"
+    for size, setup in (1, ""), (2, ""), (3, full_disk):
+        (tmp_path / "sizes.py").write_text(f"SIZE = {size}\n")
+        assert run_script(script + setup + "print(kernels.size())") == f"{size}\n"

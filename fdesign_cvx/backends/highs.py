@@ -1,6 +1,6 @@
 """Linear and integer programs through HiGHS."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import highspy
@@ -12,6 +12,7 @@ from ..errors import DesignError
 
 LARGEST_ENTRY = 1e12  # HiGHS refuses a model with an entry of 1e15
 LONG_CELLS = 100_000  # a smaller LP is over too soon to be worth asking Python about Ctrl-C at every pivot
+POLL_SECONDS = 0.1  # on Windows, a wait without a timeout is deaf to Ctrl-C
 _STATUS = highspy.HighsModelStatus
 
 
@@ -77,7 +78,10 @@ def _run(solver: Any, is_long: bool) -> None:
     solver.HandleUserInterrupt = is_long
     with ThreadPoolExecutor(1) as pool:
         try:
-            pool.submit(solver.run).result()
+            running = pool.submit(solver.run)
+            while not wait([running], POLL_SECONDS).done:
+                pass
+            running.result()
         finally:
             solver.cancelSolve()
     solver.HandleUserInterrupt = False  # its callbacks would keep the solver alive

@@ -24,37 +24,31 @@ def _libraries(scipy_is_loaded: bool) -> Any:
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
-class _SerialBlas:
-    """The limit is process-wide, so the first caller in sets it and the last one out lifts it."""
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread. Its threads spin between calls, which slows many small products up to a hundredfold.
 
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self.lock = threading.Lock()
-        self.callers = 0
-        self.saved: dict[str, tuple[Any, int]] = {}
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self.lock:
-            self.callers += 1
-            for library in _libraries("scipy.linalg" in sys.modules):
-                if library.filepath not in self.saved:
-                    self.saved[library.filepath] = library, library.get_num_threads()
-                    library.set_num_threads(1)
-        try:
-            yield
-        finally:
-            with self.lock:
-                self.callers -= 1
-                while self.callers == 0 and self.saved:
-                    library, threads = self.saved.popitem()[1]
-                    library.set_num_threads(threads)
+    A limit may belong to the process or to one thread, and threadpoolctl lets only the thread that set it lift it.
+    So each caller undoes just what it did itself.
+    """
+    limited = []
+    with _turn:
+        for library in _libraries("scipy.linalg" in sys.modules):
+            if (threads := library.get_num_threads()) != 1:
+                library.set_num_threads(1)
+                if library.get_num_threads() == 1:
+                    limited.append((library, threads))
+    try:
+        yield
+    finally:
+        with _turn:
+            for library, threads in limited:
+                library.set_num_threads(threads)
+            for library, _ in limited:
+                if hasattr(library, "clear_controlling_thread"):  # from threadpoolctl 3.8
+                    library.clear_controlling_thread()
 
 
-#: A context in which BLAS uses one thread. Its threads spin between calls, which slows many small products, and
-#: threads of our own, by a factor of up to a hundred.
-serial_blas = _SerialBlas()
+_turn = threading.Lock()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=serial_blas.reset)
+    os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release)

@@ -73,8 +73,8 @@ class Sensitivities:
 class Linearisable(Protocol):
     """A class with parameters. It gets the criteria of the information matrix: D, A, E and I."""
 
-    def sensitivities(self) -> Sensitivities:
-        """Return the derivatives at the class's points."""
+    def sensitivities(self) -> Sensitivities | tuple[Sensitivities, ...]:
+        """Return the derivatives at the class's points; for rival models, those of each."""
 
 
 @runtime_checkable

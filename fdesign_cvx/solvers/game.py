@@ -9,7 +9,7 @@ from ..arrays import Floats, Indices
 from ..backends import simplex
 from ..classes.differences import Differences
 from ..results import Limits
-from .limits import tidy
+from .limits import affordable, tidy
 
 MOST_CAPS = 1000  # each is a row of the dense simplex method, where HiGHS has a mere bound
 CLIPPED = 1e12  # larger entries would wreck an LP solver, and matter only to weights below the reciprocal
@@ -103,10 +103,13 @@ def _by_highs(matrix: Floats, limits: Limits | None, seconds: float) -> Equilibr
     rows = np.zeros((height + len(limits.bound) + 1, width + 1))
     rows[:height, :-1], rows[:height, -1], rows[height:-1, :-1], rows[-1, :-1] = -matrix, 1, limits.matrix, 1
     row_limits = np.r_[np.full(len(rows) - 1, -np.inf), 1], np.r_[np.zeros(height), limits.bound, 1]
-    bounds = np.r_[limits.lower, -1], np.r_[limits.upper, np.inf]
+    units = np.sqrt(affordable(limits))  # a dear point's weight is small, and is measured in a small unit
+    rows[:, :-1] *= units
+    bounds = np.r_[limits.lower / units, -1], np.r_[limits.upper / units, np.inf]
     solution = highs.minimise(np.r_[np.zeros(width), -1], rows, row_limits, bounds, seconds=seconds)
     duals = np.maximum(-solution.duals, 0)
     if solution.x is None or not solution.finished or not (total := duals[:height].sum()) > 0:
         return None
-    weights = np.where(solution.x[:-1] * np.maximum(matrix.max(axis=0), 1) > 1e-13, solution.x[:-1], 0)
+    weights = solution.x[:-1] * units
+    weights[weights * np.maximum(matrix.max(axis=0), 1 / units**2) <= 1e-13] = 0
     return Equilibrium(tidy(limits, weights), duals[:height] / total, duals[height:-1] / total, Vertex(), "HiGHS")

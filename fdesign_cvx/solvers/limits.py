@@ -10,7 +10,9 @@ from ..errors import InfeasibleError, InputError, argument
 from ..labels import Labels, show
 from ..results import Limits
 
-FEASIBLE = 1e-9  # how far weights may overstep a bound, or a constraint scaled to entries of at most 1
+FEASIBLE = 1e-9  # how far weights may overstep a bound; and a constraint, as a share of what they spend on it
+DEAR = 10  # a point is dear if it spends this many times what others can save
+LARGEST_ENTRY = 1e100  # of a constraint, so that its square does not overflow
 
 
 def make_limits(points: Labels, weight_bounds: Any, constraints: Any) -> Limits | None:
@@ -36,7 +38,45 @@ def make_limits(points: Labels, weight_bounds: Any, constraints: Any) -> Limits 
             f"The upper bounds from {argument('weight_bounds')} sum to {upper.sum():g}, but weights sum to 1; "
             "raise them."
         )
-    return Limits(lower, upper, matrix, bound) if len(bound) or lower.any() or (upper < 1).any() else None
+    return weight_limits(lower, upper, matrix, bound) if len(bound) or lower.any() or (upper < 1).any() else None
+
+
+def weight_limits(lower: Floats, upper: Floats, matrix: Floats, bound: Floats) -> Limits:
+    """Restate ``matrix @ weights <= bound`` in a form that no offset, unit or prohibitive cost can distort.
+
+    The weights sum to 1, so the bound is taken off every entry, and becomes 0. Each row is then scaled by what can
+    really change hands: weights cannot spend more than others save, however dear some point may be.
+    """
+    rows = matrix - bound[:, None]
+    rows[np.abs(rows) <= 2 * np.finfo(float).eps * np.abs(matrix)] = 0  # a cost that equals the budget but for rounding
+    # Where nothing saves, nothing may spend. That leaves no interior, so it is better said by the bounds.
+    upper = upper.copy()
+    while True:
+        saves = ((rows < 0) & (upper > 0)).any(axis=1)
+        barred = (rows[~saves] > 0).any(axis=0) & (upper > 0) & (lower == 0)
+        if not barred.any():
+            break
+        upper[barred] = 0
+    if upper.sum() < 1 - 1e-12:
+        raise _contradiction()
+    rows[:, upper == 0] = 0
+    rows = rows[(rows > 0).any(axis=1)]
+    for row in rows:
+        sizes = [row.max(), np.median(np.abs(row[row != 0]))] + [-row.min()] * bool(row.min() < 0)
+        with np.errstate(over="ignore"):
+            row[:] = np.ldexp(row, -np.frexp(min(sizes))[1]).clip(-LARGEST_ENTRY, LARGEST_ENTRY)
+    return Limits(lower, upper, rows, np.zeros(len(rows)))
+
+
+def _contradiction() -> InfeasibleError:
+    return InfeasibleError(
+        f"No weights that sum to 1 meet {argument('weight_bounds')} and {argument('constraints')} together; relax one."
+    )
+
+
+def affordable(limits: Limits) -> Floats:
+    """Return about how much weight each point can take before it dominates some constraint; at most 1."""
+    return 1 / np.abs(limits.matrix).max(axis=0, initial=1)
 
 
 def _bound(side: str, limit: Any, points: Labels, default: float) -> Floats:
@@ -76,7 +116,7 @@ def is_feasible(limits: Limits | None, weights: Floats) -> bool:
     return limits is None or bool(
         (weights >= limits.lower - FEASIBLE).all()
         and (weights <= limits.upper + FEASIBLE).all()
-        and (limits.matrix @ weights <= limits.bound + FEASIBLE).all()
+        and (limits.matrix @ weights <= limits.bound + FEASIBLE * np.maximum(np.abs(limits.matrix) @ weights, 1)).all()
     )
 
 
@@ -129,10 +169,7 @@ def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats
     while True:
         found = _best_of_some(restrict(limits, columns), scores[columns] / unit)
         if found is None and len(columns) == len(scores):
-            raise InfeasibleError(
-                f"No weights that sum to 1 meet {argument('weight_bounds')} and {argument('constraints')} together; "
-                "relax one."
-            )
+            raise _contradiction()
         if found is None:
             extremes = [smallest(row, count) for row in limits.matrix]
             columns = union(columns, spread_sample(len(scores), count := 4 * count), *extremes)
@@ -151,18 +188,30 @@ def _best_of_some(limits: Limits, scores: Floats) -> tuple[Floats, float, Floats
     """Return the best weights, and the prices of their sum and of the constraints; None if none are feasible."""
     from ..backends import highs
 
-    rows = np.vstack([np.ones(len(scores)), limits.matrix])
+    units = np.sqrt(affordable(limits))  # between the scale of the sum and that of the constraints
+    rows = np.vstack([np.ones(len(scores)), limits.matrix]) * units
     row_limits = np.r_[1, np.full(len(limits.bound), -np.inf)], np.r_[1, limits.bound]
-    solution = highs.minimise(-scores, rows, row_limits, (limits.lower, limits.upper))
-    return None if solution.x is None else (solution.x, -solution.duals[0], np.maximum(-solution.duals[1:], 0))
+    solution = highs.minimise(-scores * units, rows, row_limits, (limits.lower / units, limits.upper / units))
+    if solution.x is None:
+        return None
+    return solution.x * units, -solution.duals[0], np.maximum(-solution.duals[1:], 0)
+
+
+def spread_weights(limits: Limits) -> Floats:
+    """Return weights within the bounds that give every point a share of its room, and a dear point little."""
+    room = limits.upper - limits.lower
+    left = max(0.0, 1 - limits.lower.sum())
+    modest = room * np.minimum(DEAR * affordable(limits), 1)
+    if modest.sum() >= left:
+        return limits.lower + modest * left / (modest.sum() or 1.0)
+    return limits.lower + modest + (room - modest) * (left - modest.sum()) / ((room - modest).sum() or 1.0)
 
 
 def central_weights(limits: Limits | None, size: int) -> Floats:
     """Return feasible weights that are spread as widely as is easy: the uniform ones, if they are allowed."""
     if limits is None:
         return np.full(size, 1 / size)
-    room = limits.upper - limits.lower
-    spread = limits.lower + room * max(0.0, 1 - limits.lower.sum()) / (room.sum() or 1.0)
+    spread = spread_weights(limits)
     excess = limits.matrix @ spread - limits.bound
     if (excess <= 0).all():
         return spread

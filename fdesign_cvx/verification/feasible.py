@@ -9,7 +9,8 @@ import numpy as np
 from ..labels import Labels, show
 from ..results import Limits
 
-OVERSTEP = 2e-9
+OVERSTEP = 2e-9  # of a bound
+OVERSPEND = 1e-7  # of a constraint, as a share of what changes hands
 Convert = Callable[[Any], np.ndarray]
 
 
@@ -31,9 +32,16 @@ def oversteps(limits: Limits | None, weights: np.ndarray, points: Labels) -> lis
         for side, excess in ("lower", limits.lower - weights), ("upper", weights - limits.upper):
             if excess.max() > OVERSTEP:
                 problems.append(f"The weight at {show(points[excess.argmax()])!r} oversteps its {side} bound.")
-        if (limits.matrix @ weights - limits.bound > OVERSTEP).any():
+        if any(_is_broken(row - bound, weights) for row, bound in zip(limits.matrix, limits.bound)):
             problems.append("The weights break a linear constraint.")
     return problems
+
+
+def _is_broken(excess: np.ndarray, weights: np.ndarray) -> bool:
+    """``excess`` is each point's cost less the budget. A point without weight has no say in the tolerance."""
+    spent = np.abs(excess) @ weights
+    least = np.abs(excess[excess != 0]).min(initial=np.inf)
+    return bool(excess @ weights > OVERSPEND * (spent + least))
 
 
 def best_score(scores: np.ndarray, limits: Limits | None, prices: np.ndarray, convert: Convert = floats) -> Any:

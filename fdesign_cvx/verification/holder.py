@@ -1,8 +1,6 @@
 """Checking a design on a Hölder class. The limits here are those of the differences: twice the members'."""
 
-import warnings
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from .case import Case, Recomputed, recompute
 from .finite import from_rows
 
 ATTEMPTS = 4
+SETTINGS = {"max_threads": 1, "tol_feas": 1e-11, "tol_gap_rel": 1e-9, "tol_gap_abs": 1e-9}
 
 
 @recompute.register
@@ -126,8 +125,11 @@ class Smooth:
 
         def attempt(place: np.ndarray, expected: float) -> float:
             target.value, shrink.value = place, expected**-0.5
-            with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
-                problem.solve("CLARABEL", warm_start=False, tol_feas=1e-11, tol_gap_rel=1e-9, tol_gap_abs=1e-9)
+            # Step by step, since `problem.solve` would warn of an inaccuracy that `_bound` allows for.
+            data, chain, inverse = problem.get_problem_data("CLARABEL", solver_opts={})
+            solution = chain.invert(chain.solve_via_data(problem, data, solver_opts=dict(SETTINGS)), inverse)
+            if solution.status in cp.settings.SOLUTION_PRESENT:
+                problem.unpack(solution)
             if scaled.value is None:
                 return np.inf
             a, g, b = (np.array(part.value) for part in (scaled, slopes, rest))

@@ -49,7 +49,8 @@ def verify(functions: FunctionClass, design: Bounded, *, exact: bool = False) ->
     if not isinstance(design, Bounded):
         raise InputError(f"verify checks a Design or a Plan, not {type(design).__name__}; evaluate scores weights.")
     problem = Problem.of_design(functions, design)
-    functions, precision = problem.measured, np.ones(len(problem.measured.points))
+    functions = problem.measured
+    precision: np.ndarray = np.ones(len(functions.points))
     if isinstance(functions, WeightedClass):
         precision = functions.precision.ravel()
         functions = functions.sites

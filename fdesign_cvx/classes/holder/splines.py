@@ -17,7 +17,7 @@ from ...arrays import Floats, Indices
 from ...errors import DesignError
 
 ACCURACIES = 3 * [1e-7] + 4 * [1e-5]  # for each attempt, the share by which the two bounds on V may differ
-SETTINGS = {"verbose": False, "tol_gap_abs": 1e-10, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
+SETTINGS = {"verbose": False, "max_threads": 1, "tol_gap_abs": 1e-10, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
 
 
 class Splines:

@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dgesv, dpotrf, dpotrs
 from ...arrays import Floats, Indices
 from ...criteria.newton import NewtonObjective
 from ...results import Limits
-from ..limits import score_bound
+from ..limits import affordable, score_bound
 
 MOST_STEPS = 100
 PATIENCE = 12  # steps without a smaller gap, after which rounding errors are taken to have won
@@ -71,7 +71,8 @@ class _Path:
             self.levels = np.r_[self.levels, np.zeros(len(self.equations))]
             sizes, spare = np.abs(limits.matrix) @ weights, limits.bound - limits.matrix @ weights
             spare = np.maximum(spare, recentring * np.where(sizes > 0, sizes, 1))[self.inequalities]
-            self.slacks = np.r_[weights - limits.lower, (limits.upper - weights)[self.capped], spare].clip(1e-14)
+            self.slacks = np.r_[weights - limits.lower, (limits.upper - weights)[self.capped], spare]
+            self.slacks = np.maximum(self.slacks, 1e-14 * np.r_[affordable(limits), np.ones(len(self.slacks) - size)])
         self.upper, self.general = slice(size, size + len(self.capped)), slice(size + len(self.capped), None)
         self.slack_rows = slice(len(self.levels), None)
         self.pairs = len(self.slacks) + objective.pairs

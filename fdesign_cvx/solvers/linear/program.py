@@ -12,7 +12,7 @@ from ...criteria import MatrixCriterion
 from ...criteria.newton import NewtonObjective, gram
 from ...errors import InputError
 from ...results import Limits
-from ..limits import FEASIBLE, is_feasible, net_scores, restrict, score_bound
+from ..limits import FEASIBLE, affordable, is_feasible, net_scores, restrict, score_bound, spread_weights
 from .interior import interior_point
 
 MOST_COLUMNS = 12_000
@@ -93,7 +93,9 @@ class Program:
             lower, upper = self.limits.lower[columns] / mass, np.minimum(self.limits.upper[columns] / mass, 2)
             spare = (self.limits.bound - self.limits.matrix @ held) / mass
             limits = Limits(lower, upper, self.limits.matrix[:, columns], spare)
-            centre = lower + (upper - lower) * np.clip((1 - lower.sum()) / ((upper - lower).sum() or 1), 1e-9, 0.999)
+            centre = lower + (spread_weights(limits) - lower).clip(
+                1e-9 * affordable(limits) * (upper - lower), 0.999 * (upper - lower)
+            )
             # The constraints are met only as the gap closes, and a rough solution must meet them too.
             tol = min(tol, 10 * FEASIBLE) if len(spare) and tol < np.inf else tol
         start = (1 - recentring) * weights[columns] / mass + recentring * centre
