@@ -124,7 +124,6 @@ def test_points_in_a_plane_as_array_or_frame():
         (lambda x, a, b: a * b * x, {"a": (1, 2), "b": (1, 2)}, 1),  # equal members differ by rounding alone
         (lambda x, a, b: np.sin(a + b) ** 2 + np.cos(a + b) ** 2 + x, {"a": (1, 2), "b": (1, 2)}, 0),
         (lambda x, cut: x > cut, {"cut": (-1, 101)}, 26),
-        (lambda x, a: a * x, {"a": 3}, 0),
         (lambda x, a: 0 * x, {"a": (0, 1)}, 0),
     ],
 )

@@ -21,7 +21,7 @@ class Members:
     """
 
     def __init__(self, families: Sequence[Family], draws: int, rng: np.random.Generator) -> None:
-        self.families, self.size = families, len(families[0].points)
+        self.families, self.size = families, families[0].observed.width
         self.dimension = max(1, *(len(family.ranges) for family in families))
         count = draws * len(families)
         strata = rng.permuted(np.tile(np.arange(count), (self.dimension, 1)), axis=1).T

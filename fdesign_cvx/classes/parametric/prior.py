@@ -1,0 +1,209 @@
+"""What is believed of a model's parameters before the experiment, and rules that average over it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import checks
+from ...arrays import Floats
+from ...errors import InputError, argument
+from ...labels import is_frame
+from .box import Box, Ranges
+
+TAIL = 0.005  # of an unbounded distribution, cut off at each end
+GAUSS_NODES = {1: 48, 2: 18, 3: 8, 4: 6}  # on each axis, by the number of axes
+SOBOL_NODES = 2048  # with more axes than that
+FINE_NODES = 200  # of the discrete measure from which a Gauss rule is built
+CONSTANT_MARGIN = 1e-3  # a column of draws that never varies gets a range of this share of its value on either side
+
+
+class Scenarios(NamedTuple):
+    """Parameter values, a row for each scenario, and their probabilities."""
+
+    parameters: Floats
+    weights: Floats
+
+
+class Prior(ABC):
+    """A distribution on a ``box`` of parameters."""
+
+    box: Box
+
+    @property
+    @abstractmethod
+    def scenarios(self) -> Scenarios:
+        """A rule for means over the prior. It is the same on every call."""
+
+    @abstractmethod
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        """Return random parameter values, a row for each draw."""
+
+    @abstractmethod
+    def within(self, ranges: Ranges) -> "Prior":
+        """Return the prior cut to smaller ranges."""
+
+    @abstractmethod
+    def phrases(self) -> list[str]:
+        """Say what is assumed of the parameters that vary."""
+
+
+@dataclass(frozen=True)
+class Marginal:
+    """One parameter's range, with a SciPy distribution or else uniform on the scale of its `Box`."""
+
+    low: float
+    high: float
+    distribution: Any = None
+
+    @classmethod
+    def of(cls, name: str, given: Any) -> "Marginal":
+        """Take a pair of numbers, or a SciPy distribution of either generation."""
+        distribution = None
+        if hasattr(given, "ppf") or hasattr(given, "icdf"):
+            distribution = given
+            try:
+                is_bounded = np.isfinite(given.support()).all()
+                given = given.support() if is_bounded else _quantiles(given, np.array([TAIL, 1 - TAIL]))
+            except TypeError:
+                raise InputError(f"The distribution of {name} lacks its parameters, as in lognorm(0.5).") from None
+        low, high = checks.vector(f"The range of {name}, (low, high),", given, 2).tolist()
+        if not low < high:
+            raise InputError(
+                f"The range of {name}, ({low:g}, {high:g}), is empty. Give low < high, or one number to fix the "
+                "parameter."
+            )
+        return cls(low, high, distribution)
+
+    @property
+    def axis(self) -> Box:
+        return Box({"": (self.low, self.high)})
+
+    @property
+    def kind(self) -> str:
+        if self.distribution is None:
+            return "log-uniform" if self.axis.is_logged[0] else "uniform"
+        family = getattr(self.distribution, "dist", self.distribution)
+        name = getattr(family, "name", None) or type(family).__name__
+        return f"distributed as {name} with median {self.quantiles(np.array([0.5]))[0]:.4g}"
+
+    def quantiles(self, shares: Floats) -> Floats:
+        if self.distribution is None:
+            return self.axis.parameters(shares[:, None])[:, 0]
+        below, above = self.distribution.cdf(np.array([np.nextafter(self.low, -np.inf), self.high]))
+        return _quantiles(self.distribution, below + shares * (above - below)).clip(self.low, self.high)
+
+    def gauss_rule(self, count: int) -> tuple[Floats, Floats]:
+        """Return nodes and weights that are exact for polynomials, on the box's scale, of degree under ``2 * count``.
+
+        The Lanczos process on a fine discretisation gives the Jacobi matrix, whose eigenvalues are the nodes.
+        """
+        shares, masses = np.polynomial.legendre.leggauss(FINE_NODES)
+        places = self.axis.places(self.quantiles((shares + 1) / 2)[:, None])[:, 0]
+        basis = np.sqrt(masses / 2)[None]
+        for _ in range(min(count, len(np.unique(places))) - 1):
+            vector = places * basis[-1]
+            for _ in range(2):  # once does not keep the basis orthogonal
+                vector -= basis @ vector @ basis
+            basis = np.vstack([basis, vector / np.linalg.norm(vector)])
+        nodes, vectors = np.linalg.eigh(basis * places @ basis.T)
+        return self.axis.parameters(nodes[:, None])[:, 0], np.square(vectors[0])
+
+
+class Independent(Prior):
+    """Each parameter follows a `Marginal` of its own."""
+
+    def __init__(self, marginals: Mapping[str, Marginal]) -> None:
+        self.marginals = dict(marginals)
+        self.box = Box({name: (marginal.low, marginal.high) for name, marginal in marginals.items()})
+
+    @cached_property
+    def scenarios(self) -> Scenarios:
+        dimension = len(self.marginals)
+        if not dimension:
+            return Scenarios(np.empty((1, 0)), np.ones(1))
+        if dimension in GAUSS_NODES:
+            nodes, weights = zip(*(marginal.gauss_rule(GAUSS_NODES[dimension]) for marginal in self.marginals.values()))
+            grid = np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
+            return Scenarios(grid.reshape(-1, dimension), reduce(np.multiply.outer, weights).ravel())
+        from scipy.stats import qmc
+
+        shares = qmc.Sobol(dimension, rng=0).random(SOBOL_NODES)
+        return Scenarios(self._quantiles(shares), np.full(SOBOL_NODES, 1 / SOBOL_NODES))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        return self._quantiles(rng.random((count, len(self.marginals))))
+
+    def within(self, ranges: Ranges) -> "Independent":
+        cut = {name: replace(self.marginals[name], low=low, high=high) for name, (low, high) in ranges.items()}
+        return Independent(self.marginals | cut)
+
+    def phrases(self) -> list[str]:
+        return [f"{name} {one.kind} in [{one.low:.4g}, {one.high:.4g}]" for name, one in self.marginals.items()]
+
+    def _quantiles(self, shares: Floats) -> Floats:
+        parameters = np.empty(shares.shape)
+        for axis, marginal in enumerate(self.marginals.values()):
+            parameters[:, axis] = marginal.quantiles(shares[:, axis])
+        return parameters
+
+
+class Draws(Prior):
+    """Listed parameter values, in the smallest box that holds them."""
+
+    def __init__(self, box: Box, scenarios: Scenarios) -> None:
+        self.box = box
+        self._scenarios = scenarios
+
+    @classmethod
+    def of(cls, draws: Any, weights: Any) -> "Draws":
+        """Check a DataFrame with a column for each parameter, and a weight for each row."""
+        if not is_frame(draws) or not draws.columns.is_unique:
+            raise InputError("draws must be a DataFrame with one column for each parameter, and a row for each draw.")
+        parameters = np.array(checks.matrix("draws", draws, "a row for each draw"), dtype=float)
+        shares = np.ones(len(parameters)) if weights is None else checks.vector("weights", weights, len(parameters))
+        if shares.min() < 0 or not shares.any():
+            raise InputError(f"{argument('weights')} must be >= 0, and some must be positive.")
+        parameters = parameters[shares > 0]
+        low = parameters.min(axis=0)
+        high = parameters.max(axis=0)
+        margin = CONSTANT_MARGIN * np.where(low, np.abs(low), 1) * (low == high)
+        ranges = zip((low - margin).tolist(), (high + margin).tolist())
+        box = Box(dict(zip(map(str, draws.columns), ranges)))
+        return cls(box, Scenarios(parameters, shares[shares > 0] / shares.sum()))
+
+    @property
+    def scenarios(self) -> Scenarios:
+        return self._scenarios
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        return rng.choice(self.scenarios.parameters, count, p=self.scenarios.weights)
+
+    def within(self, ranges: Ranges) -> Prior:
+        box = Box({**self.box.ranges, **ranges})
+        parameters, weights = self.scenarios
+        inside = ((box.low <= parameters) & (parameters <= box.high)).all(axis=1)
+        if not inside.any():
+            return Independent({name: Marginal(*ends) for name, ends in box.ranges.items()})
+        return Draws(box, Scenarios(parameters[inside], weights[inside] / weights[inside].sum()))
+
+    def phrases(self) -> list[str]:
+        return [f"{self.box} as in {len(self.scenarios.weights):,} listed draws"]
+
+
+def prior_of(ranges: Any) -> tuple[Independent, dict[str, float]]:
+    """Return the prior of the parameters that vary, and the values of those that are known."""
+    if not isinstance(ranges, Mapping):
+        raise InputError("ranges must map each of the model's parameters to a range, as in {'rate': (0.1, 2)}.")
+    known = {name: value for name, value in ranges.items() if isinstance(value, Real)}
+    fixed = {name: checks.number(f"Parameter {name}", value, least=-np.inf) for name, value in known.items()}
+    return Independent({name: Marginal.of(name, given) for name, given in ranges.items() if name not in known}), fixed
+
+
+def _quantiles(distribution: Any, shares: Floats) -> Floats:
+    inverse = distribution.ppf if hasattr(distribution, "ppf") else distribution.icdf
+    return np.asarray(inverse(shares), dtype=float)
