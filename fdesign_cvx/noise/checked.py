@@ -14,13 +14,21 @@ from .normal import Normal
 
 
 def checked_noise(noise: Any, domain: Domain) -> Noise | None:
-    """Take a `Noise`, a standard deviation, one for each point, or None."""
-    if isinstance(noise, Normal) and np.ndim(noise.sd):
+    """Take a `Noise`, a standard deviation, one for each point, a row with one for each response, or None.
+
+    Only the class knows how many responses it has, so `Noise.on_sites` checks those.
+    """
+    if isinstance(noise, Normal) and np.ndim(noise.sd) == 1:
         checks.vector("sd (one for each point)", noise.sd, len(domain))
     if noise is None or isinstance(noise, Noise):
         return noise
-    if not isinstance(noise, Mapping) and np.ndim(noise) == 0:
+    if isinstance(noise, type) and issubclass(noise, Noise):
+        raise InputError(f"{argument('noise')} is the class {noise.__name__}; call it, as in {noise.__name__}(...).")
+    dimensions = 1 if isinstance(noise, Mapping) else np.asarray(noise, dtype=object).ndim
+    if dimensions == 0:
         return Normal(checks.number("noise", noise))
+    if dimensions == 2:
+        return Normal(noise)
     deviations = checks.per_point("noise", noise, domain.labels)
     if not deviations.all():
         point = show(domain.name(int(deviations.argmin())))
