@@ -3,10 +3,13 @@
 from typing import Any
 
 from .. import checks
+from ..classes.base import FunctionClass
+from ..classes.linear.linearised import has_nuisances
 from .base import Criterion, MatrixCriterion, Reduction
 from .determinant import Determinant
 from .eigenvalue import LeastEigenvalue
 from .largest_variance import LargestVariance
+from .subset import SubsetDeterminant
 from .trace import MeanVariance, TotalVariance
 
 __all__ = [
@@ -17,15 +20,26 @@ __all__ = [
     "MatrixCriterion",
     "MeanVariance",
     "Reduction",
+    "SubsetDeterminant",
     "TotalVariance",
 ]
 
 BY_NAME: dict[str, Criterion] = {
     criterion.name: criterion
-    for criterion in (LargestVariance(), Determinant(), TotalVariance(), LeastEigenvalue(), MeanVariance())
+    for criterion in (
+        LargestVariance(),
+        Determinant(),
+        TotalVariance(),
+        LeastEigenvalue(),
+        MeanVariance(),
+        SubsetDeterminant(),
+    )
 }
 
 
-def checked_criterion(criterion: Any) -> Criterion:
-    """Take a `Criterion`, or the name of one."""
-    return criterion if isinstance(criterion, Criterion) else BY_NAME[checks.choice("criterion", criterion, BY_NAME)]
+def checked_criterion(criterion: Any, functions: FunctionClass | None = None) -> Criterion:
+    """Take a `Criterion`, or the name of one. ``"D"`` means Ds if the targets leave some parameters as nuisances."""
+    if isinstance(criterion, Criterion):
+        return criterion
+    name = checks.choice("criterion", criterion, BY_NAME)
+    return BY_NAME["Ds" if name == "D" and has_nuisances(functions) else name]

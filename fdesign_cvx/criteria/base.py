@@ -11,6 +11,7 @@ from ..classes.linear.linearised import linearised
 from ..classes.linear.protocol import Linear
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from ..classes.protocols import Linearisable
+from ..description import Description
 from ..errors import InputError, NotEstimableError, argument
 from ..noise import Noise
 from .newton import NewtonObjective
@@ -18,10 +19,14 @@ from .swaps import SwapModel
 
 
 class Reduction(NamedTuple):
-    """A problem in the form that the engines solve: a class with a constant noise, and a loss of its own."""
+    """A problem in the form that the engines solve: a class with a constant noise, and a loss of its own.
+
+    The ``description`` says what the reduction assumed, such as the scenarios that stand for a prior.
+    """
 
     functions: FunctionClass
     criterion: "MatrixCriterion"
+    description: Description = Description()
 
 
 class Criterion(ABC):
@@ -42,6 +47,10 @@ class Criterion(ABC):
 
         Any class has `LargestVariance`, which is its V. ``noise`` is None if it is the same everywhere.
         """
+
+    def anchored(self, functions: FunctionClass, noise: Noise | None) -> "Criterion":
+        """Return the criterion for ``functions.at(points)``, if the loss refers to the best on the class's own."""
+        return self
 
     def default_nu0(self, functions: FunctionClass, noise: float | None, runs: int) -> float:
         """Return the ``nu0`` of a plan. Only a linear class has a use for one under every criterion."""

@@ -5,16 +5,17 @@ import numpy as np
 from ..arrays import Floats, Indices
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from .base import MatrixCriterion
-from .newton import NewtonObjective, gram
+from .newton import NewtonObjective, PointsNewton, gram
 from .swaps import InverseRoots, SwapModel, Swaps
 
 
-class _Newton(NewtonObjective):
+class _Newton(PointsNewton):
     """``-log det M``."""
 
     def move_to(self, weights: Floats) -> None:
         super().move_to(weights)
-        self.scores, self.unit = np.vecdot(self.whitened, self.whitened), len(self.base)
+        self.scores = np.vecdot(self.whitened, self.whitened)
+        self.unit = len(self.base)
 
     def hessian(self) -> Floats:
         products = gram(self.whitened)

@@ -6,52 +6,65 @@ from ..arrays import Floats, Indices, Nu0
 from ..classes.linear.protocol import Linear
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from .base import MatrixCriterion
-from .newton import NewtonObjective, gram, inverse_root, least_eigenvalue
+from .newton import NewtonObjective, PointsNewton, gram, inverse_root, least_eigenvalue
 from .shortlist import GUIDES, ShortlistModel
 from .swaps import InverseRoots
 
+STEP_MARGIN = 1.05  # a step stops this much short of the boundary of the semidefinite cone
 
-class _Newton(NewtonObjective):
-    """The greatest t with ``S = M - t K K^T`` positive semidefinite, by the HKM direction; W is the dual of S."""
+
+class _Newton(PointsNewton):
+    """The greatest t with ``S = M - t K K^T`` positive semidefinite, by the HKM direction; W is the dual of S.
+
+    Attributes
+    ----------
+    level, metric, slack, dual
+        t, ``K K^T``, S and W.
+    """
 
     def move_to(self, weights: Floats) -> None:
         super().move_to(weights)
         smallest = 1 / -least_eigenvalue(-gram(self.factor.T @ self.weighting))
         if starting := not self.pairs:
-            self.pairs, self.level, self.metric = len(self.base), smallest / 2, gram(self.weighting)
+            self.pairs = len(self.base)
+            self.level = smallest / 2
+            self.metric = gram(self.weighting)
         information = self.base + (self.points.T * weights) @ self.points
         self.slack = information - self.level * self.metric
         self.slack_root = inverse_root(self.slack)
-        self.inverse = gram(self.slack_root)
+        self.slack_inverse = gram(self.slack_root)
         if starting:
-            self.dual = self.inverse / np.vdot(self.inverse, self.metric)
+            self.dual = self.slack_inverse / np.vdot(self.slack_inverse, self.metric)
         self.dual_root = np.linalg.cholesky(self.dual)
         self.effects = self.points @ self.dual_root
-        self.scores, self.unit = np.vecdot(self.effects, self.effects), smallest
+        self.scores = np.vecdot(self.effects, self.effects)
+        self.unit = smallest
         self.excess = np.vdot(self.dual, information) - smallest
 
     def hessian(self) -> Floats:
-        bridge = self.dual @ self.metric @ self.inverse
-        self.coupling, self.stiffness = np.vecdot(self.points @ bridge, self.points), np.vdot(bridge, self.metric)
+        dual_per_level = self.dual @ self.metric @ self.slack_inverse
+        self.coupling = np.vecdot(self.points @ dual_per_level, self.points)
+        self.level_curvature = np.vdot(dual_per_level, self.metric)
         products = gram(self.effects) * gram(self.points @ self.slack_root)
-        return products - np.outer(self.coupling, self.coupling / self.stiffness)
+        return products - np.outer(self.coupling, self.coupling / self.level_curvature)
 
     def proof(self) -> Floats:
         return self.dual_root
 
     def aim(self, barrier: float) -> Floats:
-        wanted = barrier * self.inverse - self.dual_change @ self.slack_change @ self.inverse if barrier else 0.0
-        self.push = wanted - self.dual
-        self.shift = np.vdot(self.push, self.metric) / self.stiffness
-        return self.scores + np.vecdot(self.points @ self.push, self.points) - self.shift * self.coupling
+        self.dual_rhs = -self.dual
+        if barrier:
+            self.dual_rhs += barrier * self.slack_inverse - self.dual_change @ self.slack_change @ self.slack_inverse
+        self.shift = np.vdot(self.dual_rhs, self.metric) / self.level_curvature
+        return self.scores + np.vecdot(self.points @ self.dual_rhs, self.points) - self.shift * self.coupling
 
     def follow(self, change: Floats) -> float:
-        self.level_change = self.coupling @ change / self.stiffness - self.shift
+        self.level_change = self.coupling @ change / self.level_curvature - self.shift
         self.slack_change: Floats = (self.points.T * change) @ self.points - self.level_change * self.metric
-        lopsided = self.push - self.dual @ self.slack_change @ self.inverse
-        self.dual_change: Floats = (lopsided + lopsided.T) / 2
-        roots = (self.slack_root, self.slack_change), (inverse_root(self.dual), self.dual_change)
-        return -min(least_eigenvalue(root.T @ step @ root) for root, step in roots) * 1.05
+        asymmetric = self.dual_rhs - self.dual @ self.slack_change @ self.slack_inverse
+        self.dual_change: Floats = (asymmetric + asymmetric.T) / 2
+        steps = (self.slack_root, self.slack_change), (inverse_root(self.dual), self.dual_change)
+        return -min(least_eigenvalue(root.T @ step @ root) for root, step in steps) * STEP_MARGIN
 
     def slackness(self, length: float) -> float:
         if not length:

@@ -8,61 +8,35 @@ from ..classes.linear.whitening import Information, WhitenedFeatures
 from ..noise import Noise
 from .base import MatrixCriterion, Reduction
 from .determinant import Determinant
-from .newton import NewtonObjective, gram
+from .newton import MaximumNewton, NewtonObjective, PointsNewton, gram
 from .shortlist import ShortlistModel
 from .swaps import InverseRoots, column_squares
 from .trace import TraceNewton
 
+# Measured nanoseconds: to draw up a shortlist, for each move's effect on a target, and for each term of a product.
+SHORTLIST_WORK = 2e4
+TARGET_WORK = 6
+PRODUCT_WORK = 0.06
 
-class _Newton(NewtonObjective):
-    """The least t with ``z^T M^-1 z + slack = t`` for each column z of the weighting; W mixes their c-criteria."""
+
+class _Newton(PointsNewton, MaximumNewton):
+    """The largest ``z^T M^-1 z`` over the columns z of the weighting; W mixes their c-criteria."""
 
     def move_to(self, weights: Floats) -> None:
         super().move_to(weights)
-        self.half = self.factor.T @ self.weighting
-        self.effects = self.whitened @ self.half
-        self.variances, self.slopes = np.square(self.half).sum(axis=0), np.square(self.effects)
-        self.unit = self.variances.max()
-        if not self.pairs:
-            self.pairs, self.level = len(self.variances), 1.5 * self.unit
-            self.slacks = self.level - self.variances
-            self.shares = 1 / self.slacks / (1 / self.slacks).sum()
-        self.scores, self.excess = self.slopes @ self.shares, self.unit - self.shares @ self.variances
+        self.targets = self.factor.T @ self.weighting
+        self.effects = self.whitened @ self.targets
+        variances = np.square(self.targets).sum(axis=0)
+        self.set_terms(variances, np.square(self.effects), unit=variances.max())
 
     def hessian(self) -> Floats:
-        self.stiffness = self.shares / self.slacks
-        self.mean_slope = self.slopes @ self.stiffness / self.stiffness.sum()
-        self.centred = self.slopes - self.mean_slope[:, None]
-        curvature = gram(self.whitened) * gram(self.effects * np.sqrt(2 * self.shares))
-        return curvature + gram(self.centred * np.sqrt(self.stiffness))
+        return gram(self.whitened) * gram(self.effects * np.sqrt(2 * self.shares)) + self.slack_curvature()
 
     def proof(self) -> Floats:
-        return self.factor @ self.half * np.sqrt(self.shares)
-
-    def aim(self, barrier: float) -> Floats:
-        self.residual = self.variances + self.slacks - self.level
-        wanted = barrier - self.slack_change * self.share_change if barrier else 0.0
-        self.push = wanted / self.slacks - self.shares + self.stiffness * self.residual
-        return self.scores + self.centred @ self.push
+        return self.factor @ self.targets * np.sqrt(self.shares)
 
     def follow(self, change: Floats) -> float:
-        shift = self.push.sum() / self.stiffness.sum()
-        opening = shift + change @ self.centred
-        self.level_change = shift - change @ self.mean_slope
-        self.slack_change: Floats = opening - self.residual
-        self.share_change: Floats = self.push - self.stiffness * opening
-        shrinking = -min((self.slack_change / self.slacks).min(), (self.share_change / self.shares).min())
-        return max(shrinking, super().follow(change))
-
-    def slackness(self, length: float) -> float:
-        if not length:
-            return float(self.slacks @ self.shares)
-        return float((self.slacks + length * self.slack_change) @ (self.shares + length * self.share_change))
-
-    def advance(self, length: float) -> None:
-        self.level += length * self.level_change
-        self.slacks, self.shares = self.slacks + length * self.slack_change, self.shares + length * self.share_change
-        self.shares /= self.shares.sum()
+        return max(self.follow_slacks(change), super().follow(change))
 
 
 class _Swaps(ShortlistModel):
@@ -74,7 +48,8 @@ class _Swaps(ShortlistModel):
 
     def work(self, swaps_work: float, vector_work: float) -> float:
         rank, targets = self.weighting.shape
-        return super().work(swaps_work + 2e4 + self.shortlist * targets * (6 + 0.06 * rank), vector_work)
+        shortlist_work = SHORTLIST_WORK + self.shortlist * targets * (TARGET_WORK + PRODUCT_WORK * rank)
+        return super().work(swaps_work + shortlist_work, vector_work)
 
     def _directions(self, weighting: Floats) -> Floats:
         return weighting

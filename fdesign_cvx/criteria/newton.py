@@ -4,15 +4,18 @@ The information matrix is ``M = base + points.T @ diag(weights) @ points``. Ever
 is ``-y^T W y`` for some matrix W, which is also its certificate; every Hessian is an entrywise product.
 """
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dsyev, dtrtri
 
 from ..arrays import Floats
 
 SHRINK = 0.75  # M may lose this share in any direction in one step, which keeps the quadratic model useful
+HEADROOM = 0.5  # the level of a maximum starts this far above its largest term, relative to the loss
 
 
-class NewtonObjective:
+class NewtonObjective(ABC):
     """A criterion at the current weights. G and E have variables of their own, which they eliminate and update.
 
     Attributes
@@ -32,35 +35,112 @@ class NewtonObjective:
     excess = 0.0
     pairs = 0
 
-    def __init__(self, points: Floats, base: Floats, weighting: Floats) -> None:
-        self.points, self.base, self.weighting = points, base, weighting
-
+    @abstractmethod
     def move_to(self, weights: Floats) -> None:
         """Update the attributes. Raises `LinAlgError` if M is not positive definite."""
-        self.factor = inverse_root(self.base + (self.points.T * weights) @ self.points)
-        self.whitened = self.points @ self.factor
 
+    @abstractmethod
     def hessian(self) -> Floats:
-        raise NotImplementedError
+        """Return the second derivatives in the weights, with the criterion's own variables eliminated."""
 
+    @abstractmethod
     def proof(self) -> Floats:
         """Return U with ``W = U @ U.T``."""
-        raise NotImplementedError
+
+    @abstractmethod
+    def follow(self, change: Floats) -> float:
+        """Complete a step from its change in the weights, and return the reciprocal of its greatest length."""
 
     def aim(self, barrier: float) -> Floats:
         """Return the scores after a step that keeps the weights. A positive barrier corrects the last `follow`."""
         return self.scores
 
-    def follow(self, change: Floats) -> float:
-        """Complete a step from its change in the weights, and return the reciprocal of its greatest length."""
-        return -least_eigenvalue((self.whitened.T * change) @ self.whitened) / SHRINK
-
     def slackness(self, length: float) -> float:
         """Return the sum of the products of the complementary pairs, after a step."""
         return 0.0
 
-    def advance(self, length: float) -> None:
+    def advance(self, length: float) -> None:  # noqa: B027  (a smooth criterion has nothing to do)
         """Take the step in the criterion's own variables."""
+
+
+class PointsNewton(NewtonObjective):
+    """A criterion of one information matrix.
+
+    Attributes
+    ----------
+    factor, whitened
+        F with ``F @ F.T = M^-1``, and ``points @ F``.
+    """
+
+    def __init__(self, points: Floats, base: Floats, weighting: Floats) -> None:
+        self.points = points
+        self.base = base
+        self.weighting = weighting
+
+    def move_to(self, weights: Floats) -> None:
+        self.factor = inverse_root(self.base + (self.points.T * weights) @ self.points)
+        self.whitened = self.points @ self.factor
+
+    def follow(self, change: Floats) -> float:
+        return -least_eigenvalue((self.whitened.T * change) @ self.whitened) / SHRINK
+
+
+class MaximumNewton(NewtonObjective):
+    """The largest of several smooth terms, as the least level with ``term + slack = level`` for each.
+
+    Attributes
+    ----------
+    terms, slopes
+        The value of each term, and how fast it falls with the weight at each point, of shape (points, terms).
+    shares
+        The duals of the slacks. They sum to 1, and mix the terms into one smooth criterion.
+    """
+
+    def set_terms(self, terms: Floats, slopes: Floats, unit: float) -> None:
+        """Take the terms at new weights."""
+        self.terms = terms
+        self.slopes = slopes
+        self.unit = unit
+        if not self.pairs:
+            self.pairs = len(terms)
+            self.level = terms.max() + HEADROOM * unit
+            self.slacks = self.level - terms
+            self.shares = 1 / self.slacks / (1 / self.slacks).sum()
+        self.scores = slopes @ self.shares
+        self.excess = terms.max() - self.shares @ terms
+
+    def slack_curvature(self) -> Floats:
+        """Return what eliminating the level and the slacks adds to the Hessian of the mixture."""
+        self.slack_diagonal = self.shares / self.slacks
+        self.mean_slope = self.slopes @ self.slack_diagonal / self.slack_diagonal.sum()
+        self.centred_slopes = self.slopes - self.mean_slope[:, None]
+        return gram(self.centred_slopes * np.sqrt(self.slack_diagonal))
+
+    def aim(self, barrier: float) -> Floats:
+        self.residual = self.terms + self.slacks - self.level
+        complementarity = barrier - self.slack_change * self.share_change if barrier else 0.0
+        self.share_rhs = complementarity / self.slacks - self.shares + self.slack_diagonal * self.residual
+        return self.scores + self.centred_slopes @ self.share_rhs
+
+    def follow_slacks(self, change: Floats) -> float:
+        """Do what `follow` does, for the slacks and the shares."""
+        shift = self.share_rhs.sum() / self.slack_diagonal.sum()
+        margin_change = shift + change @ self.centred_slopes
+        self.level_change = shift - change @ self.mean_slope
+        self.slack_change: Floats = margin_change - self.residual
+        self.share_change: Floats = self.share_rhs - self.slack_diagonal * margin_change
+        return float(-min((self.slack_change / self.slacks).min(), (self.share_change / self.shares).min()))
+
+    def slackness(self, length: float) -> float:
+        if not length:
+            return float(self.slacks @ self.shares)
+        return float((self.slacks + length * self.slack_change) @ (self.shares + length * self.share_change))
+
+    def advance(self, length: float) -> None:
+        self.level += length * self.level_change
+        self.slacks = self.slacks + length * self.slack_change
+        self.shares = self.shares + length * self.share_change
+        self.shares /= self.shares.sum()
 
 
 def gram(rows: Floats) -> Floats:

@@ -9,6 +9,8 @@ from .swaps import SwapModel, Swaps, column_squares
 
 GUIDES = 48  # the hardest targets or directions, which choose the shortlist
 SOFTNESS = 10.0  # moves on the shortlist are scored by this norm of the variances
+LEAST_SHARE = 0.1  # a variance below this share of the largest adds nothing to that norm, and its power is slow
+LEAST_PEAK = 1e-9  # rounding may make the variances after a move seem negative
 
 
 class ShortlistModel(SwapModel):
@@ -51,8 +53,8 @@ class ShortlistModel(SwapModel):
         rise = gained * leaving - cross * coming
         fall = cross * leaving + kept * coming
         after = self._after(variances, rise, leaving, fall, coming)
-        peaks = np.maximum(after.max(axis=2), 1e-9)
-        shares = (after / peaks[:, :, None]).astype(np.float32).clip(0.1, 1)
+        peaks = np.maximum(after.max(axis=2), LEAST_PEAK)
+        shares = (after / peaks[:, :, None]).astype(np.float32).clip(LEAST_SHARE, 1)
         scores.fill(np.finfo(np.float32).max)
         scores[listed] = peaks * (shares**SOFTNESS).sum(axis=2) ** (1 / SOFTNESS)
         return scores

@@ -12,6 +12,8 @@ from ..arrays import Floats, Indices, Mask, pick
 from ..classes.linear.whitening import WhitenedFeatures
 
 JITTER = 1e-9  # added to M, so that moves into and out of singular plans can be ranked
+LOW_RANK = 3  # with this many features for each row, a low-rank term is the cheaper form
+LEAST_KEPT = 1e-13  # rounding may make it seem that a run takes away more information than there is
 
 
 class Options(NamedTuple):
@@ -30,8 +32,9 @@ class InverseRoots:
 
     def __init__(self, rows: Floats) -> None:
         count, rank = rows.shape[1:]
+        self.rows = rows
         self.axes = None
-        if 3 * count < rank:
+        if LOW_RANK * count < rank:
             _, sizes, self.axes = np.linalg.svd(rows, full_matrices=False)
             self.matrix = self.axes.mT * (1 - 1 / np.hypot(1, sizes))[:, None]
             self.log_det = np.log1p(sizes * sizes).sum(axis=1)
@@ -68,7 +71,7 @@ class Swaps:
         self.points = roots.times(points)
         self.leverages = column_squares(self.points)
         inverse = 1 / options.amounts
-        kept = np.maximum(inverse - pick(self.leverages, options.sources), 1e-13 * inverse)
+        kept = np.maximum(inverse - pick(self.leverages, options.sources), LEAST_KEPT * inverse)
         self.kept = kept[:, :, None].astype(np.float32)
         inverse = inverse[:, :1] if (inverse == 1).all() else inverse
         self.gained = inverse[:, :, None].astype(np.float32) + self.leverages[:, None].astype(np.float32)

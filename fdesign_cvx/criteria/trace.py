@@ -5,18 +5,19 @@ import numpy as np
 from ..arrays import Floats, Indices
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from .base import MatrixCriterion
-from .newton import NewtonObjective, gram
+from .newton import NewtonObjective, PointsNewton, gram
 from .swaps import InverseRoots, SwapModel, Swaps, column_squares
 
 
-class TraceNewton(NewtonObjective):
+class TraceNewton(PointsNewton):
     """``trace(K^T M^-1 K)``, where K is the weighting: criteria A, I and c."""
 
     def move_to(self, weights: Floats) -> None:
         super().move_to(weights)
-        self.half = self.factor.T @ self.weighting
-        self.effects = self.whitened @ self.half
-        self.scores, self.unit = np.vecdot(self.effects, self.effects), float(np.vdot(self.half, self.half))
+        self.targets = self.factor.T @ self.weighting
+        self.effects = self.whitened @ self.targets
+        self.scores = np.vecdot(self.effects, self.effects)
+        self.unit = float(np.vdot(self.targets, self.targets))
 
     def hessian(self) -> Floats:
         products = gram(self.whitened)
@@ -24,7 +25,7 @@ class TraceNewton(NewtonObjective):
         return products
 
     def proof(self) -> Floats:
-        return self.factor @ self.half
+        return self.factor @ self.targets
 
 
 class _Swaps(SwapModel):
