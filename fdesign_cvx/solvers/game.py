@@ -103,7 +103,7 @@ def _by_highs(matrix: Floats, limits: Limits | None, seconds: float) -> Equilibr
     rows = np.zeros((height + len(limits.bound) + 1, width + 1))
     rows[:height, :-1], rows[:height, -1], rows[height:-1, :-1], rows[-1, :-1] = -matrix, 1, limits.matrix, 1
     row_limits = np.r_[np.full(len(rows) - 1, -np.inf), 1], np.r_[np.zeros(height), limits.bound, 1]
-    units = np.sqrt(affordable(limits))  # a dear point's weight is small, and is measured in a small unit
+    units = affordable(limits)  # a dear point's weight is small, and is measured in a small unit
     rows[:, :-1] *= units
     bounds = np.r_[limits.lower / units, -1], np.r_[limits.upper / units, np.inf]
     solution = highs.minimise(np.r_[np.zeros(width), -1], rows, row_limits, bounds, seconds=seconds)
@@ -111,5 +111,5 @@ def _by_highs(matrix: Floats, limits: Limits | None, seconds: float) -> Equilibr
     if solution.x is None or not solution.finished or not (total := duals[:height].sum()) > 0:
         return None
     weights = solution.x[:-1] * units
-    weights[weights * np.maximum(matrix.max(axis=0), 1 / units**2) <= 1e-13] = 0
+    weights[weights * np.maximum(matrix.max(axis=0), 1 / units) <= 1e-13] = 0
     return Equilibrium(tidy(limits, weights), duals[:height] / total, duals[height:-1] / total, Vertex(), "HiGHS")

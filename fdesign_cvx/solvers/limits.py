@@ -12,6 +12,7 @@ from ..results import Limits
 
 FEASIBLE = 1e-9  # how far weights may overstep a bound; and a constraint, as a share of what they spend on it
 DEAR = 10  # a point is dear if it spends this many times what others can save
+PROHIBITIVE = 1e7  # and prohibitive if it spends this many times
 LARGEST_ENTRY = 1e100  # of a constraint, so that its square does not overflow
 
 
@@ -65,6 +66,11 @@ def weight_limits(lower: Floats, upper: Floats, matrix: Floats, bound: Floats) -
         sizes = [row.max(), np.median(np.abs(row[row != 0]))] + [-row.min()] * bool(row.min() < 0)
         with np.errstate(over="ignore"):
             row[:] = np.ldexp(row, -np.frexp(min(sizes))[1]).clip(-LARGEST_ENTRY, LARGEST_ENTRY)
+        # An LP cannot price so dear a point. A cap, at twice what the row allows, keeps it out of the proof.
+        savings = max(-row.min(), 0)
+        prohibitive = row > PROHIBITIVE * savings
+        if savings:
+            upper[prohibitive] = np.clip(2 * savings / row[prohibitive], lower[prohibitive], upper[prohibitive])
     return Limits(lower, upper, rows, np.zeros(len(rows)))
 
 
@@ -188,7 +194,7 @@ def _best_of_some(limits: Limits, scores: Floats) -> tuple[Floats, float, Floats
     """Return the best weights, and the prices of their sum and of the constraints; None if none are feasible."""
     from ..backends import highs
 
-    units = np.sqrt(affordable(limits))  # between the scale of the sum and that of the constraints
+    units = affordable(limits)  # or a dear point's weight could buy room by being a little negative
     rows = np.vstack([np.ones(len(scores)), limits.matrix]) * units
     row_limits = np.r_[1, np.full(len(limits.bound), -np.inf)], np.r_[1, limits.bound]
     solution = highs.minimise(-scores * units, rows, row_limits, (limits.lower / units, limits.upper / units))
