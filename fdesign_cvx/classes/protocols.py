@@ -60,6 +60,12 @@ class Sensitivities:
         The derivatives of what must be predicted; by default the ``gradients``.
     parameters
         Their names.
+    values : shape (scenarios, parameters), optional
+        The parameters' values, for messages.
+    name
+        The model's, if it has rivals.
+    is_prior
+        False if the scenarios only stand for a continuous prior.
     """
 
     gradients: Floats
@@ -67,6 +73,9 @@ class Sensitivities:
     means: Floats | None = None
     targets: Floats | None = None
     parameters: tuple[Hashable, ...] | None = None
+    values: Floats | None = None
+    name: str = ""
+    is_prior: bool = True
 
 
 @runtime_checkable

@@ -85,6 +85,14 @@ class Scored(Report):
         nu0 = "a function" if callable(self.nu0) else f"{self.nu0:.6g}"
         return f"{self._loss_name} = {self.value:.7g} with nu0 = {nu0}"
 
+    def _caveat_lines(self) -> list[str]:
+        """Say what keeps the value from being proved."""
+        facts = self.problem.facts
+        if self.certified or ("region" in facts and "caveat" not in facts and self.criterion != "G"):
+            return []
+        searched = f"Not proved: {self._loss_name} is the worst that a search found, and may be higher"
+        return [facts.get("caveat", searched)]
+
     def _error_lines(self, *, of_runs: bool) -> list[str]:
         if self.standard_error is None:
             return []
@@ -164,13 +172,12 @@ class Bounded(Scored):
         return self.weights
 
     def _bound_lines(self) -> list[str]:
-        loss = self._loss_name
         lines = [self._value_line()]
-        lines.append(f"Proved: no weights do better than {self.lower_bound:.7g}")
-        if self.certified:
+        evidence = "Found by a search" if "region" in self.problem.facts else "Proved"
+        lines.append(f"{evidence}: no weights do better than {self.lower_bound:.7g}")
+        if self.certified or "region" in self.problem.facts:
             lines[-1] += f" (efficiency {np.floor(self.efficiency * 1e6 + 1e-3) / 1e4:g}%)"
-        else:
-            lines.append(f"Not proved: {loss} is the worst that a search of the class found, and may be higher")
+        lines += self._caveat_lines()
         if self.value == np.inf:
             lines.append("Singular: these points cannot tell all the members apart")
         return lines + ([f"Hardest: {self.hardest}"] if self.hardest else [])

@@ -74,8 +74,7 @@ class Evaluation(Scored):
         return plots.pointwise(self.pointwise, self.targets, optimum=optimum, coordinates=self.coordinates, ax=ax)
 
     def _headlines(self) -> list[str]:
-        found = "" if self.certified else " (the worst that a search found)"
-        lines = [*self.problem.lines, self._value_line() + found]
+        lines = [*self.problem.lines, self._value_line(), *self._caveat_lines()]
         lines.append(f"Efficiency: {100 * self.efficiency:.4g}% of the best weights, with no limits on them")
         lines += self._error_lines(of_runs=self.runs is not None)
         return lines + ([f"Hardest: {self.hardest}"] if self.hardest else [])

@@ -2,7 +2,7 @@
 
 from .records import read_candidates
 from .runs import read_costs, read_observations
-from .saved import load_design, read_design, save_design
+from .saved import load_design, read_design, save_design, saved_options
 from .table import read_table
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "read_observations",
     "read_table",
     "save_design",
+    "saved_options",
 ]

@@ -17,7 +17,8 @@ class Case:
     Attributes
     ----------
     precision
-        What a run at each point is worth, where the noise differs among them.
+        What a run at each point is worth at each of its sites, of shape (points, responses). The class that is
+        checked has a point for each site.
     certificate
         None if the design has no well-formed one.
     """
@@ -32,7 +33,8 @@ class Case:
 
     @property
     def effective_weights(self) -> np.ndarray:
-        return self.weights / self.weights.sum() * self.precision
+        """The weight on each site."""
+        return (self.weights[:, None] / self.weights.sum() * self.precision).ravel()
 
     @property
     def witnesses(self) -> np.ndarray:

@@ -51,11 +51,13 @@ class Table:
         self.paired = paired
         self.case = case
         self.nu0 = case.nu0
+        self._sites = np.arange(case.precision.size).reshape(case.precision.shape)
 
     def value(self) -> Any:
         """Return V of the weights. In fractions, only the pairs that are close to the hardest are recomputed."""
         weights, exact = self.case.effective_weights, self.case.exact
-        support = np.flatnonzero(self.case.weights)
+        used = np.flatnonzero(self.case.weights)
+        support = self._sites[used].ravel()
         worst, close = 0.0, []
 
         def level() -> float:
@@ -71,8 +73,8 @@ class Table:
                     raise InputError("Too many pairs tie for an exact check of this table; check it in floating point.")
         if not exact:
             return float(worst)
-        shares = fractions(self.case.weights[support])
-        shares = shares / shares.sum() * fractions(self.case.precision[support])
+        shares = fractions(self.case.weights[used])
+        shares = (shares[:, None] / shares.sum() * fractions(self.case.precision[used])).ravel()
         finalists = (pairs[ratios >= level()] for pairs, ratios in close)
         exact_ratios = (self._ratios(pairs, support, shares, fractions) for pairs in finalists)
         return max((ratio for ratios in exact_ratios for ratio in ratios), default=fractions([0])[0])
@@ -96,12 +98,14 @@ class Table:
 
     def _scores(self, pairs: np.ndarray, shares: np.ndarray, columns: Any, convert: Convert) -> np.ndarray:
         """Return what a mixture of pairs pays at some of the points."""
-        scores = convert(np.zeros(self.values.shape[1])[columns])
+        sites = self._sites[columns]
         precision = convert(self.case.precision[columns])
+        scores = convert(np.zeros(len(sites)))
         for pair, peak, share in zip(pairs[:, None], self._peaks(pairs, convert), convert(shares)):
             with np.errstate(over="ignore"):
-                squares = (_difference(self.values, pair, columns, convert)[0] / peak) ** 2
-                scores = scores + share * (squares * precision + self._base(pair, convert)[0] / peak / peak)
+                squares = (_difference(self.values, pair, sites.ravel(), convert)[0] / peak) ** 2
+                observed = (squares.reshape(sites.shape) * precision).sum(axis=1)
+                scores = scores + share * (observed + self._base(pair, convert)[0] / peak / peak)
         return scores
 
     def _candidates(self, weights: np.ndarray, level: Callable[[], float]) -> Iterator[np.ndarray]:

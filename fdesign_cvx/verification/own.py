@@ -21,14 +21,14 @@ def _own(functions: FunctionClass, case: Case) -> Recomputed:
         proof = functions.differences(case.certificate.witnesses) if case.certificate else None
     else:
         rows = found.witnesses
-        are_rows = functions.predicts_points and rows.shape[1:] == case.weights.shape
+        are_rows = functions.predicts_points and rows.shape[1:] == (len(functions.points),)
         if not (are_rows and np.allclose(np.abs(rows) / found.peaks[:, None], np.sqrt(found.squares()))):
             raise InputError(
                 f"{type(functions).__name__} has targets or witnesses of its own, so verify needs its method "
                 "differences(witnesses); evaluate scores its designs without."
             )
         hardest = rows, rows
-        proof = (case.witnesses, case.witnesses) if case.witnesses.shape[1:] == case.weights.shape else None
+        proof = (case.witnesses, case.witnesses) if case.witnesses.shape[1:] == (len(functions.points),) else None
     if isinstance(functions, Listed):
         value = recompute(FiniteClass.of(functions), replace(case, certificate=None)).upper
     else:

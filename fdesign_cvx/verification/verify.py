@@ -1,21 +1,32 @@
 """Holding a design's claims against the data."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from ..classes.base import FunctionClass
-from ..classes.finite import FiniteClass
+from ..classes.linear.linear_class import LinearClass
+from ..classes.protocols import Tabular
 from ..classes.weighted import WeightedClass
 from ..errors import InputError, argument
 from ..problem import Problem
 from ..results import Bracket, Certificate, Design, Status
 from ..results.design import Bounded
-from .case import Case, recompute
+from ..results.plan import Plan
+from .blocks import within_blocks
+from .case import Case, Recomputed, recompute
+from .claims import inconsistent, other_problem
 from .feasible import oversteps
 
 AGREE = 1e-8  # how closely a claim must match
+CROSSED = 1e-5  # a bound this far above the value shows weights that are not feasible
 
 
-def verify(functions: FunctionClass, design: Bounded, *, exact: bool = False) -> Bracket:
+def verify(
+    functions: FunctionClass, design: Bounded, *, exact: bool = False, noise: Any = None, criterion: Any = None
+) -> Bracket:
     """Recompute a design's value and its lower bound from the data and the certificate alone.
 
     Parameters
@@ -24,17 +35,20 @@ def verify(functions: FunctionClass, design: Bounded, *, exact: bool = False) ->
         A `Design` or a `Plan`.
     exact
         For a finite class, work in rational arithmetic, and return `fractions.Fraction` bounds.
+    noise, criterion
+        By default the design's. A file holds no code, so a loaded design needs those of your own making again.
 
     Returns
     -------
     Bracket
         ``lower <= optimum`` and ``upper`` is the design's value, whatever the design says of itself. ``holds`` tells
-        whether it is feasible and its claims are true, and ``problems`` says what is not.
+        whether it is feasible, is for this problem and claims only what is true; ``problems`` says what is not.
 
     Notes
     -----
     Nothing bounds the value of a class that is not ``certified``, so there ``upper`` is infinite, and the claimed value
     is only held against the differences at hand. The bound of a `ParametricClass` is rebuilt from parameter values.
+    That no other plan of whole runs is better is not checked again.
 
     For a class of your own the arithmetic is checked, but the class is trusted: that the certificate's rows are its
     differences, and that its ``hardest`` misses none.
@@ -48,37 +62,94 @@ def verify(functions: FunctionClass, design: Bounded, *, exact: bool = False) ->
     """
     if not isinstance(design, Bounded):
         raise InputError(f"verify checks a Design or a Plan, not {type(design).__name__}; evaluate scores weights.")
-    problem = Problem.of_design(functions, design)
-    functions = problem.measured
-    precision: np.ndarray = np.ones(len(functions.points))
-    if isinstance(functions, WeightedClass):
-        precision = functions.precision.ravel()
-        functions = functions.sites
-    if exact and not isinstance(functions, FiniteClass):
+    if noise is None and design.noise is None and "noise" in design.problem.facts:
+        raise InputError(f"The design was made for a noise of your own, so give that as {argument('noise')}.")
+    problem = Problem.of_design(functions, design, noise=noise, criterion=criterion)
+    problems = [*other_problem(problem, design), *inconsistent(problem, design)]
+    try:
+        weights = _weights(problem, design)
+    except InputError as error:
+        return Bracket(0.0, np.inf, (*problems, str(error)))
+
+    checked, precision = _sites(problem)
+    if exact and not isinstance(checked, Tabular):
         raise InputError(f"Only finite classes can be checked in exact arithmetic; leave out {argument('exact')}.")
-    weights = design.weights_on(functions.points)
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        return Bracket(0.0, np.inf, ("The weights are not all finite and >= 0, with some positive.",))
-    if design.limits is not None and not np.array_equal(weights, design.weights):
-        raise InputError("The design's constraints refer to its own points; give the same points, in the same order.")
     certificate = design.certificate if _is_well_formed(design.certificate) else None
     case = Case(weights, problem.nu0, problem.loss.name, design.limits, certificate, precision, exact)
-    lower, upper, rounding = recompute(functions, case)
+    found = recompute(checked, case)
+    if isinstance(design, Plan) and design.run_points is not None:
+        checked, case = _in_blocks(checked, case, design)
+        found = found._replace(upper=recompute(checked, case).upper)
+    problems += oversteps(design.limits, weights, functions.points)
+    problems += _false_bounds(design, found, checked.certified)
+    problems += _false_error(problem, design, checked, case, found)
+    return Bracket(found.lower, found.upper if checked.certified else np.inf, tuple(problems))
 
-    problems, slack = oversteps(design.limits, weights, functions.points), 1 + AGREE + rounding
-    if not upper <= design.value * slack or (functions.certified and not design.value / slack <= upper):
-        shown = f"{'' if functions.certified else 'at least '}{float(min(upper, np.inf)):.9g}"
-        problems.append(f"The design claims the value {design.value:.9g}, but has {shown}.")
+
+def _weights(problem: Problem, design: Bounded) -> np.ndarray:
+    """Return the design's weights on the class's points; raise if it cannot be scored there."""
+    try:
+        weights = design.weights_on(problem.functions.points)
+    except InputError as error:
+        raise InputError(f"The design is for other points. {error}") from None
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise InputError("The weights are not all finite and >= 0, with some positive.")
+    by_position = design.limits is not None or np.ndim(getattr(design.noise, "sd", 0.0))
+    if by_position and not np.array_equal(weights, design.weights):
+        raise InputError("The design's limits or noises refer to its own points; give those, in the same order.")
+    return weights
+
+
+def _sites(problem: Problem) -> tuple[FunctionClass, np.ndarray]:
+    """Return the class whose data is checked, and what a run at each point is worth at each of its sites."""
+    measured = problem.measured
+    if isinstance(measured, WeightedClass):
+        return measured.sites, measured.precision
+    return measured, np.ones((len(measured.points), 1))
+
+
+def _in_blocks(functions: FunctionClass, case: Case, plan: Plan) -> tuple[FunctionClass, Case]:
+    """Return the class with a point for each run, less what the blocks take, and the case of using each once."""
+    if not isinstance(functions, LinearClass) or plan.run_blocks is None:
+        raise InputError("The plan has blocks, which only a linear class takes.")
+    rows = within_blocks(functions.features[plan.run_points], plan.run_blocks, plan.variance_ratio)
+    runs = LinearClass(rows, targets=functions.targets, precision=functions.precision)
+    once = np.ones((len(rows), 1))
+    return runs, replace(case, weights=once[:, 0], precision=once, limits=None, certificate=None)
+
+
+def _false_bounds(design: Bounded, found: Recomputed, certified: bool) -> Iterator[str]:
+    lower, upper = found.lower, found.upper
+    slack = 1 + AGREE + found.rounding
+    if not upper <= design.value * slack or (certified and not design.value / slack <= upper):
+        shown = f"{'' if certified else 'at least '}{float(min(upper, np.inf)):.9g}"
+        yield f"The design claims the value {design.value:.9g}, but has {shown}."
     if not design.lower_bound <= lower * slack:
-        problems.append(f"The design claims the bound {design.lower_bound:.9g}, but proves {float(lower):.9g}.")
+        yield f"The design claims the bound {design.lower_bound:.9g}, but proves {float(lower):.9g}."
+    if certified and lower > upper * (slack + CROSSED):
+        yield "The design does better than its bound allows, so it is not within its own limits."
     # A plan is optimal among whole numbers of runs, which a bound on all weights cannot show.
-    if (
-        isinstance(design, Design)
-        and design.status in (Status.OPTIMAL, Status.CONVERGED)
-        and not upper <= lower * (1 + design.tol) * slack
-    ):
-        problems.append(f"The design claims to be optimal within {design.tol:g}, but its bounds are further apart.")
-    return Bracket(lower, upper if functions.certified else np.inf, tuple(problems))
+    closed = isinstance(design, Design) and design.status in (Status.OPTIMAL, Status.CONVERGED)
+    if closed and not upper <= lower * (1 + design.tol) * slack:
+        yield f"The design claims to be {design.status} within {design.tol:g}, but its bounds are further apart."
+
+
+def _false_error(
+    problem: Problem, design: Bounded, checked: FunctionClass, case: Case, found: Recomputed
+) -> Iterator[str]:
+    """Check the standard error, where it follows from the value or from one information matrix."""
+    if design.standard_error is None or problem.noise is None:
+        return
+    if problem.loss.is_maximum:
+        variance = design.value
+    elif problem.linear is not None:
+        variance = recompute(checked, replace(case, criterion="G", certificate=None)).upper
+    else:
+        return
+    runs = design.total_counts.sum() if isinstance(design, Plan) else 1
+    error = problem.noise.scale * np.sqrt(variance / runs)
+    if not np.isclose(design.standard_error, error, rtol=100 * AGREE + found.rounding, atol=0):
+        yield f"The design claims the standard error {design.standard_error:.9g}, but has {error:.9g}."
 
 
 def _is_well_formed(certificate: Certificate | None) -> bool:

@@ -8,6 +8,7 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import fdesign_cvx as fd
+from tests.tables.format_1_problems import PROBLEMS
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format_1"
 TABLE = pd.DataFrame([[0, 0, 0], [1, 0, 0], [0, 2, 1]], list("abc"), ["früh", "noon", "late"])
@@ -41,6 +42,9 @@ def contents(record):
         (labelled(pd.date_range("2024-01-01", periods=3)), fd.solve),
         (TIMBER, lambda f: fd.solve(f, criterion="A")),
         (TIMBER, lambda f: fd.plan(f, 4, criterion="D")),
+        (TIMBER, lambda f: fd.plan(f, 4, criterion="I", noise=[1, 2, 3, 1, 2, 3])),
+        (FINITE, lambda f: fd.solve(f, noise=fd.noise.Poisson())),
+        (FINITE, lambda f: fd.plan(f, 5, noise=fd.noise.Normal(sd=0.1, cv=0.2))),
     ],
 )
 def test_a_design_comes_back_whole_and_still_holds(functions, make, tmp_path):
@@ -48,7 +52,9 @@ def test_a_design_comes_back_whole_and_still_holds(functions, make, tmp_path):
     fd.save_design(design, tmp_path / "design.json", functions=functions)
     loaded = fd.load_design(tmp_path / "design.json")
     assert type(loaded) is type(design)
-    np.testing.assert_equal(contents(loaded), contents(design))
+    assert loaded.problem.lines == design.problem.lines
+    assert not loaded.problem.differences(design.problem)
+    np.testing.assert_equal(contents(loaded) | {"problem": None}, contents(design) | {"problem": None})
     assert fd.verify(functions, loaded).holds
 
 
@@ -69,9 +75,11 @@ def test_format_1_stays_readable(caplog):
     assert "other numbers" in caplog.text
 
 
-@pytest.mark.parametrize("name", ["design.json", "plan.json"])
+@pytest.mark.parametrize("name", ["design.json", "plan.json", None])
 def test_any_damage_is_refused_or_fails_to_verify_without_a_crash(name, tmp_path):
-    saved, path, refused = json.loads((FORMAT_1 / name).read_bytes()), tmp_path / "damaged.json", 0
+    path, refused = tmp_path / "damaged.json", 0
+    fd.save_design(fd.plan(FINITE, 4, noise=0.1), path, functions=FINITE)
+    saved = json.loads((FORMAT_1 / name if name else path).read_bytes())
     for key in saved:
         for damage in "x", -1, 1e300, None, [], [[7]], {"a": 1}, [0, 1, 2, 3]:
             path.write_text(json.dumps(saved | {key: damage}))
@@ -86,7 +94,7 @@ def test_any_damage_is_refused_or_fails_to_verify_without_a_crash(name, tmp_path
     ("edit", "message"),
     [
         (lambda text: text[:200], "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
         (lambda text: text.replace('"weights"', '"w"'), "no 'weights'"),
         (lambda text: "[1, 2]", "not a saved design"),
     ],
@@ -104,7 +112,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     (path := tmp_path / "design.json").write_text("old")
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(fd.InputError, match="No space"):
-        fd.save_design(fd.solve(FINITE), path)
+        fd.save_design(fd.solve(FINITE), path, overwrite=True)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("design.json", "old")]
 
 
@@ -118,3 +126,47 @@ def test_a_singular_plan_still_says_so_after_loading(tmp_path):
     fd.save_design(plan := fd.plan(slope, 4), tmp_path / "plan.json")
     assert plan.singular
     assert fd.load_design(tmp_path / "plan.json").singular
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_format_1_of_every_class_opens_whole_and_holds(name, tmp_path):
+    functions, old = PROBLEMS[name][0](), json.loads((FORMAT_1 / f"{name}.json").read_bytes())
+    design = fd.load_design(FORMAT_1 / f"{name}.json")
+    assert design.status == ("converged" if name == "parametric" else old["status"])
+    assert fd.verify(functions, design).problems == ()
+    fd.save_design(design, tmp_path / "again.json")
+    new = json.loads((tmp_path / "again.json").read_bytes())
+    assert [key for key in old if old[key] != new.get(key) and key not in ("version", "status", "fingerprint")] == []
+
+
+def test_the_d_of_format_1_stays_the_full_d():
+    functions, design = PROBLEMS["full_d"][0](), fd.load_design(FORMAT_1 / "full_d.json")
+    full = np.linalg.det(functions.features.T * design.weights @ functions.features) ** (-1 / 3)
+    assert fd.evaluate(functions, design).value == pytest.approx(full)
+
+
+def test_a_saved_design_knows_its_table_but_not_its_last_digit_or_the_order_of_points(tmp_path):
+    fd.save_design(fd.solve(FINITE), path := tmp_path / "design.json", functions=FINITE)
+    design = fd.load_design(path)
+    for same in TABLE * (1 + 1e-15), TABLE.iloc[:, ::-1]:
+        assert fd.verify(fd.FiniteClass(same), design).holds
+    bracket = fd.verify(fd.FiniteClass(2 * TABLE), design)
+    assert (bracket.holds, bracket.lower, bracket.upper) == (False, pytest.approx(2), pytest.approx(2))
+    assert "other numbers" in bracket.problems[0]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"counts": [1, 1, 0, 1]},
+        {"certified": False},
+        {"standard_error": 0.01},
+        {"coordinates": {"wood": ["ash"] * 6, "load": [0, 1, 2] * 2}},
+        {"coordinates": {"wood": ["oak"] * 3 + ["ash"] * 3, "load": [0, 1, 3] * 2}},
+        {"problem": {"lines": [], "facts": {"noise": {"kind": "Normal", "sd": 2, "cv": 0}}}},
+    ],
+)
+def test_an_edited_plan_does_not_hold(edit, tmp_path):
+    fd.save_design(fd.plan(TIMBER, 4, criterion="D", noise=1), path := tmp_path / "plan.json")
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | edit))
+    assert not fd.verify(TIMBER, fd.load_design(path)).holds

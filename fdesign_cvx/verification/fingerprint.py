@@ -1,0 +1,42 @@
+"""A few numbers by which a saved design knows its table again."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import blocks
+from ..classes.protocols import Tabular
+from ..description import Description
+
+FACT = "numbers"
+GOLDEN = (5**0.5 - 1) / 2
+
+
+def fingerprint(functions: Any) -> Description:
+    """Return weighted sums of a class's tables, as a fact; nothing if it was not made from a table.
+
+    Unlike a hash, they survive the last digit in which readers differ, and another order of the points.
+    """
+    if isinstance(functions, Tabular):
+        tables = [functions.values, functions.targets]
+    elif getattr(functions, "samples", None) is not None:
+        tables = [functions.samples]
+    elif functions.describe().facts.get("class") == "linear":
+        tables = [functions.features.T, functions.targets.T]
+    else:
+        return Description()
+    return Description(facts={FACT: [_sums(table) for table in tables]})
+
+
+def _sums(table: np.ndarray) -> list[float]:
+    """``table`` has a column for each point."""
+    shares = _shares(len(table))
+    by_point = np.sum([shares[rows] @ table[rows].astype(float) for rows in blocks(*table.shape, 1 << 20)], axis=0)
+    sizes = np.sort(np.abs(by_point))
+    shares = _shares(len(sizes))
+    return [float(shares @ sizes), float(shares @ (np.sort(by_point.clip(0)) + sizes))]
+
+
+def _shares(count: int) -> np.ndarray:
+    """Return distinct positive weights that sum to about 1, and are the same on every machine."""
+    return (0.5 + np.arange(count) * GOLDEN % 1) / count
