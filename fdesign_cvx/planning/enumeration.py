@@ -2,91 +2,98 @@
 
 import numpy as np
 
-from ..arrays import Indices, blocks, reciprocal, smallest
-from .game_loss import GameLoss
-from .limits import ROUNDING, CountLimits
-from .linear_loss import LinearLoss
-from .search import PlanSearch
+from ..arrays import Indices, reciprocal, smallest
+from .limits import OVERSTEP, CountLimits
+from .moves import Game
+from .search import TIED, PlanSearch
 
-MOST_CELLS = 3_000_000
-MOST_WORK = 1e8  # for scoring all the plans of a linear class, roughly in nanoseconds
-MOST_JUDGED = 60
-
-
-def prove_by_listing(search: PlanSearch) -> bool:
-    """If the plans are few enough, leave the best of them all in ``search``. Say whether that was done."""
-    limits, plan_loss = search.limits, search.plan_loss
-    slots = min(int(np.count_nonzero(limits.caps - limits.existing)), limits.runs)
-    if limits.log_size() > np.log(MOST_CELLS / slots):
-        return False
-    if isinstance(plan_loss, GameLoss):
-        return _strike_out(search, plan_loss)
-    return isinstance(plan_loss, LinearLoss) and _score_all(search, plan_loss)
+MOST_CELLS = 3_000_000  # of the list
+MOST_WORK = 1e8  # for scoring all the plans, roughly in nanoseconds
+MOST_EVALUATED = 60  # plans whose true loss is worked out before the proof is given up
+STRIKING_CELLS = 30_000_000  # that the rows of one round may visit
+ROW_CELLS = 10  # making a row costs as much as this many cells for each point
+ROWS_PER_ROUND = 10, 1000
 
 
-def _score_all(search: PlanSearch, plan_loss: LinearLoss) -> bool:
-    """Bound the loss of every plan from below, and judge those that may be the best."""
-    limits, rank = search.limits, plan_loss.whitened.rank
-    made = limits.existing.nonzero()[0]
-    targets = len(plan_loss.hard) if plan_loss.criterion.is_maximum else rank
-    cells = rank * (targets + min(limits.runs, len(limits.caps)) + len(made) + rank)
-    if limits.log_size() > np.log(MOST_WORK / (1000 + cells * plan_loss.criterion.swap_model.cell_work)):
+def prove_by_scoring(search: PlanSearch) -> bool:
+    """If the plans are few enough, bound the loss of each from below, and evaluate those that may be the best.
+
+    Say whether that has left the best of them all in ``search``.
+    """
+    limits = search.limits
+    if not _can_be_listed(limits) or np.exp(limits.log_size()) * search.plan_loss.listing_work(limits) > MOST_WORK:
         return False
     points, amounts = _all_plans(limits)
-    points = np.hstack([points, np.tile(made, (len(points), 1))])
-    amounts = np.hstack([amounts, np.tile(limits.existing[made], (len(points), 1))])
-    moves = plan_loss.moves(np.arange(len(limits.caps)), limits.total)
-    floors = np.empty(len(points))
-    for block in blocks(len(points), cells):
-        floors[block] = moves.floors(points[block], amounts[block])
-    for best in smallest(floors, MOST_JUDGED):
-        if floors[best] * (1 + search.relaxed.tol) > search.value:
+    fixed = limits.required.nonzero()[0]
+    points = np.hstack([points, np.tile(fixed, (len(points), 1))])
+    amounts = np.hstack([amounts, np.tile(limits.required[fixed], (len(points), 1))])
+    floors = search.plan_loss.floors(points, amounts)
+    margin = 1 + search.relaxed.tol
+    for best in smallest(floors, MOST_EVALUATED):
+        may_tie = search.tie_break is not None and floors[best] <= search.value * TIED
+        if floors[best] * margin > search.value and not may_tie:
             return True
         search.offer(np.bincount(points[best], amounts[best], len(limits.caps)).astype(np.int64))
-    return len(floors) <= MOST_JUDGED
+    return len(floors) <= MOST_EVALUATED or floors[best] * margin > search.value
 
 
-def _strike_out(search: PlanSearch, plan_loss: GameLoss) -> bool:
-    """Judge the most hopeful plan that the hard differences leave, until they leave none."""
-    limits, counts = search.limits, search.counts
-    assert counts is not None
+def prove_by_striking_out(search: PlanSearch, game: Game) -> bool:
+    """If the plans are few enough, evaluate the most hopeful that the game's rows leave, until they leave none."""
+    limits = search.limits
+    counts = search.counts
+    if counts is None or not _can_be_listed(limits):
+        return False
     points, amounts = _all_plans(limits)
     hopes = np.full(len(points), np.inf)  # each plan's payoff is at most this
-    for _ in range(MOST_JUDGED):
-        batch = np.clip(10 * MOST_CELLS // (points.size + 10 * len(counts)), 10, 1000)
-        for row in plan_loss.hardest_rows(counts / limits.total, batch):
-            hopes = np.minimum(hopes, (np.vecdot(row[points], amounts) + row @ limits.existing) / limits.total)
+    for _ in range(MOST_EVALUATED):
+        batch = np.clip(STRIKING_CELLS // (points.size + ROW_CELLS * len(counts)), *ROWS_PER_ROUND)
+        for row in game.hardest_rows(counts / limits.total, batch):
+            hopes = np.minimum(hopes, (np.vecdot(row[points], amounts) + row @ limits.required) / limits.total)
             kept = hopes > reciprocal(search.value) * (1 + search.relaxed.tol)
             points, amounts, hopes = points[kept], amounts[kept], hopes[kept]
         if not len(hopes) or search.relaxed.clock.expired:
             break
-        counts = limits.existing.copy()
+        counts = limits.required.copy()
         np.add.at(counts, points[hopes.argmax()], amounts[hopes.argmax()])
         search.offer(counts)
     return not len(hopes)
 
 
+def _can_be_listed(limits: CountLimits) -> bool:
+    width = min(int(np.count_nonzero(limits.caps - limits.required)), limits.free_runs)
+    return bool(limits.log_size() <= np.log(MOST_CELLS / max(width, 1)))
+
+
 def _all_plans(limits: CountLimits) -> tuple[Indices, Indices]:
-    """Return each plan as a row of points and a row of the new runs there, padded with zeros."""
-    open_points = np.flatnonzero(limits.caps > limits.existing)
-    room = (limits.caps - limits.existing)[open_points]
-    ahead = np.r_[room[::-1].cumsum()[::-1], 0]  # the room from each point on
+    """Return each plan as a row of points and a row of the runs there beyond those required, padded with zeros."""
+    points, amounts = _within_caps(limits.caps - limits.required, limits.free_runs)
+    is_opened = (amounts > 0) & (limits.required[points] == 0)
+    kept = np.count_nonzero(limits.required) + is_opened.sum(axis=1) <= limits.most_points
+    kept &= ~(is_opened & (amounts < limits.min_per_point)).any(axis=1)
+    for row, bound in zip(limits.matrix, limits.bound):
+        spent, size = (np.vecdot(costs[points], amounts) + costs @ limits.required for costs in (row, np.abs(row)))
+        kept &= spent <= bound + OVERSTEP * size
+    return points[kept], amounts[kept]
+
+
+def _within_caps(caps: Indices, runs: int) -> tuple[Indices, Indices]:
+    """List the ways to place some runs. Each pass gives every partial plan its next point, and the runs there."""
+    open_points = np.flatnonzero(caps)
+    room = caps[open_points]
+    room_ahead = np.r_[room[::-1].cumsum()[::-1], 0]  # from each point on
     points = amounts = np.zeros((1, 0), np.int64)
-    first, left = np.array([0]), np.array([limits.runs])
+    first = np.array([0])  # the earliest point that each partial plan may take next
+    left = np.array([runs])
     while left.any():
-        last = np.searchsorted(-ahead, -left, side="right") - 1
+        last = np.searchsorted(-room_ahead, -left, side="right") - 1  # after this point the runs would not fit
         parent, point = _ranges(first * (left > 0), last * (left > 0))
         left = left[parent]
-        step, amount = _ranges(np.maximum(left > 0, left - ahead[point + 1]), np.minimum(left, room[point]))
+        step, amount = _ranges(np.maximum(left > 0, left - room_ahead[point + 1]), np.minimum(left, room[point]))
         points = np.column_stack([points[parent[step]], open_points[point[step]]])
         amounts = np.column_stack([amounts[parent[step]], amount])
-        first, left = point[step] + 1, left[step] - amount
-    distinct = np.count_nonzero(limits.existing) + ((amounts > 0) & (limits.existing[points] == 0)).sum(axis=1)
-    kept = distinct <= (limits.max_points or len(limits.caps))
-    for row, bound in zip(limits.matrix, limits.bound):
-        spent, size = (np.vecdot(costs[points], amounts) + costs @ limits.existing for costs in (row, np.abs(row)))
-        kept &= spent <= bound + ROUNDING * size
-    return points[kept], amounts[kept]
+        first = point[step] + 1
+        left = left[step] - amount
+    return points, amounts
 
 
 def _ranges(first: Indices, last: Indices) -> tuple[Indices, Indices]:

@@ -1,6 +1,5 @@
-"""Integer programs: any plan that keeps the rules, and a plan that beats a given value."""
+"""Integer programs: any plan that keeps the limits, and a plan that beats a given value."""
 
-import time
 from itertools import count
 
 import numpy as np
@@ -8,31 +7,41 @@ from scipy import sparse
 
 from ..arrays import Floats, Indices, reciprocal
 from ..backends import highs
+from ..clock import Clock
 from ..errors import DesignError, InfeasibleError, argument
 from ..solvers.bounds import BestBounds
-from .game_loss import GameLoss
 from .limits import CountLimits
+from .moves import Game
 from .search import PlanSearch
 
 BATCH = 60  # rows added at a time
-LEAST_SECONDS, DEFAULT_SECONDS = 5, 20  # for finding any plan at all
-QUICK_ROUNDS, QUICK_NODES = 12, 500
-MOST_CELLS = 5_000_000
+DEFAULT_SECONDS = 20  # for finding any plan at all
+LEAST_SECONDS = 5  # the same, when the time limit is nearly spent
+QUICK_ROUNDS = 12  # programs in a proof that was not asked for
+QUICK_NODES = 500  # of each of those
+GENERAL_WEIGHT = 1e-9  # a trace of the optimal weights: of rows that tie on a plan, it picks the harder in general
+MOST_CELLS = 5_000_000  # of a program
 MOST_RUNS = 100_000  # beyond this, one run is lost in the tolerances
 
 
 def find_counts(limits: CountLimits, cover: Floats, seconds: float, nodes: int | None) -> tuple[Indices | None, bool]:
-    """Look for counts within the rules with ``cover @ counts >= 1``. Say also whether it is proved that none exist."""
+    """Look for counts within the limits with ``cover @ counts >= 1``. Say also whether it is proved that none exist."""
     size = len(limits.caps)
-    matrix = sparse.csr_array(np.vstack([np.ones(size), cover, -limits.matrix]))
-    lower = np.r_[limits.total, np.ones(len(cover)), -limits.bound]
+    costs, budgets = _tamed(limits)
+    matrix = sparse.csr_array(np.vstack([np.ones(size), cover, -costs]))
+    lower = np.r_[limits.total, np.ones(len(cover)), -budgets]
     upper = np.r_[limits.total, np.full(len(lower) - 1, np.inf)]
-    least, most = limits.existing, limits.caps
-    if limits.max_points is not None:  # a switch for each point, without which it has no runs
-        switches = [[-sparse.eye_array(size), sparse.diags_array(1.0 * most)], [None, -np.ones((1, size))]]
-        matrix = sparse.block_array([[matrix, None], *switches])
-        lower, upper = np.r_[lower, np.zeros(size), -limits.max_points], np.r_[upper, np.full(size + 1, np.inf)]
-        least, most = np.r_[least, least > 0], np.r_[most, most > 0]
+    least = limits.required
+    most = limits.caps
+    if limits.limits_support:  # a switch for each point: off, it has no runs; on, at least `min_per_point`
+        identity = sparse.eye_array(size)
+        below_cap = [-identity, sparse.diags_array(1.0 * most)]
+        above_least = [identity, -limits.min_per_point * identity]
+        matrix = sparse.block_array([[matrix, None], below_cap, above_least, [None, -np.ones((1, size))]])
+        lower = np.r_[lower, np.zeros(2 * size), -limits.most_points]
+        upper = np.r_[upper, np.full(2 * size + 1, np.inf)]
+        least = np.r_[least, least > 0]
+        most = np.r_[most, most > 0]
     whole = np.ones(len(most), bool)
     solution = highs.minimise(
         0.0 * whole, matrix, (lower, upper), (least, most), integer=whole, seconds=seconds, nodes=nodes
@@ -40,12 +49,26 @@ def find_counts(limits: CountLimits, cover: Floats, seconds: float, nodes: int |
     if solution.x is None:
         return None, solution.finished
     counts = np.rint(solution.x[:size]).astype(np.int64)
-    sound = counts.sum() == limits.total and np.count_nonzero(counts) <= (limits.max_points or size)
-    return counts if sound and limits.hold_for(counts) else None, False
+    return counts if limits.fit(counts) and limits.hold_for(counts) else None, False
+
+
+def _tamed(limits: CountLimits) -> tuple[Floats, Floats]:
+    """Return the constraints without huge entries, beside which the others would be lost in the solver's tolerance.
+
+    One run at such a point breaks its constraint, or meets it, whatever the others do; so does a smaller entry.
+    """
+    costs = limits.matrix
+    budgets = limits.bound[:, None]
+    breaking = np.abs(budgets) - limits.total * costs.min(axis=1, keepdims=True, initial=0)
+    costs = np.minimum(costs, np.where(breaking > 0, 2 * breaking, np.inf))
+    meeting = np.abs(budgets) + limits.total * costs.max(axis=1, keepdims=True, initial=0)
+    costs = np.maximum(costs, np.where(meeting > 0, -2 * meeting, -np.inf))
+    exponents = -np.frexp(np.abs(costs).max(axis=1))[1]
+    return np.ldexp(costs, exponents[:, None]), np.ldexp(limits.bound, exponents)
 
 
 def any_plan(limits: CountLimits, relaxed: BestBounds) -> Indices:
-    """Return counts that keep all the rules, for when exchanges have found none."""
+    """Return counts that keep all the limits, for when exchanges have found none."""
     columns = _representatives(limits)
     seconds = max(relaxed.clock.left, LEAST_SECONDS) if relaxed.clock.is_limited else DEFAULT_SECONDS
     found, proved = find_counts(limits.on(columns), np.empty((0, len(columns))), seconds, None)
@@ -60,31 +83,34 @@ def any_plan(limits: CountLimits, relaxed: BestBounds) -> Indices:
 
 
 def _representatives(limits: CountLimits) -> Indices:
-    """Of points that the rules treat alike, keep only as many as one plan could need."""
+    """Of points that the limits treat alike, keep only as many as one plan could need."""
     kinds = np.unique(np.vstack([limits.existing, limits.caps, limits.matrix]), axis=1, return_inverse=True)[1].ravel()
     order = kinds.argsort(kind="stable")
     earlier = np.arange(len(order)) - np.searchsorted(kinds[order], kinds[order])
     return np.sort(order[(earlier * limits.caps[order].astype(float) < limits.total) | (limits.existing[order] > 0)])
 
 
-def prove_by_program(search: PlanSearch, plan_loss: GameLoss, seconds: float) -> bool:
+def prove_by_program(search: PlanSearch, game: Game, seconds: float) -> bool:
     """Ask for a plan that beats the best on a few differences, and add those it fails on, until there is none.
 
     Given infinite ``seconds``, it gives up after a fixed number of rounds and nodes.
     """
-    limits, relaxed, counts = search.limits, search.relaxed, search.counts
-    deadline, timed = time.perf_counter() + seconds, seconds < np.inf
-    rows, asked = plan_loss.hardest_rows(search.weights, BATCH), None
-    for _ in count() if timed else range(QUICK_ROUNDS):
-        left = deadline - time.perf_counter()
-        if counts is None or left <= 0 or rows.size > MOST_CELLS or limits.total > MOST_RUNS:
+    limits = search.limits
+    counts = search.counts
+    clock = Clock(seconds)
+    rows = game.hardest_rows(search.weights, BATCH)
+    asked = None
+    for _ in count() if clock.is_limited else range(QUICK_ROUNDS):
+        if counts is None or clock.expired or rows.size > MOST_CELLS or limits.total > MOST_RUNS:
             break
-        weights = counts / limits.total + 1e-9 * search.weights  # of rows that tie, take the harder in general
-        rows = np.unique(np.vstack([rows, plan_loss.hardest_rows(weights, BATCH)]), axis=0)
-        if asked == (asked := (len(rows), before := search.value)):  # rounding errors have stalled it
+        weights = counts / limits.total + GENERAL_WEIGHT * search.weights
+        rows = np.unique(np.vstack([rows, game.hardest_rows(weights, BATCH)]), axis=0)
+        before = search.value
+        if asked == (len(rows), before):  # rounding errors have stalled it
             break
-        cover = _covering(rows, limits.total, reciprocal(before) * (1 + relaxed.tol))
-        counts, proved = find_counts(limits, cover, left, None if timed else QUICK_NODES)
+        asked = len(rows), before
+        cover = _covering(rows, limits.total, reciprocal(before) * (1 + search.relaxed.tol))
+        counts, proved = find_counts(limits, cover, max(clock.left, 0), None if clock.is_limited else QUICK_NODES)
         if proved:
             return True
         if counts is not None and search.offer(counts) < before:

@@ -5,25 +5,31 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Indices, smallest, spread_sample
+from ..arrays import Floats, Indices, blocks, smallest, spread_sample
 from ..criteria.swaps import JITTER
 from ..errors import NotEstimableError, argument
 from ..problem import Problem
 from .limits import CountLimits
 from .linear_moves import LinearMoves
+from .moves import PlanLoss
 
 FEW_TARGETS = 1000  # up to here, all the targets are in the pool from the start
 FIRST_TARGETS = 200  # beyond, it starts with a sample
 NEW_TARGETS = 50  # the hardest of each plan join it
+SMOOTH_WORK = 2e8  # of a search, roughly in nanoseconds
+MAXIMUM_WORK = 5e8  # the same for a maximum, whose steps are dearer
+FLOOR_WORK = 1000  # for scoring a listed plan, however small
+IN_NULL_SPACE = 1e-7  # a smaller share of the targets is a rounding error
 
 
-class LinearLoss:
+class LinearLoss(PlanLoss):
     """A criterion of the information matrix, with a pool of the targets that plans have found hard."""
 
     def __init__(self, problem: Problem, limits: CountLimits) -> None:
         """Raise at once if the runs are too few for the rank that is needed."""
         assert problem.linear is not None
         self.problem = problem
+        self.total = limits.total
         self.whitened = problem.whitened
         self.criterion = problem.loss
         targets = len(self.whitened.targets)
@@ -44,17 +50,22 @@ class LinearLoss:
             raise NotEstimableError(
                 f"{argument('max_points', limits.max_points)} cannot identify {what}; allow at least {points}, {ridge}."
             )
+        if limits.min_per_point > 1 and limits.free_runs < needed * limits.min_per_point:
+            runs = limits.runs - limits.free_runs + needed * limits.min_per_point
+            raise NotEstimableError(
+                f"With {argument('min_per_point', limits.min_per_point)}, {limits.runs} runs cannot identify {what}; "
+                f"ask for at least {runs}, lower it, {ridge}."
+            )
 
     @property
     def work(self) -> float:
-        return 5e8 if self.criterion.is_maximum else 2e8  # its steps are dearer
+        return MAXIMUM_WORK if self.criterion.is_maximum else SMOOTH_WORK
 
     @property
     def smooth(self) -> bool:
         return self.criterion.is_smooth
 
     def smooth_equivalent(self) -> Self | None:
-        """Return the same problem under a smooth criterion with the same optimal weights, if there is one."""
         if (criterion := self.criterion.smooth_equivalent(self.whitened)) is None:
             return None
         other = copy(self)
@@ -62,7 +73,6 @@ class LinearLoss:
         return other
 
     def is_singular(self, counts: Indices) -> bool:
-        """Say whether a plan leaves some parameter unknown."""
         return bool(self.whitened.information(1.0 * counts).null_space.size)
 
     def _shortfall(self, counts: Indices) -> int:
@@ -74,7 +84,7 @@ class LinearLoss:
         if not self.criterion.heeds_targets or whitened.predicts_points or not null_space.size:
             return null_space.shape[1]
         root = whitened.target_root
-        return int(np.linalg.matrix_rank(null_space.T @ root, tol=1e-7 * np.linalg.norm(root)))
+        return int(np.linalg.matrix_rank(null_space.T @ root, tol=IN_NULL_SPACE * np.linalg.norm(root)))
 
     def evaluate(self, counts: Indices) -> tuple[float, str]:
         information = self.whitened.information(counts / counts.sum())
@@ -83,9 +93,6 @@ class LinearLoss:
         variances = self.whitened.variances(information)
         self.hard = np.union1d(self.hard, smallest(-variances, NEW_TARGETS))
         return float(variances.max()), str(self.problem.hardest_target(variances))
-
-    def recall(self, counts: Indices) -> tuple[float, str]:
-        return self.evaluate(counts)
 
     def appeal(self, weights: Floats) -> Floats:
         information = self.whitened.information(weights)
@@ -96,3 +103,20 @@ class LinearLoss:
     def moves(self, columns: Indices, total: int) -> LinearMoves:
         whitened = self._condensed or self.criterion.condensed(self.whitened, self.hard)
         return LinearMoves(whitened.on(columns), self.criterion, total)
+
+    def listing_work(self, limits: CountLimits) -> float:
+        points = min(limits.runs, len(limits.caps)) + int(np.count_nonzero(limits.existing))
+        return FLOOR_WORK + self._cells(points) * self.criterion.swap_model.cell_work
+
+    def floors(self, points: Indices, amounts: Indices) -> Floats:
+        moves = self.moves(np.arange(len(self.whitened.points)), self.total)
+        floors = np.empty(len(points))
+        for block in blocks(len(points), self._cells(points.shape[1])):
+            floors[block] = moves.floors(points[block], amounts[block])
+        return floors
+
+    def _cells(self, points: int) -> int:
+        """Count the numbers that it takes to score a plan on so many points."""
+        rank = self.whitened.rank
+        targets = len(self.hard) if self.criterion.is_maximum else rank
+        return rank * (targets + points + rank)

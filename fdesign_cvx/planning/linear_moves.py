@@ -10,6 +10,14 @@ from .moves import Effects, supports
 
 NEARLY_SINGULAR = 1e6  # a variance that only the jitter keeps finite
 
+# The work of a step, roughly in nanoseconds.
+PLAN_WORK = 3e3  # for each plan, however small
+FACTOR_WORK = 80  # for each entry of its inverse root
+COPY_WORK = 2  # for each entry of a vector that is multiplied by that root
+PRODUCT_WORK = 0.06  # for each multiplication in that product
+MOVE_WORK = 3  # for each move
+CROSS_WORK = 0.03  # for each move and feature
+
 
 class LinearMoves:
     """A linear problem on some of its points and targets, for plans of ``total`` runs."""
@@ -37,16 +45,21 @@ class LinearMoves:
         return Effects(self._confirmed(plans, losses, swaps.leverages, record), scores, work)
 
     def _work(self, roots: InverseRoots, used: int, sources: int) -> float:
+        """Estimate the work of weighing the moves from one plan."""
         rank, points = self.model.points.shape
-        vector = 2 * rank + 0.06 * roots.matrix[0].size * (1 if roots.axes is None else 2)
-        swaps = 3e3 + 80 * roots.matrix[0].size + used * vector + points * (vector + sources * (3 + 0.03 * rank))
-        return self.model.work(swaps, vector)
+        entries = roots.matrix[0].size
+        products = 1 if roots.axes is None else 2
+        vector_work = COPY_WORK * rank + PRODUCT_WORK * entries * products
+        moves_work = points * sources * (MOVE_WORK + CROSS_WORK * rank)
+        swaps_work = PLAN_WORK + FACTOR_WORK * entries + (used + points) * vector_work + moves_work
+        return self.model.work(swaps_work, vector_work)
 
     def _confirmed(self, plans: Indices, losses: Floats, leverages: Floats, record: float) -> Floats:
         """Check each nearly singular plan that claims a record: the jitter may hide that it misses a target."""
         doubtful = (losses < record) & (leverages.max(axis=1) * self.total > NEARLY_SINGULAR)
         for row in doubtful.nonzero()[0]:
-            true = self.criterion.loss(self.whitened, self.whitened.information(plans[row] / self.total))
+            true_loss = self.criterion.loss(self.whitened, self.whitened.information(plans[row] / self.total))
+            # An infinite loss stays finite here, so that the walk can still tell which plans are less singular.
             with np.errstate(over="ignore"):
-                losses[row] = true if true < np.inf else losses[row] * NEARLY_SINGULAR
+                losses[row] = true_loss if true_loss < np.inf else losses[row] * NEARLY_SINGULAR
         return losses

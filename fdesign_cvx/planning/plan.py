@@ -7,27 +7,14 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Nu0, Seed
-from ..backends.threads import serial_blas
 from ..classes.base import FunctionClass, require_class
 from ..clock import Clock
 from ..criteria import Criterion
-from ..errors import DesignError, Interrupted, NotEstimableError, argument
 from ..problem import Problem
-from ..results import Status
 from ..results.plan import Plan
-from ..solvers.bounds import BestBounds
-from ..solvers.solve import run
-from ..solvers.working_set import solve_by_generation
-from .game_loss import GameLoss
-from .limits import CountLimits, count_limits
-from .linear_loss import LinearLoss
-from .moves import PlanLoss
+from .checked_limits import count_limits
+from .listed import plan_on_list
 from .rounding import MOST_RUNS
-from .search import PlanSearch
-from .stages import find_best
-
-RELAXATION_SHARE = 0.5  # of a time limit, for the optimal weights
-BLIND = 1e12  # a search finds members that agree on the runs only up to rounding, so this V stands for infinity
 
 
 def plan(
@@ -39,6 +26,7 @@ def plan(
     criterion: str | Criterion = "G",
     existing: Any = None,
     max_per_point: Any = None,
+    min_per_point: int | None = None,
     max_points: int | None = None,
     constraints: Sequence[Any] = (),
     time_limit: float | None = None,
@@ -63,10 +51,12 @@ def plan(
     criterion
         ``"G"`` is V. Linear classes also take ``"D"``, ``"A"``, ``"E"`` and ``"I"``.
     existing
-        The runs already made: a count for each point, a mapping from label to count, or an earlier `Plan`. The three
+        The runs already made: a count for each point, a mapping from label to count, or an earlier `Plan`. The four
         limits below count them too.
     max_per_point
         The most runs at a point: one number (1 chooses distinct points), one for each point, or a mapping.
+    min_per_point
+        The fewest runs at any point that is used.
     max_points
         The most distinct points.
     constraints
@@ -100,65 +90,6 @@ def plan(
     clock = Clock.start(time_limit)
     require_class(functions)
     runs = checks.whole("runs", runs, most=MOST_RUNS)
-    limits = count_limits(functions.points, runs, existing, max_per_point, max_points, constraints)
+    limits = count_limits(functions.points, runs, existing, max_per_point, max_points, constraints, min_per_point)
     problem = Problem.checked(functions, noise=noise, criterion=criterion, nu0=nu0, runs=limits.total)
-    relaxed = BestBounds(problem.within(limits.relaxed()), clock=clock.share(RELAXATION_SHARE))
-    certified = problem.measured.certified
-    with serial_blas():
-        plan_loss = _relax(relaxed, limits)
-        relaxed.clock = clock
-        assert relaxed.weights is not None
-        search = PlanSearch(plan_loss, limits, relaxed, relaxed.weights, np.random.default_rng(seed))
-        try:
-            proved = find_best(search)
-        except KeyboardInterrupt:
-            if search.value == np.inf:
-                raise
-            raise Interrupted(_result(search, Status.TIME_LIMIT)) from None
-        if search.value >= (np.inf if certified or problem.nu0 else BLIND):
-            raise _too_few(search, proved)
-        unproved = Status.TIME_LIMIT if relaxed.clock.expired else Status.HEURISTIC
-        return _result(search, Status.OPTIMAL if proved and certified else unproved)
-
-
-def _relax(relaxed: BestBounds, limits: CountLimits) -> PlanLoss:
-    """Find the optimal weights, and return the loss of plans."""
-    if relaxed.problem.linear is not None:
-        plan_loss = LinearLoss(relaxed.problem, limits)
-        run(relaxed)
-        return plan_loss
-    oracle = relaxed.functions.oracle(
-        relaxed.problem.nu0
-    )  # one for both stages, since it may remember what it has found
-    solve_by_generation(relaxed, oracle)
-    assert relaxed.weights is not None
-    return GameLoss(oracle, relaxed.weights)
-
-
-def _too_few(search: PlanSearch, proved: bool) -> DesignError:
-    limits = search.limits
-    runs = f"{limits.total} runs" + (f" on {limits.max_points} points" if limits.max_points else "")
-    linear = isinstance(search.plan_loss, LinearLoss)
-    goal = "estimates all that is asked" if linear else "tells all the members apart"
-    example = f" (the best misses {search.hardest})" if search.hardest and not linear else ""
-    advice = f"{example}. Ask for more runs, relax the limits, or set {argument('nu0')} > 0."
-    if proved:
-        return NotEstimableError(f"No plan of {runs} within the limits {goal}{advice}")
-    return DesignError(f"The search found no plan of {runs} within the limits that {goal}{advice}")
-
-
-def _result(search: PlanSearch, status: Status) -> Plan:
-    counts, relaxed, plan_loss = search.counts, search.relaxed, search.plan_loss
-    assert counts is not None
-    return Plan(
-        **relaxed.settings(),
-        counts=counts - search.limits.existing,
-        total_counts=counts,
-        weights=counts / counts.sum(),
-        value=search.value,
-        lower_bound=min(relaxed.lower_bound, search.value),
-        standard_error=relaxed.problem.standard_error(counts / counts.sum(), search.value, counts.sum()),
-        status=status,
-        singular=isinstance(plan_loss, LinearLoss) and plan_loss.is_singular(counts),
-        hardest=search.hardest,
-    )
+    return plan_on_list(problem, limits, clock, np.random.default_rng(seed))

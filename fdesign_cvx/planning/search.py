@@ -1,5 +1,6 @@
-"""The search among plans: walk on a problem that is cut down to size, and judge what is found on the whole."""
+"""The search among plans: walk on a problem that is cut down to size, and evaluate what is found on the whole."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,15 +14,28 @@ from .limits import CountLimits
 from .moves import PlanLoss
 from .tabu import BETTER, STEP_WORK, TabuSearch
 
-STEPS = 5000  # the most by default; a large problem runs out of work sooner
-SMOOTH_STEPS = 55  # a smooth loss needs only this many times the logarithm of the number of plans
-PATIENCE = 30, 100  # the fewest and the most steps without a gain that end a walk
+#: Ranks plans of equal loss by their total counts; the lowest wins.
+TieBreak = Callable[[Indices], float]
+
+MOST_STEPS = 5000  # by default; a large problem runs out of work sooner
+STEPS_PER_PLAN = 10  # a tiny problem needs only this many times the number of its plans
+STEPS_PER_LOG_SIZE = 55  # and a smooth loss only this many times the logarithm of that number
+FEW_STEPS = 3000  # a smooth problem that deserves no more is best served by short descents alone
+LONG_PATIENCE = 30, 100  # the fewest and the most steps without a gain that end a walk
+PATIENCE_PER_POINT = 3  # between those, for each point with new runs
 SHORT_PATIENCE = 2  # the same, for a descent from a fresh start
+FRESH_PER_WALK = 3  # descents are so much shorter than walks that more of them are stacked
+WALKING_SHARE = 1 / 3  # of the steps, before fresh descents take over
+FIRST_WALK_SHARE = 1 / 4  # of the default work, which a first walk may always spend, lest it stop half way down
 ROUNDS = 30  # how often the problem may be cut anew, by default
 WIDTH = 350  # a cut-down problem has up to three times this many points, beside those in use
 SCREENED = 10_000  # of very many points, how many are tried as the end of a move
-STACK_WORK, MOST_STACKED = 2e6, 32  # plans are stacked until a step costs this much
+STACK_WORK = 2e6  # plans are stacked until a step costs this much, which hides NumPy's overhead
+MOST_STACKED = 32
 MISLEADING = 1 + 1e-5  # a true loss this much above the estimate shows that a hard difference or target was missing
+TIED = 1 + 1e-9  # losses within this factor differ only by rounding errors
+TIE_WALKS = 40  # walks that look for other plans with the best loss
+TIE_SHARE = 1 / 4  # of the default work, for those
 
 
 class Budget(NamedTuple):
@@ -41,6 +55,7 @@ class PlanSearch(Incumbent):
     relaxed: BestBounds
     weights: Floats
     rng: np.random.Generator
+    tie_break: TieBreak | None = None
 
     @property
     def counts(self) -> Indices | None:
@@ -55,9 +70,16 @@ class PlanSearch(Incumbent):
         value, hardest = self.plan_loss.evaluate(counts)
         if self.counts is not None and not self.relaxed.functions.certified:
             self.revise(*self.plan_loss.recall(self.counts))
-        if (self.counts is None or value < self.value) and self.limits.hold_for(counts):
+        if self.limits.hold_for(counts) and self._is_better(counts, value):
             self.keep(counts, value, hardest)
         return value
+
+    def _is_better(self, counts: Indices, value: float) -> bool:
+        if self.counts is None or value * TIED < self.value:
+            return True
+        if self.tie_break is None or not value <= self.value * TIED < np.inf:
+            return False
+        return self.tie_break(counts) < self.tie_break(self.counts)
 
     def improve(self, start: Indices, effort: float = 1.0, reserve: float = 0.0) -> None:
         """Walk from ``start``, then from kicks of the best plan, until the effort or all but ``reserve`` s is spent."""
@@ -65,58 +87,89 @@ class PlanSearch(Incumbent):
             return
         budget = Budget(effort * self.plan_loss.work, effort * self._steps, reserve)
         for _ in range(int(max(effort, 1) * ROUNDS)):
-            if self.closed or not self._has_time(budget):
+            if self.closed or not self._has_time(reserve):
                 return
             columns = self._promising(start)
             tabu = self._tabu_search(columns)
-            if (reached := self._explore(tabu, columns, start, budget)) is None:
+            reached = self._explore(tabu, columns, start, budget)
+            if reached is None:
                 return
-            start, budget = reached, Budget(budget.work - tabu.work, budget.steps - tabu.steps, reserve)
+            start = reached
+            budget = Budget(budget.work - tabu.work, budget.steps - tabu.steps, reserve)
+
+    def break_ties(self) -> None:
+        """Look for other plans with the best loss, and keep the one that the `tie_break` likes most."""
+        if self.tie_break is None or self.counts is None or not 0 < self.value < np.inf or not self._has_time(0):
+            return
+        columns = self._promising(self.counts)
+        tabu = self._tabu_search(columns)
+
+        def go_on() -> bool:
+            return tabu.work < TIE_SHARE * self.plan_loss.work and self._has_time(0)
+
+        for _ in range(TIE_WALKS):
+            found, loss = tabu.best_from(tabu.kicked(self.counts[columns], 1), LONG_PATIENCE[0], go_on)
+            if loss <= self.value * MISLEADING:
+                self.offer(self._on_all_points(found, columns))
+            if not go_on():
+                return
 
     @property
     def _steps(self) -> float:
         """How many steps the problem deserves."""
         log_size = self.limits.log_size()
-        return min(STEPS, 10 * np.exp(min(log_size, 20)), SMOOTH_STEPS * log_size if self.plan_loss.smooth else np.inf)
+        steps = min(MOST_STEPS, STEPS_PER_PLAN * np.exp(min(log_size, np.log(MOST_STEPS))))
+        return min(steps, STEPS_PER_LOG_SIZE * log_size) if self.plan_loss.smooth else steps
 
-    def _has_time(self, budget: Budget) -> bool:
-        return self.relaxed.clock.left > budget.reserve or self.value == np.inf
+    def _has_time(self, reserve: float) -> bool:
+        return self.relaxed.clock.left > reserve or self.value == np.inf
 
     def _tabu_search(self, columns: Indices) -> TabuSearch:
-        return TabuSearch(
-            self.plan_loss.moves(columns, self.limits.total), self.limits.on(columns), self.rng, self.value
-        )
+        moves = self.plan_loss.moves(columns, self.limits.total)
+        return TabuSearch(moves, self.limits.on(columns), self.rng, self.value)
+
+    def _on_all_points(self, found: Indices, columns: Indices) -> Indices:
+        counts = np.zeros(len(self.weights), np.int64)
+        counts[columns] = found
+        return counts
 
     def _explore(self, tabu: TabuSearch, columns: Indices, start: Indices, budget: Budget) -> Indices | None:
         """Search one cut-down problem. Return a plan from which to start a new round, or None if the search is over."""
+        work_limit = max(budget.work, FIRST_WALK_SHARE * self.plan_loss.work)
 
-        def go_on() -> bool:  # the first walk may overdraw the budget, lest a large problem stop half way down
-            limit = budget.work if copies else max(budget.work, self.plan_loss.work / 4)
-            return tabu.work < limit and self._has_time(budget)
+        def go_on() -> bool:
+            return tabu.work < work_limit and self._has_time(budget.reserve)
 
-        plans, bar, copies = start[None, columns], self.value, 0
-        home = (start if self.counts is None else self.counts)[columns]
-        small = self.plan_loss.smooth and self._steps < STEPS * 0.6
-        long_patience = int(np.clip(3 * np.count_nonzero(home - tabu.limits.existing), *PATIENCE))
-        patience = SHORT_PATIENCE if small else long_patience
+        is_cut_down = len(columns) < np.count_nonzero(self.limits.caps)
+        is_easy = self.plan_loss.smooth and self._steps < FEW_STEPS
+        home = (start if self.counts is None else self.counts)[columns]  # the plan that is kicked
+        long_patience = int(np.clip(PATIENCE_PER_POINT * np.count_nonzero(home - tabu.limits.existing), *LONG_PATIENCE))
+        patience = SHORT_PATIENCE if is_easy else long_patience
+        plans = start[None, columns]
+        record = self.value
+        copies = 0
         while True:
             found, loss = tabu.best_from(plans, patience, go_on)
-            counts = np.zeros_like(start)
-            counts[columns] = found
-            promising = loss < bar * BETTER or (self.counts is None and tabu.limits.hold_for(found))
-            if promising and (counts != start).any():
+            counts = self._on_all_points(found, columns)
+            is_first = self.counts is None and tabu.limits.hold_for(found)
+            if (loss < record * BETTER or is_first) and (counts != start).any():
                 misled = self.offer(counts) > loss * MISLEADING
-                if misled or self.closed or not go_on() or len(columns) < np.count_nonzero(self.limits.caps):
+                if misled or is_cut_down or self.closed or not go_on():
                     return counts
-                bar = loss
-            home = found if loss * BETTER <= bar else home
-            if tabu.work >= budget.work or tabu.steps >= budget.steps or not go_on():
+                record = loss
+            if loss * BETTER <= record:
+                home = found
+            work_limit = budget.work
+            if tabu.steps >= budget.steps or not go_on():
                 return None
-            copies = copies or int(np.clip(STACK_WORK / max(tabu.work / tabu.steps - STEP_WORK, 1), 1, MOST_STACKED))
+            copies = copies or _stack_size(tabu)
             # Long walks miss an optimum with a narrow basin. Where steps are cheap, many fresh descents find it.
-            afresh = copies == MOST_STACKED and (small or tabu.steps > budget.steps / 3)
-            patience = SHORT_PATIENCE if afresh else long_patience
-            plans = tabu.kicked(home, 3 * copies, self.weights[columns]) if afresh else tabu.kicked(home, copies)
+            if copies == MOST_STACKED and (is_easy or tabu.steps > WALKING_SHARE * budget.steps):
+                plans = tabu.kicked(home, FRESH_PER_WALK * copies, self.weights[columns])
+                patience = SHORT_PATIENCE
+            else:
+                plans = tabu.kicked(home, copies)
+                patience = long_patience
 
     def _promising(self, counts: Indices) -> Indices:
         """Choose the points to work on: those in use, the heavy ones, the best to move to, and some at random."""
@@ -129,7 +182,8 @@ class PlanSearch(Incumbent):
         columns: Indices = open_points
         if len(open_points) > 2 * SCREENED:
             columns = union(used, self._near_optimum, self._appealing(counts / self.limits.total))
-        tabu, plans = self._tabu_search(columns), counts[None, columns]
+        tabu = self._tabu_search(columns)
+        plans = counts[None, columns]
         options = tabu.options(plans)
         scores = np.where(options.allowed, tabu.moves.effects(plans, options, self.value).scores, np.inf)[0]
         best = [columns[smallest(row, 1 + WIDTH // len(scores))] for row in scores]
@@ -141,3 +195,9 @@ class PlanSearch(Incumbent):
 
     def _appealing(self, weights: Floats) -> Indices:
         return np.argpartition(self.plan_loss.appeal(weights) * (self.limits.caps > 0), -SCREENED)[-SCREENED:]
+
+
+def _stack_size(tabu: TabuSearch) -> int:
+    """Return how many walks to make side by side, from what a step has cost so far."""
+    plan_work = max(tabu.work / tabu.steps - STEP_WORK, 1)
+    return int(np.clip(STACK_WORK / plan_work, 1, MOST_STACKED))

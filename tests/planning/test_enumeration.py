@@ -36,6 +36,9 @@ def random_limits(rng, size):
         low, high = [(-np.inf, limit), (limit, np.inf), (limit, limit)][rng.integers(3)]
         options.setdefault("constraints", []).append(LinearConstraint(costs * unit, low * unit, high * unit))
         allowed &= (low <= spent) & (spent <= high)
+    if rng.random() < 0.3:
+        options["min_per_point"] = int(rng.integers(2, 4))
+        allowed &= ((totals == 0) | (totals >= options["min_per_point"])).all(axis=1)
     return runs, options, totals[allowed]
 
 
@@ -106,7 +109,7 @@ def test_against_enumeration(problem, seed):
 def test_either_proof_finds_the_best_plan_without_the_exchanges(listing, seed, monkeypatch):
     monkeypatch.setattr(PlanSearch, "improve", lambda self, start, *_, **__: self.offer(start))
     if not listing:
-        monkeypatch.setattr(stages, "prove_by_listing", lambda _: False)
+        monkeypatch.setattr(stages, "prove_by_striking_out", lambda *_: False)
     monkeypatch.setattr(integer, "QUICK_ROUNDS", 100)
     check(finite_problem, seed)
 
