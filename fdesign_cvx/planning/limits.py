@@ -11,6 +11,7 @@ from ..arrays import Floats, Indices, Mask, pick, smallest
 from ..criteria.swaps import Options
 from ..errors import InfeasibleError, argument
 from ..results import Limits
+from ..solvers.limits import weight_limits
 from .rounding import apportion
 
 OVERSTEP = 1e-12  # the share of a constraint's terms by which rounding errors may overstep it
@@ -76,7 +77,7 @@ class CountLimits:
         """Return the same limits on weights, but for those on the support, which are not convex."""
         if not (len(self.bound) or self.existing.any() or self.caps.min() < self.total):
             return None
-        return Limits(self.existing / self.total, self.caps / self.total, self.matrix, self.bound / self.total)
+        return weight_limits(self.existing / self.total, self.caps / self.total, self.matrix, self.bound / self.total)
 
     def slack(self, plans: Indices) -> Floats:
         """Return what a plan, or each of a stack, leaves of each constraint."""
