@@ -1,7 +1,7 @@
 """The front doors of inference: a band for the truth, and the class that is left."""
 
+from dataclasses import replace
 from functools import singledispatch
-from importlib import import_module
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -15,13 +15,12 @@ from ..classes.holder import HolderClass
 from ..classes.linear.gaussian import GaussianClass
 from ..classes.linear.linear_class import LinearClass
 from ..classes.parametric import ParametricClass
-from ..classes.protocols import Listed, Sampled
-from ..errors import InputError
+from ..classes.protocols import Listed
 from ..results.band import Band
-from . import finite, holder, linear, samples
-from .observations import observe
-
-DRAWS = 1000  # members of a user's class from which its covariance and its band's width are taken
+from . import finite, holder, linear, parametric, samples
+from .intake import observe
+from .observations import Observations
+from .stand_in import stand_in
 
 
 def confidence_band(
@@ -29,7 +28,7 @@ def confidence_band(
     points: Any,
     observations: ArrayLike,
     *,
-    noise: float,
+    noise: Any = None,
     delta: float = 0.05,
     method: str = "auto",
     seed: Seed = 0,
@@ -74,17 +73,25 @@ def confidence_band(
     >>> band.lower, band.upper
     (array([1., 1., 2.]), array([1., 1., 3.]))
     """
-    data = observe(functions, points, observations, noise, delta, seed)
-    functions = _stand_in(functions, seed)
+    measured, data = observe(functions, points, observations, noise, delta, seed)
     with serial_blas():
-        if isinstance(functions, FiniteClass):
-            return finite.band(functions, data, checks.choice("method", method, ("auto", "sequential", "theorem")))
-        checks.choice(f"The method for a {type(functions).__name__}", method, ("auto",))
-        return _module_for(functions).band(functions, data)
+        if isinstance(measured, Listed) and method != "auto":
+            checks.choice("method", method, ("auto", "sequential", "theorem"))
+            found = finite.band(FiniteClass.of(measured), data, method)
+        else:
+            checks.choice(f"The method for a {type(functions).__name__}", method, ("auto",))
+            found = _band(measured, data)
+    return replace(found, problem=functions.describe())
 
 
 def narrow(
-    functions: FunctionClass, points: Any, observations: ArrayLike, *, noise: float, delta: float = 0.05, seed: Seed = 0
+    functions: FunctionClass,
+    points: Any,
+    observations: ArrayLike,
+    *,
+    noise: Any = None,
+    delta: float = 0.05,
+    seed: Seed = 0,
 ) -> FunctionClass:
     """Return the class that the observations still allow, on which to plan a second stage.
 
@@ -100,34 +107,29 @@ def narrow(
     >>> left.names, fd.solve(left).support
     ((1, 2), [2])
     """
-    data = observe(functions, points, observations, noise, delta, seed)
-    functions = _stand_in(functions, seed)
+    measured, data = observe(functions, points, observations, noise, delta, seed)
     with serial_blas():
-        return _module_for(functions).narrow(functions, data)
+        return _narrow(measured, data)
 
 
 @singledispatch
-def _module_for(functions: FunctionClass) -> Any:
-    """Return the module that has this kind of class's ``band`` and ``narrow``, if any."""
-    return None
+def _band(functions: FunctionClass, data: Observations) -> Band:
+    return _band(stand_in(functions, data.seed), data)
 
 
-_module_for.register(FiniteClass, lambda _: finite)
-_module_for.register(LinearClass, lambda _: linear)
-_module_for.register(GaussianClass, lambda _: samples)
-_module_for.register(HolderClass, lambda _: holder)
-_module_for.register(ParametricClass, lambda _: import_module(".parametric", __package__))  # it loads SciPy
+@singledispatch
+def _narrow(functions: FunctionClass, data: Observations) -> FunctionClass:
+    return _narrow(stand_in(functions, data.seed), data)
 
 
-def _stand_in(functions: FunctionClass, seed: Seed) -> FunctionClass:
-    """Return a built-in class to fit in place of a user's own, by what that offers."""
-    if _module_for(functions) is not None:
-        return functions
-    if isinstance(functions, Listed):
-        return FiniteClass.of(functions)
-    if isinstance(functions, Sampled):
-        return GaussianClass(functions.draw(DRAWS, seed=seed).values, points=functions.domain)
-    raise InputError(
-        f"A {type(functions).__name__} gives only its hardest differences, and a fit needs the members themselves. "
-        "Give it a method `members` or `draw`."
-    )
+_band.register(FiniteClass, finite.band)
+_band.register(LinearClass, linear.band)
+_band.register(GaussianClass, lambda functions, data: samples.band(functions, data.with_noise_of_repeats()))
+_band.register(HolderClass, holder.band)
+_band.register(ParametricClass, parametric.band)
+
+_narrow.register(FiniteClass, finite.narrow)
+_narrow.register(LinearClass, linear.narrow)
+_narrow.register(GaussianClass, lambda functions, data: samples.narrow(functions, data.with_noise_of_repeats()))
+_narrow.register(HolderClass, holder.narrow)
+_narrow.register(ParametricClass, parametric.narrow)

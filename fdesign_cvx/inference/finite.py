@@ -1,4 +1,4 @@
-"""Least squares and bands over a table of functions."""
+"""The best fit and bands over a table of functions."""
 
 import numpy as np
 
@@ -6,9 +6,10 @@ from ..arrays import Floats, Indices, blocks, smallest
 from ..classes.finite import FiniteClass
 from ..errors import InputError, argument
 from ..results.band import Band
-from .observations import FIXED_POINTS, NOISE, Observations
-from .widths import union_radius
+from .observations import FIXED_POINTS, HUGE, Observations
 
+FIRST_RIVALS = 16  # the best fits, which refute most of the rows that can be refuted
+ROUNDING = 1e-12  # of a squared distance that is worked out from inner products
 ADVICE = (
     f"If the truth is like the rows but not one of them, use {argument('LinearClass.from_samples')}; if it follows a "
     f"model, {argument('ParametricClass')}."
@@ -16,55 +17,85 @@ ADVICE = (
 
 
 def misfits(values: Floats, data: Observations) -> Floats:
-    """Return each row's residual sum of squares over ``noise**2``, less a constant. The least is the best fit."""
+    """Return each row's deviance, less a constant. The least is the best fit."""
     result = np.empty(len(values))
-    with np.errstate(over="ignore"):
-        for block in blocks(len(values), len(data.positions)):
-            residuals = data.residuals(values[block, data.positions])
-            result[block] = np.vecdot(residuals, residuals)
+    for block in blocks(len(values), len(data.positions)):
+        result[block] = data.misfits(values[block, data.positions].astype(float, copy=False))
     return result
 
 
-def plausible_rows(misfit: Floats, delta: float) -> Indices:
-    """Return the rows within ``2 ln(N / delta)`` of the best fit. They hold the truth however points were chosen."""
-    return np.flatnonzero(misfit <= misfit.min() + union_radius(len(misfit), delta) ** 2)
+def plausible_rows(misfit: Floats, data: Observations) -> Indices:
+    """Return the rows within ``2 ln(N / delta)`` of the best fit. They hold the truth however points were chosen.
+
+    With an estimated noise the bound is the square of Student's quantile, and the points must be fixed.
+    """
+    return np.flatnonzero(misfit <= misfit.min() + data.union_radius(len(misfit)) ** 2)
 
 
 def band(functions: FiniteClass, data: Observations, method: str = "auto") -> Band:
     values, targets = functions.members()
-    misfit = _explained_misfits(values, data)
-    estimate = targets[misfit.argmin()].astype(float)
+    # Only a known noise that is the same for every row lets each be tested against each other.
+    is_plain = bool(data.freedom) and not data.noise.depends_on_mean
+    if (method == "theorem" and not is_plain) or (method == "sequential" and not data.freedom):
+        raise InputError(
+            f"{argument('method', method)} needs a known {argument('noise')}"
+            + " that does not depend on the mean" * (method == "theorem")
+            + f". Give one, or use {argument('method', 'auto')}."
+        )
+    data, misfit = _fitted(functions, data)
+    best = int(misfit.argmin())
+    estimate = targets[best].astype(float)
     if method == "theorem":
+        name = "Theorem 5.1"
         reach = _theorem_reach(values, targets, data)
-        lower, upper = estimate - reach, estimate + reach
-    else:
-        rows = plausible_rows(misfit, data.delta) if method == "sequential" else _unrefuted(functions, data, misfit)
+        limits = np.array([estimate - reach, estimate + reach])
+    elif method == "auto" and is_plain:
+        name = "envelope"
         # The fit need not pass the test against every rival, but a band must hold its own estimate.
-        kept = targets[np.append(rows, misfit.argmin())]
-        lower, upper = kept.min(axis=0).astype(float), kept.max(axis=0).astype(float)
-    name = {"auto": "envelope", "sequential": "sequential envelope", "theorem": "Theorem 5.1"}[method]
-    truth = f"exactly one of the {len(values)} rows (for a new curve, use LinearClass.from_samples)"
-    assumes = f"the truth is {truth}, and {NOISE}" + FIXED_POINTS * (method == "auto")
-    fit = {"member": functions.names[int(misfit.argmin())]}
-    return data.band(functions, estimate, lower, upper, method=name, assumes=assumes, fit=fit)
+        limits = targets[np.append(_unrefuted(functions, data, misfit), best)]
+    else:
+        name = "sequential envelope" if data.freedom == np.inf else "likelihood-ratio envelope"
+        limits = targets[plausible_rows(misfit, data)]
+    of_noise = data.proof_assumption
+    if name in ("Theorem 5.1", "sequential envelope"):
+        of_noise = of_noise.removesuffix(FIXED_POINTS)
+    return data.band(
+        functions,
+        estimate,
+        limits.min(axis=0).astype(float),
+        limits.max(axis=0).astype(float),
+        method=name,
+        assumes=f"the truth is exactly one of the {len(values)} rows (for a new curve, use LinearClass.from_samples), "
+        f"and {of_noise}",
+        fit={"member": functions.names[best]},
+        certified=data.noise.has_likelihood or not data.noise.depends_on_mean,
+    )
 
 
 def narrow(functions: FiniteClass, data: Observations) -> FiniteClass:
     """Keep the rows of the sequential band, since a second stage chooses its points from observations."""
-    return FiniteClass.of(functions, plausible_rows(_explained_misfits(functions.members()[0], data), data.delta))
+    data, misfit = _fitted(functions, data)
+    return FiniteClass.of(functions, plausible_rows(misfit, data))
 
 
-def _explained_misfits(values: Floats, data: Observations) -> Floats:
+def _fitted(functions: FiniteClass, data: Observations) -> tuple[Observations, Floats]:
+    """Return the observations with their noise, and each row's misfit."""
+    values = functions.members()[0]
+    if data.noise.depends_on_mean:
+        data.noise.require_possible(values[:, data.positions], functions.domain.take(data.positions))
     misfit = misfits(values, data)
-    data.require_explained(misfit.min(), advice=ADVICE)
-    return misfit
+    surprise = data.surprise(values[misfit.argmin(), data.positions].astype(float))
+    # A rival takes one direction out of the truth's residual, which an estimate of the noise must allow for.
+    explained = data.explained_by(surprise, 0 if data.freedom else 1, advice=ADVICE)
+    return explained, misfit * (data.noise.scale / explained.noise.scale) ** 2
 
 
 def _theorem_reach(values: Floats, targets: Floats, data: Observations) -> Floats:
     """Return Theorem 5.1's half-width. It is worked out in units of the noise, whose square might underflow."""
-    measured, wanted = ((table - table[0].astype(float)) / data.noise for table in (values[:, data.positions], targets))
-    pointwise = FiniteClass(measured, targets=wanted).oracle(1.0).pointwise(data.counts.astype(float))
-    return data.noise * np.sqrt(pointwise * (1 + 4 * union_radius(len(values), data.delta) ** 2))
+    unit = data.noise.scale
+    measured, wanted = ((table - table[0].astype(float)) / unit for table in (values[:, data.positions], targets))
+    pointwise = FiniteClass(measured, targets=wanted).oracle(1.0).pointwise(data.weights)
+    return unit * np.sqrt(pointwise * (1 + 4 * data.union_radius(len(values)) ** 2))
 
 
 def _unrefuted(functions: FiniteClass, data: Observations, misfit: Floats) -> Indices:
@@ -73,10 +104,12 @@ def _unrefuted(functions: FiniteClass, data: Observations, misfit: Floats) -> In
     Only rows on the envelope are tested against all. A row that refutes one of them is then tried on the rest.
     """
     values, targets = functions.members()
-    radius, rows = union_radius(len(values), data.delta), plausible_rows(misfit, data.delta)
+    radius = data.union_radius(len(values))
     with np.errstate(over="ignore"):
-        residuals = data.residuals(values[:, data.positions]).clip(-1e100, 1e100)
-    passed, rivals = misfit <= radius**2, smallest(misfit, 16)  # no component of a residual exceeds its length
+        residuals = ((values[:, data.positions] - data.means) * data.inverse_errors(data.means)).clip(-HUGE, HUGE)
+    rows = plausible_rows(misfit, data)
+    passed = misfit <= radius**2  # no component of a residual exceeds its length
+    rivals = smallest(misfit, FIRST_RIVALS)
     while len(rivals):
         doubtful = rows[~passed[rows]]
         refuted = doubtful[_refuters(residuals[doubtful], residuals[rivals], radius) >= 0]
@@ -87,18 +120,20 @@ def _unrefuted(functions: FiniteClass, data: Observations, misfit: Floats) -> In
         edge = edge[~passed[edge]]
         found = _refuters(residuals[edge], residuals, radius)
         passed[edge[found < 0]] = True
-        rows, rivals = np.setdiff1d(rows, edge[found >= 0], assume_unique=True), np.unique(found[found >= 0])
+        rows = np.setdiff1d(rows, edge[found >= 0], assume_unique=True)
+        rivals = np.unique(found[found >= 0])
     return rows
 
 
 def _refuters(suspects: Floats, rivals: Floats, radius: float) -> Indices:
     """Return for each suspect the rival towards which its residual points furthest; -1 if that is within ``radius``."""
-    found, lengths = np.empty(len(suspects), np.intp), np.vecdot(rivals, rivals)
+    found = np.empty(len(suspects), np.intp)
+    lengths = np.vecdot(rivals, rivals)
     for block in blocks(len(suspects), len(rivals), 1 << 21):
         own = np.vecdot(suspects[block], suspects[block])[:, None]
         along = own - suspects[block] @ rivals.T
         # Rounding can only lengthen a distance, so that a row is never refuted by its own copy.
-        distances = 2 * along + (lengths * (1 + 1e-12) - own * (1 - 1e-12))
+        distances = 2 * along + (lengths * (1 + ROUNDING) - own * (1 - ROUNDING))
         scores = along / np.sqrt(distances)
         found[block] = np.where(scores.max(axis=1) > radius, scores.argmax(axis=1), -1)
     return found

@@ -24,14 +24,16 @@ def band(functions: GaussianClass, data: Observations) -> Band:
     from scipy.special import stdtrit
 
     estimate, errors = _estimate_and_errors(functions, data)
-    unit = np.abs(errors).max() or data.noise
+    unit = np.abs(errors).max() or data.noise.scale
     count, squares = len(errors), np.square(errors / unit)
     totals = squares.sum(axis=0)
     floor = np.full(len(estimate), FLOOR * totals.mean() / count)
-    floor[data.positions] = np.minimum(floor[data.positions], min(data.noise / unit, 1e100) ** 2 / data.counts)
+    floor[data.positions] = np.minimum(
+        floor[data.positions], np.minimum(data.errors(estimate[data.positions]) / unit, 1e100) ** 2
+    )
     scores = np.sort((squares / ((totals - squares) / (count - 1) + floor + np.finfo(float).tiny)).max(axis=1))
     quantile = np.sqrt(scores[min(count, ceil((1 - data.delta) * (count + 1))) - 1])
-    student = -stdtrit(count - 1, data.delta / (2 * len(estimate)))
+    student = -stdtrit(min(count - 1, data.freedom), data.delta / (2 * len(estimate)))
     reach = unit * max(quantile, student) * np.sqrt(totals / count + floor)
     return data.band(
         functions,
@@ -53,7 +55,8 @@ def narrow(functions: GaussianClass, data: Observations) -> GaussianClass:
 
 def _estimate_and_errors(functions: GaussianClass, data: Observations) -> tuple[Floats, Floats]:
     """Return the estimate, and the error that the same runs would leave on each row, were it new."""
-    regression = Regression(functions.samples[:, data.positions], functions.samples, data.noise / np.sqrt(data.counts))
+    values = functions.samples[:, data.positions]
+    regression = Regression(values, functions.samples, data.errors(values))
     residuals, distances = regression.left_out()
     allowed = UNLIKE * distances.max() + ball_radius(len(data.positions), FALSE_ALARM * data.delta)
     if not (distance := regression.distance(data.means)) <= allowed:

@@ -2,18 +2,30 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .. import checks, plots
-from ..arrays import Floats
-from ..domain import Coordinates
-from ..labels import Labels, listing, show
+from ..arrays import Floats, Indices
+from ..description import Description
+from ..domain import Coordinates, Domain
+from ..labels import Labels, show
+from ..noise import Noise
 from .record import Report, described_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+SHOWN_PARAMETERS = 40
+
+
+class Measured(NamedTuple):
+    """The distinct ``points`` that were measured, how many runs each had, and their mean observation."""
+
+    points: Domain
+    counts: Indices
+    means: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,8 +40,15 @@ class Band(Report):
         What must be true for the probability to hold.
     fit
         What was fitted: the nearest member's name, the coefficients or the parameters.
+    standard_errors
+        Of each coefficient or parameter in `fit` that was estimated; infinite if the runs do not determine it.
+    noise, noise_df
+        The standard deviation of one run if it is constant, and otherwise the `Noise` at the measured points. If it
+        was estimated, ``noise_df`` holds the degrees of freedom; else None.
     observed
         The mean observation at each target, and NaN where there is none.
+    measured
+        The mean observations wherever they were made, at targets or not.
     certified
         False where the limits rest on a search or an approximation, not on a proof.
     """
@@ -39,12 +58,16 @@ class Band(Report):
     lower: Floats
     upper: Floats
     observed: Floats
+    measured: Measured
     delta: float
-    noise: float
+    noise: float | Noise
+    noise_df: int | None = None
     runs: int
     method: str
     assumes: str
     fit: Mapping[Hashable, Any] = field(default_factory=dict)
+    standard_errors: Mapping[Hashable, float] = field(default_factory=dict)
+    problem: Description = field(default_factory=Description)
     certified: bool = True
     coordinates: Coordinates = field(default_factory=dict)
 
@@ -61,20 +84,49 @@ class Band(Report):
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the estimate within the band, with the mean observations, and return the Axes."""
         measured = np.flatnonzero(~np.isnan(self.observed))
-        curves, observed = (self.estimate, self.lower, self.upper), (measured, self.observed[measured])
+        curves = self.estimate, self.lower, self.upper
+        observed = measured, self.observed[measured]
         return plots.band(*curves, self.targets, observed=observed, coordinates=self.coordinates, ax=ax)
 
     def _headlines(self) -> list[str]:
         level = f"{100 * (1 - self.delta):.12g}%" + ("" if self.certified else " (approximate)")
-        lines = [f"{level} simultaneous band from {self.runs} runs with noise {self.noise:.6g} ({self.method})"]
-        if unknown := np.count_nonzero(np.isinf(self.upper)):
-            lines.append(f"Unbounded at {unknown} of {len(self.targets)} targets, which these runs cannot estimate")
-        else:
-            lines.append(f"Widest: {self.width:.6g}, at {show(self.targets[int((self.upper - self.lower).argmax())])}")
-        if self.fit:
-            values = (f"{value:.6g}" if isinstance(value, float) else show(value) for value in self.fit.values())
-            lines.append("Fit: " + listing(f"{show(name)} = {value}" for name, value in zip(self.fit, values)))
-        return [*lines, f"Assumes that {self.assumes}"]
+        return [
+            f"{level} simultaneous band from {self._runs()} ({self.method})",
+            *self.problem.lines,
+            *self._noise_lines(),
+            self._width_line(),
+            *self._fit_lines(),
+            f"Assumes that {self.assumes}",
+        ]
+
+    def _runs(self) -> str:
+        points = self.measured.points
+        kind = "observation" if "response" in points.coordinates else "run"
+        places = len(set(points.labels))
+        return f"{self.runs} {kind}{'s' * (self.runs != 1)} at {places} point{'s' * (places != 1)}"
+
+    def _noise_lines(self) -> tuple[str, ...]:
+        if isinstance(self.noise, Noise):
+            return self.noise.describe().lines
+        origin = "as given" if self.noise_df is None else f"estimated with {self.noise_df} degrees of freedom"
+        return (f"Noise: standard deviation {self.noise:.6g}, {origin}",)
+
+    def _width_line(self) -> str:
+        if unknown := np.count_nonzero(np.isinf(self.upper - self.lower) | np.isnan(self.estimate)):
+            return f"Unbounded at {unknown} of {len(self.targets)} targets, which these runs cannot estimate"
+        widest = Domain(self.targets, self.coordinates).name(int((self.upper - self.lower).argmax()))
+        return f"Widest: {self.width:.6g}, at {show(widest)}"
+
+    def _fit_lines(self) -> list[str]:
+        lines = []
+        for name, value in list(self.fit.items())[:SHOWN_PARAMETERS]:
+            line = f"{show(name)} = " + (f"{value:.6g}" if isinstance(value, float) else show(value))
+            if name in self.standard_errors:
+                line += f" (standard error {self.standard_errors[name]:.4g})"
+            lines.append(line)
+        if hidden := len(self.fit) - len(lines):
+            lines.append(f"... and {hidden} more; see fit and standard_errors")
+        return [f"Fit: {lines[0]}"] if len(lines) == 1 else ["Fit:"] * bool(lines) + [f"  {line}" for line in lines]
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         columns = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}

@@ -211,7 +211,7 @@ def test_a_band_is_frozen_and_shows_itself():
     band = fd.confidence_band(fd.LinearClass(np.vander(GRID, 2)), [0, 20, 20], [1.0, 2.0, 2.2], noise=0.1)
     band = pickle.loads(pickle.dumps(band))
     assert not band.lower.flags.writeable
-    assert "95% simultaneous band from 3 runs" in repr(band)
+    assert "95% simultaneous band from 3 runs at 2 points" in repr(band)
     assert "Assumes that the truth is linear" in repr(band)
     from matplotlib.figure import Figure
 
