@@ -18,13 +18,16 @@ class Description:
         What a summary says.
     facts
         What makes it this problem and no other, by name: text, numbers, and lists and dicts of those.
+    axis
+        The user's own word for the points, such as "dose", if there is one.
     """
 
     lines: tuple[str, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
+    axis: str = ""
 
     def __add__(self, other: "Description") -> "Description":
-        return Description(self.lines + other.lines, {**self.facts, **other.facts})
+        return Description(self.lines + other.lines, {**self.facts, **other.facts}, self.axis or other.axis)
 
     def __str__(self) -> str:
         return "\n".join(self.lines)

@@ -44,7 +44,7 @@ class Problem:
         """Check the arguments that every verb takes. If ``nu0`` is None, it is that of a plan of so many ``runs``."""
         require_class(functions)
         noise = checked_noise(noise, functions.domain)
-        criterion = checked_criterion(criterion)
+        criterion = checked_criterion(criterion, functions)
         reduction = criterion.reduce(functions, None if noise is None or noise.is_constant else noise)
         if nu0 is None:
             nu0 = criterion.default_nu0(functions, None if noise is None else noise.scale, runs)
@@ -121,7 +121,11 @@ class Problem:
     def describe(self) -> Description:
         """Return what summaries show of the problem, and what `verify` compares."""
         description = self.functions.describe()
-        return description if self.noise is None else description + self.noise.describe()
+        if (region := self.functions.domain.region) is not None:
+            description += Description(facts=region.describe().facts)
+        if self.noise is not None:
+            description += self.noise.describe()
+        return description + self.reduction.description
 
     def settings(self) -> dict[str, Any]:
         """Return the fields in which every result states its problem."""

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..inference.finite import misfits
 from ..inference.observations import Observations
 from ..labels import Labels, listing, locate, show
+from ..noise import Normal
 from .exploration import Choice, checked, draw, explore, require_class
 from .ledger import Ledger, RewardRange, Run, require_callable
 
@@ -115,7 +116,7 @@ class Bandit:
     def best_fit(self) -> int:
         used = np.flatnonzero(self.counts)
         counts = self.counts.ravel()[used]
-        data = Observations(used, counts, self.sums.ravel()[used] / counts, noise=0.5, delta=self.delta)
+        data = Observations(used, counts, self.sums.ravel()[used] / counts, noise=Normal(0.5), delta=self.delta)
         return int(misfits(self.means.reshape(len(self.means), -1), data).argmin())
 
     def result(self, policy: Floats, bound: float) -> ContextualPolicy:

@@ -14,6 +14,7 @@ from ..inference.linear import least_squares
 from ..inference.observations import Observations
 from ..inference.widths import union_radius
 from ..labels import Labels, listing, show
+from ..noise import Normal
 from ..planning.rounding import MOST_RUNS, round_design
 from ..results.record import described_rows
 from .exploration import Exploration, checked, explore, require_class, require_finite
@@ -153,5 +154,5 @@ def _rewards(pull: Callable[[Any, int], ArrayLike], arm: Hashable, count: int, l
 
 def _fit(arms: LinearClass, counts: Indices, sums: Floats) -> Floats:
     used = counts.nonzero()[0]
-    data = Observations(used, counts[used], sums[used] / counts[used], noise=1.0, delta=0.5)
+    data = Observations(used, counts[used], sums[used] / counts[used], noise=Normal(1.0), delta=0.5)
     return least_squares(arms.whitened(0.0), data).estimate

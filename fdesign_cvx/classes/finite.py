@@ -71,6 +71,7 @@ class FiniteClass(FunctionClass):
             )
         self.values, self._origin = self.targets, self._target_origin = self._floats(table)
         self.names = Domain.along(values, 0, len(table), names).labels
+        self._axis = str(getattr(getattr(values, "columns", None), "name", None) or "")
         domain = Domain.along(values, 1, table.shape[1], points)
         if targets is None:
             super().__init__(domain)
@@ -159,7 +160,7 @@ class FiniteClass(FunctionClass):
         else:
             line = f"Two members differ by one of {span(self.names, 'row')}"
         facts = {"class": "finite" if self.paired else "differences", "functions": len(self.values)}
-        return Description((f"{line}, on {self._places()}",), facts)
+        return Description((f"{line}, on {self._places()}",), facts, self._axis)
 
     def members_of(self, witness: np.ndarray) -> tuple[Hashable, ...]:
         return tuple(self.names[row] for row in witness)

@@ -6,7 +6,8 @@ are placed by value, and text in the order given. A Series of ``amounts`` is mat
 """
 
 from .designs import curves, plane, weights
+from .fraction import fraction_of_space
 from .profiles import band, pointwise
 from .trends import convergence, error_against_runs
 
-__all__ = ["band", "convergence", "curves", "error_against_runs", "plane", "pointwise", "weights"]
+__all__ = ["band", "convergence", "curves", "error_against_runs", "fraction_of_space", "plane", "pointwise", "weights"]

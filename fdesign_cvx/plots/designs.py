@@ -9,15 +9,32 @@ from .. import checks
 from ..arrays import Floats, Indices
 from ..errors import InputError
 from ..labels import Labels
-from .canvas import CLASS, DESIGN, VERBATIM, amount_name, amount_text, brief, canvas, labels_of, series
+from .canvas import (
+    CLASS,
+    DESIGN,
+    MOST_NAMED,
+    amount_name,
+    amount_text,
+    brief,
+    canvas,
+    caption,
+    colour_points,
+    discs,
+    heaviest,
+    labels_of,
+    series,
+    totals_by_place,
+)
+from .fonts import verbatim
+from .many_factors import many_factors
 from .scale import Coordinates, Scale, factors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CURVES = 60
-MOST_NAMED = 30
 PLANE_CELLS = 120  # along each side; one point of each cell is drawn
+CROWDED = 0.03  # stems nearer than this share of the width have no room for captions side by side
 STRIP = 0.22  # the share of the height that a design gets beneath another picture
 
 
@@ -28,7 +45,9 @@ def weights(
     coordinates: Coordinates | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw a design: as stems over one numeric factor, as a `plane` over two factors, and else as named bars.
+    """Draw a design: as stems over one numeric factor, as a `plane` over two, and as named bars over labels.
+
+    Three components that sum to 1 get a triangle; up to five factors, a panel for each pair; more, the matrix of runs.
 
     Examples
     --------
@@ -40,20 +59,19 @@ def weights(
     varying = factors(coordinates, len(amounts))
     if len(varying) == 2:
         return plane(varying, amounts, ax=ax)
+    if len(varying) > 2:
+        return many_factors(varying, amounts, ax)
     scale, ax = Scale.of_points(len(amounts), points, varying), canvas(ax)
-    if scale.names is None and len(varying) < 2:
+    if scale.names is None:
         scale.mark(ax)
         ax.set_ylim(0, 1.1 * _stems(ax, scale, amounts))
         return ax
     shown = np.sort(heaviest(amounts)[:MOST_NAMED])
-    if varying:
-        names = [", ".join(brief(_rounded(column[row]), 12) for column in varying.values()) for row in shown]
-    else:
-        names = [brief((scale.names or ())[row], 40) for row in shown]
+    names = [brief(scale.names[int(place)], 40) for place in scale.places[shown]]
     bars = ax.barh(range(len(shown)), amounts[shown], min(0.75, 0.08 * (len(shown) + 1)), color=DESIGN)
     ax.bar_label(bars, list(map(amount_text, amounts[shown])), padding=2, fontsize="small")
-    ax.set_yticks(range(len(shown)), [brief(name, 48) for name in names], fontsize="small", **VERBATIM)
-    ax.set_ylabel(brief(", ".join(map(str, varying)) or "point", 48), **VERBATIM)
+    ax.set_yticks(range(len(shown)), names, fontsize="small", **verbatim(names))
+    ax.set_ylabel(brief(scale.title, 48), **verbatim(str(scale.title)))
     support = np.count_nonzero(amounts)
     note = f" (the largest {len(shown)} of {support:,})" if support > len(shown) else ""
     ax.set(xlabel=amount_name(amounts) + note, xmargin=0.12, ylim=(len(shown) - 0.3, -0.7))
@@ -104,8 +122,6 @@ def plane(
 
     ``values`` colour the points, on a scale named ``label``; infinite ones are black.
     """
-    from matplotlib import colormaps
-
     columns = {name: np.asarray(column) for name, column in coordinates.items()}
     if len(columns) != 2 or len(shapes := {column.shape for column in columns.values()}) > 1 or len(shapes.pop()) != 1:
         raise InputError("A plane needs two coordinates, each with one entry for each point.")
@@ -115,23 +131,9 @@ def plane(
     up.mark(ax, "y")
     shades = np.zeros(size) if values is None else series("values", values, size)
     shown = _one_for_each_cell(ax, across, up, shades)
-    x, y, area = across.places[shown], up.places[shown], min(150.0, 1e5 / len(shown))
-    if values is None:
-        ax.scatter(x, y, min(area, 12), "0.8", linewidths=0)
-    else:
-        colours = colormaps["viridis"].with_extremes(bad="black")
-        dots = ax.scatter(x, y, area, shades[shown], cmap=colours, linewidths=0, plotnonfinite=True)
-        low, high = dots.get_clim()
-        if low is not None and high - low < 1e-5 * abs(high):  # lest the colours show only the solver's tolerance
-            dots.set_clim(high - 0.1 * abs(high), high)
-        ax.figure.colorbar(dots, ax=ax).set_label(label, **VERBATIM)
+    colour_points(ax, across.places[shown], up.places[shown], None if values is None else shades[shown], label)
     if amounts is not None:
-        places, totals = _totals(across.places + 1j * up.places, checked_amounts(amounts, size))
-        top = heaviest(totals)[: PLANE_CELLS**2]
-        areas = totals[top] / totals.max() * min(260, 20_000 / len(top))
-        ax.scatter(places.real[top], places.imag[top], areas.clip(2), DESIGN, edgecolors="white", linewidths=0.4)
-        for place, total in zip(places, totals) if len(top) <= MOST_NAMED else ():
-            _caption(ax, place.real, place.imag, total, 9)
+        discs(ax, across.places, up.places, checked_amounts(amounts, size))
     ax.margins(0.1)
     return ax
 
@@ -145,11 +147,6 @@ def checked_amounts(amounts: Any, size: int | None = None, points: Labels | None
     if not values.any() or values.min() < 0:
         raise InputError("amounts must be weights or counts: none negative, and at least one positive.")
     return values.astype(np.int64) if np.asarray(amounts).dtype.kind in "biu" else values
-
-
-def heaviest(amounts: np.ndarray) -> Indices:
-    support = np.flatnonzero(amounts)
-    return support[np.argsort(-amounts[support], kind="stable")]
 
 
 def finish(ax: "Axes", scale: Scale, amounts: np.ndarray | None, notable: ArrayLike = ()) -> None:
@@ -176,7 +173,7 @@ def finish(ax: "Axes", scale: Scale, amounts: np.ndarray | None, notable: ArrayL
 
 def _stems(ax: "Axes", scale: Scale, amounts: np.ndarray) -> Any:
     """Draw the amounts as stems, and return the height of the tallest."""
-    places, totals = _totals(scale.places, amounts)
+    places, totals = totals_by_place(scale.places, amounts)
     places, totals = Scale("", places).outline(totals)
     few = len(places) <= 4 * MOST_NAMED
     ax.vlines(places, 0, totals, color=DESIGN, linewidth=2 if few else 1)
@@ -187,15 +184,14 @@ def _stems(ax: "Axes", scale: Scale, amounts: np.ndarray) -> Any:
     ax.set_ylabel(amount_name(amounts))
     _tick_amounts(ax.yaxis, amounts)
     if amounts.dtype.kind == "i" and len(places) <= MOST_NAMED // 2:
-        for place, total in zip(places, totals):
-            _caption(ax, place, total, total, 4)
+        # Neighbours take turns, so that their captions do not run together.
+        seen = ax.xaxis.get_transform().transform(np.r_[scale.places.min(), places, scale.places.max()])
+        crowded = np.diff(seen[:-1], prepend=-np.inf)[1:] < CROWDED * np.ptp(seen)
+        raised = False
+        for number, (place, total) in enumerate(zip(places, totals)):
+            raised = bool(number and crowded[number] and not raised)
+            caption(ax, place, total, total, rise=4 + 10 * raised)
     return totals.max()
-
-
-def _totals(places: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Add up the amounts of the chosen points that share a place."""
-    distinct, which = np.unique(places[amounts > 0], return_inverse=True)
-    return distinct, np.bincount(which, amounts[amounts > 0]).astype(amounts.dtype)
 
 
 def _one_for_each_cell(ax: "Axes", across: Scale, up: Scale, shades: Floats) -> Indices:
@@ -209,14 +205,5 @@ def _one_for_each_cell(ax: "Axes", across: Scale, up: Scale, shades: Floats) -> 
     return order[np.sort(best[best >= 0])]
 
 
-def _caption(ax: "Axes", x: float, y: float, amount: float, rise: int) -> None:
-    text = ax.annotate(amount_text(amount), (x, y), (0, rise), textcoords="offset points", ha="center", va="bottom")
-    text.set(fontsize="small", bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5})
-
-
 def _tick_amounts(axis: Any, amounts: np.ndarray) -> None:
     axis.get_major_locator().set_params(integer=amounts.dtype.kind == "i")
-
-
-def _rounded(setting: Any) -> Any:
-    return float(f"{setting:.4g}") if isinstance(setting, float | np.floating) else setting

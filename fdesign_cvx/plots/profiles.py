@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..arrays import Floats
+from ..arrays import Floats, Indices
 from ..errors import InputError
 from ..labels import Labels, show
-from .canvas import CLASS, DESIGN, REFERENCE, canvas, labels_of, legend, logarithmic, series
-from .designs import MOST_NAMED, checked_amounts, finish, plane
+from .canvas import CLASS, DESIGN, MOST_NAMED, REFERENCE, canvas, labels_of, legend, logarithmic, panels, series
+from .designs import checked_amounts, finish, plane
+from .fraction import fraction_of_space
+from .many_factors import CORNERS, is_ternary, ternary
 from .scale import COLUMNS, Coordinates, Scale, factors
 
 if TYPE_CHECKING:
@@ -30,17 +32,23 @@ def pointwise(
 ) -> "Axes":
     """Draw V at each point against the ``optimum`` V*, with the design's ``amounts`` beneath.
 
-    An optimal design touches V* and stays below it. Over two factors, V is the colour of a `plane`.
+    An optimal design touches V* and stays below it. Over two factors, V is the colour of a `plane`, and over
+    three components that of a triangle; over more, the picture is a `fraction_of_space`.
     """
     points, values = labels_of(values, points), series("values", values)
     amounts = None if amounts is None else checked_amounts(amounts, len(values), points)
-    if len(varying := factors(coordinates, len(values))) == 2:
-        label = "V" if optimum is None else f"V (V* = {optimum:.4g})"
+    varying = factors(coordinates, len(values))
+    label = "V" if optimum is None else f"V (V* = {optimum:.4g})"
+    if len(varying) == 2:
         return plane(varying, amounts, values=values, label=label, ax=ax)
+    if is_ternary(varying):
+        return ternary(varying, amounts, values, label, ax)
+    if len(varying) > 2:
+        return fraction_of_space(values, optimum=optimum, ax=ax)
     scale, ax = Scale.of_points(len(values), points, varying), canvas(ax)
     entries: dict[str, Any] = {}
     x, y = scale.outline(values)
-    joined = (scale.names is None and len(varying) < 2) or len(values) > 2 * COLUMNS
+    joined = scale.names is None or len(values) > 2 * COLUMNS
     dots = "." if len(values) <= MOST_NAMED or not joined else ""
     ax.plot(x, y, dots + "-" * joined, color=CLASS, markersize=8 if len(values) <= 200 else 2)
     if (infinite := y == np.inf).any():
@@ -75,8 +83,9 @@ def band(
 ) -> "Axes":
     """Draw an estimate within its confidence band; an infinite limit runs off the picture.
 
-    ``observed`` holds the position in ``points`` of each observation, and its value. Of two factors, one with
-    a few named levels gets a band for each level; otherwise the estimate is the colour of a `plane`.
+    ``observed`` holds the position in ``points`` of each observed mean, and its value. Of two factors, one with
+    a few named levels gets a band for each level; otherwise, as for three components, the estimate and the band's
+    half-width each colour a panel. With more factors, the targets are put in the order of their estimates.
     """
     points, estimate = labels_of(estimate, points), series("estimate", estimate)
     size = len(estimate)
@@ -91,15 +100,17 @@ def band(
         scales = [Scale.of_factor(*factor) for factor in varying.items()]
         grouping = min(scales, key=lambda scale: len(scale.names) if scale.names else np.inf)
         if grouping.names is None or len(grouping.names) > MOST_GROUPS:
-            plane(varying, values=estimate, label="estimate", ax=ax)
-            measured = (scale.places[where] for scale in scales)
-            legend(ax, {"observed": ax.scatter(*measured, color=DESIGN, marker="x")})
-            return ax
+            return _surfaces(varying, estimate, (upper - lower) / 2, where, ax)
         groups = {f"{grouping.title} = {show(name)}": grouping.places == k for k, name in enumerate(grouping.names)}
         varying.pop(grouping.title)
-    scale = Scale.of_points(size, points, varying)
+    if is_ternary(varying):
+        return _surfaces(varying, estimate, (upper - lower) / 2, where, ax)
+    if len(varying) > 2:
+        scale = Scale("targets, in the order of their estimates", estimate.argsort().argsort().astype(float))
+    else:
+        scale = Scale.of_points(size, points, varying)
     view = _view(np.concatenate([estimate, lower, upper, seen]))
-    joined, entries = scale.names is None and len(varying) < 2, {}
+    joined, entries = scale.names is None, {}
     places = scale.places.copy()
     for number, (name, rows) in enumerate(groups.items()):
         places[rows] += 0 if joined else 0.6 * ((number + 0.5) / len(groups) - 0.5)  # bars stand side by side
@@ -107,10 +118,25 @@ def band(
         entries[name] = _ribbon(ax, Scale("", places[rows]), estimate[rows], *limits, joined, f"C{number}")
     if len(where):
         colour = DESIGN if len(groups) == 1 else "black"
-        (entries["observations"],) = ax.plot(places[where], seen, ".", color=colour, alpha=0.7)
+        (entries["observed means"],) = ax.plot(places[where], seen, ".", color=colour, alpha=0.7)
     ax.set(ylabel="value", ylim=view)
     finish(ax, scale, None, notable=where)
     legend(ax, entries)
+    return ax
+
+
+def _surfaces(varying: dict[str, np.ndarray], estimate: Floats, reach: Floats, where: Indices, ax: "Axes") -> "Axes":
+    """Draw the estimate and the half-width side by side, with crosses where there are observations."""
+    surfaces = {"estimate": estimate, "half-width of the band": reach}
+    for (title, values), panel in zip(surfaces.items(), panels(ax, (1, 2), [(0, 0), (0, 1)], gap=0.24)):
+        if len(varying) == 2:
+            plane(varying, values=values, label="", ax=panel)
+            x, y = (Scale.of_factor(*factor).places[where] for factor in varying.items())
+        else:
+            ternary(varying, values=values, ax=panel)
+            x, y = (np.column_stack(list(varying.values()))[where] @ CORNERS).T
+        panel.scatter(x, y, color=DESIGN, marker="x")
+        panel.set_title(title)
     return ax
 
 

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats, Indices
 from ..errors import InputError
 from ..labels import Labels
-from .canvas import VERBATIM, brief, logarithmic, whole_ticks
+from .canvas import brief, logarithmic, whole_ticks
+from .fonts import verbatim
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -109,12 +110,12 @@ class Scale:
         from matplotlib import dates
 
         axis = ax.xaxis if side == "x" else ax.yaxis
-        axis.set_label_text(brief(self.title, 60), **VERBATIM)
+        axis.set_label_text(brief(self.title, 60), **verbatim(str(self.title)))
         if self.names is not None:
             ticks = self._ticks(len(self.names), np.asarray(notable, dtype=np.intp), MOST_TICKS // (1 + (side == "y")))
             texts = [brief(self.names[tick]) for tick in ticks]
             level = len(self.names) <= MOST_TICKS and len(texts) * (max(map(len, texts)) + 2) <= 70
-            axis.set_ticks(ticks, texts, rotation=90 * (side == "x" and not level), fontsize="small", **VERBATIM)
+            axis.set_ticks(ticks, texts, rotation=90 * (side == "x" and not level), fontsize="small", **verbatim(texts))
         elif self.dated:
             axis.set_major_locator(locator := dates.AutoDateLocator())
             axis.set_major_formatter(dates.ConciseDateFormatter(locator))

@@ -9,7 +9,7 @@ import numpy as np
 from .. import checks, plots
 from ..arrays import Floats, Indices, Nu0, Seed
 from ..description import Description
-from ..domain import Coordinates
+from ..domain import Coordinates, Domain
 from ..errors import InputError
 from ..labels import Labels
 from ..noise import Noise
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 SHOWN_CURVES = 200
+BACKDROP_POINTS = 1000  # that stand for a region in a picture
 
 
 class Status(StrEnum):
@@ -152,12 +153,17 @@ class Bounded(Scored):
         Given the class of ``functions``, draw them beneath its curves or, if it has none to show, beneath V at each
         point. Points with two coordinates are drawn in the plane.
         """
+        return plots.canvas.named(self._draw(functions, ax), self.problem.axis)
+
+    def _draw(self, functions: Any, ax: "Axes | None") -> "Axes":
         amounts = self._amounts()
         where: dict[str, Any] = {"coordinates": self.coordinates, "ax": ax}
+        if "region" in self.problem.facts:
+            return self._draw_on_region(functions, ax)
         if functions is not None and tuple(getattr(functions, "points", ())) != tuple(self.points):
             raise InputError("plot takes the function class that the design was made for, with the same points.")
         dimension = len(plots.scale.factors(self.coordinates, len(amounts)))
-        if dimension < 2 and (table := _curves_of(functions)) is not None:
+        if dimension < 2 and (table := _curves_of(functions)) is not None and table.shape[1] == len(amounts):
             return plots.curves(table, amounts, self.points, **where)
         if functions is not None and dimension < 3 and functions.predicts_points:
             measured = functions if self.noise is None or self.noise.is_constant else functions.measured(self.noise)
@@ -166,6 +172,21 @@ class Bounded(Scored):
             optimum = self.lower_bound if proved else None
             return plots.pointwise(values, self.points, optimum=optimum, amounts=amounts, **where)
         return plots.weights(amounts, self.points, **where)
+
+    def _draw_on_region(self, functions: Any, ax: "Axes | None") -> "Axes":
+        """Draw the chosen settings; given the class, within its region, and beneath its curves if it has any."""
+        region = getattr(getattr(functions, "domain", None), "region", None)
+        if region is None:
+            return plots.weights(self._amounts(), self.points, coordinates=self.coordinates, ax=ax)
+        grid = region.representatives(BACKDROP_POINTS)
+        settings = np.vstack([region.settings(self.coordinates), grid])
+        amounts = np.pad(self._amounts(), (0, len(grid)))
+        where: dict[str, Any] = {"coordinates": region.columns(settings), "ax": ax}
+        if len(region.factors) == 1 and hasattr(functions, "draw"):
+            curves = _curves_of(functions.at(Domain.within(region, settings)))
+            if curves is not None and curves.shape[1] == len(amounts):
+                return plots.curves(curves, amounts, **where)
+        return plots.weights(amounts, **where)
 
     def _amounts(self) -> np.ndarray:
         """Return what `plot` shows at each point: weights, or whole runs."""

@@ -71,7 +71,8 @@ class Evaluation(Scored):
 
     def plot(self, *, optimum: float | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw V at each target, against the ``optimum`` V* if it is given, and return the Axes."""
-        return plots.pointwise(self.pointwise, self.targets, optimum=optimum, coordinates=self.coordinates, ax=ax)
+        ax = plots.pointwise(self.pointwise, self.targets, optimum=optimum, coordinates=self.coordinates, ax=ax)
+        return plots.canvas.named(ax, self.problem.axis)
 
     def _headlines(self) -> list[str]:
         lines = [*self.problem.lines, self._value_line(), *self._caveat_lines()]

@@ -27,7 +27,7 @@ def to_json(design: Design | Plan) -> dict[str, Any]:
     support = np.flatnonzero(design.weights)
     saved: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     saved["kind"] = "plan" if isinstance(design, Plan) else "design"
-    saved["problem"] = {"lines": design.problem.lines, "facts": dict(design.problem.facts)}
+    saved["problem"] = {"lines": design.problem.lines, "facts": dict(design.problem.facts), "axis": design.problem.axis}
     saved |= {name: getattr(design, name) for name in CLAIMS}
     saved["support"] = support
     if isinstance(design, Plan):
@@ -94,7 +94,8 @@ def _claims(saved: dict[str, Any], points: Labels) -> dict[str, Any]:
 
 
 def _problem(saved: dict[str, Any], size: int) -> dict[str, Any]:
-    description = Description(tuple(map(str, saved["problem"]["lines"])), dict(saved["problem"]["facts"]))
+    stated = saved["problem"]
+    description = Description(tuple(map(str, stated["lines"])), dict(stated["facts"]), str(stated.get("axis", "")))
     settings = dict(description.facts.get("noise", {}))
     kind = NOISES.get(settings.pop("kind", ""))
     if not isinstance(saved["criterion"], str):

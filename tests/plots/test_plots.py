@@ -169,7 +169,7 @@ GRID = fd.candidate_grid(a=[0, 1, 2], b=["u", "v"], c=[0.0, 1.0])
         (fd.LinearClass(np.eye(3), targets=[[1, 1, 0]]), ("point", "weight")),
         (fd.LinearClass.from_formula("a", GRID[["a"]]), ("a", "V")),
         (fd.LinearClass.from_formula("a + b", GRID[["a", "b"]]), ("a", "b")),
-        (fd.LinearClass.from_formula("a + b + c", GRID), ("weight", "a, b, c")),
+        (fd.LinearClass.from_formula("a + b + c", GRID), ("", "")),
     ],
 )
 def test_a_design_picks_its_picture(functions, labels, ax):
