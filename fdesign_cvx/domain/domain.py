@@ -95,6 +95,27 @@ class Domain:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def is_line(self) -> bool:
+        """Whether the points are a vector of values, which label themselves."""
+        return self.inputs is not None and np.ndim(self.inputs) == 1
+
+    def extended(self, columns: Coordinates) -> Self:
+        """Return these points, then more. Those of a table are numbered on, and have gaps in columns not given."""
+        if is_frame(self.inputs):
+            import pandas as pd
+
+            more = pd.DataFrame(columns).rename(columns={str(name): name for name in self.inputs.columns})
+            first = 1 + max((label for label in self.labels if isinstance(label, int)), default=len(self) - 1)
+            more.index = pd.RangeIndex(first, first + len(more))
+            longer = Domain.of(pd.concat([self.inputs, more]))
+            return replace(self, labels=longer.labels, coordinates=longer.coordinates, inputs=longer.inputs)
+        coordinates = {name: np.concatenate([old, columns[name]]) for name, old in self.coordinates.items()}
+        inputs = np.column_stack(list(coordinates.values()))
+        if self.is_line:
+            return replace(self, labels=tuple(inputs[:, 0].tolist()), coordinates=coordinates, inputs=inputs[:, 0])
+        return replace(self, labels=tuple(map(tuple, inputs.tolist())), coordinates=coordinates, inputs=inputs)
+
     def take(self, positions: Indices) -> Self:
         """Return some of the points."""
         labels = tuple(self.labels[position] for position in positions.tolist())

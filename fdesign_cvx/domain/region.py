@@ -1,6 +1,8 @@
 """Every setting of some factors that an experimenter could choose."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -128,7 +130,7 @@ class Region:
         shares = rng.random((count, len(self.factors)))
         is_range = np.array([factor.levels is None for factor in self.factors])
         is_middle = rng.random(shares.shape) < middles
-        settings = self._quantiles(np.where(is_range, np.where(is_middle, 0.5, shares.round()), shares))
+        settings = self.quantiles(np.where(is_range, np.where(is_middle, 0.5, shares.round()), shares))
         if self.blend is not None:
             first, second = self.blend.vertices(count, rng), self.blend.vertices(count, rng)
             settings[:, self.blend.positions] = np.where(is_middle[:, :1], (first + second) / 2, first)
@@ -147,6 +149,13 @@ class Region:
                 far = np.where(allowed, far, middle)
             reached[outside] = near
         return reached
+
+    def around(self, settings: Floats, radius: float) -> Floats:
+        """Return neighbours of each setting along each range, up to ``radius`` times its width away."""
+        widths = np.array([0.0 if factor.levels else factor.high - factor.low for factor in self.factors])
+        shifts = np.multiply.outer([-1, -0.5, 0.5, 1], np.diag(radius * widths)[widths > 0]).reshape(-1, len(widths))
+        near = self.nearest((settings[:, None] + shifts).reshape(-1, len(widths)))
+        return np.unique(np.vstack([settings, near[self.contains(near)]]), axis=0)
 
     def nearest(self, settings: Floats) -> Floats:
         """Return the nearest settings within the ranges, on the steps and summing to 1, whatever the condition."""
@@ -207,6 +216,15 @@ class Region:
         settings = np.vstack(parts)
         return settings[np.unique((self.coded(settings) / SET_WITHIN).round(), axis=0, return_index=True)[1]]
 
+    def without_steps(self) -> "Region":
+        """Return the region with no gaps in its ranges: all that lies between the settings must be predicted too."""
+        if not any(factor.step and not factor.levels for factor in self.factors):
+            return self
+        whole = copy(self)
+        whole.factors = tuple(factor if factor.levels else replace(factor, step=None) for factor in self.factors)
+        whole.blend = None if self.blend is None else Mixture(self.mixture, whole.factors)
+        return whole
+
     def describe(self) -> Description:
         """Say what the region is. A condition is kept as text, only to be compared: it is never run from a file."""
         facts = {
@@ -232,7 +250,8 @@ class Region:
             [factor.nearest(column) for factor, column in zip(self.factors, settings.T, strict=True)]
         )
 
-    def _quantiles(self, shares: Floats) -> Floats:
+    def quantiles(self, shares: Floats) -> Floats:
+        """Turn numbers that are uniform on [0, 1) into uniform settings of each factor on its own."""
         return np.column_stack(
             [factor.quantiles(column) for factor, column in zip(self.factors, shares.T, strict=True)]
         )
@@ -243,7 +262,7 @@ class Region:
         size = count
         cells = 0
         while len(found) < count and cells < MOST_DRAWN_CELLS:
-            settings = self._quantiles(rng.random((size, len(self.factors))))
+            settings = self.quantiles(rng.random((size, len(self.factors))))
             cells += settings.size
             if self.blend is not None:
                 settings[:, self.blend.positions] = self.blend.nearest(self.blend.sample(size, rng))

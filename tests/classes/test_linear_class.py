@@ -39,7 +39,7 @@ def test_a_formula_codes_targets_as_it_codes_candidates():
         ("load + load**2", {}, r"write I\(load\*\*2\)"),
         ("wood * (load + load ^ 3)", {}, r"write I\(load\*\*3\)"),
         ("wood + ", {}, "cannot be used"),
-        ("np.log(load)", {}, "inf in row '0'"),
+        ("np.log(load)", {}, "-inf at load=0"),
         ("wood", {"targets": pd.DataFrame({"wood": ["fir"]})}, "fir"),
     ],
 )

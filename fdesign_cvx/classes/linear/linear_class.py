@@ -1,6 +1,7 @@
 """Linear models."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, final
 
 import numpy as np
@@ -42,6 +43,8 @@ class LinearClass(FunctionClass):
         The relative error of the features; by default that of their dtype.
     mean : optional
         The expected response at each point, which a noise that depends on the mean needs.
+    log_det_shift : optional
+        What to add to ``log det M``, for features that are not in the units in which D is to be reported.
 
     Attributes
     ----------
@@ -53,6 +56,8 @@ class LinearClass(FunctionClass):
         For `from_samples`, the curves; else None.
     origin
         For `from_model`, the model at the guess, at the points and at the targets; else None.
+    defect
+        Why the points cannot estimate a model that was meant to be estimated whole; None if nothing is amiss.
 
     Examples
     --------
@@ -65,6 +70,7 @@ class LinearClass(FunctionClass):
     takes_functional = False
     samples: Floats | None = None
     origin: tuple[Floats, Floats] | None = None
+    defect: str | None = None
 
     def __init__(
         self,
@@ -76,6 +82,7 @@ class LinearClass(FunctionClass):
         feature_names: Labels | None = None,
         precision: float | None = None,
         mean: Floats | None = None,
+        log_det_shift: float = 0.0,
     ) -> None:
         table = checks.matrix("features", features, "a row for each point, a column for each feature")
         if table.shape[1] > MOST_FEATURES:
@@ -87,6 +94,7 @@ class LinearClass(FunctionClass):
         self.features = self.targets = read_only(np.asarray(table, dtype=float))
         self.feature_names = Domain.along(features, 1, table.shape[1], feature_names).labels
         self.mean = None if mean is None else checks.vector("mean", mean, len(table))
+        self.log_det_shift = log_det_shift
         domain = Domain.along(features, 0, len(table), points)
         if targets is None:
             super().__init__(domain)
@@ -99,9 +107,11 @@ class LinearClass(FunctionClass):
 
     @staticmethod
     def from_formula(formula: str, candidates: Any, *, targets: Any = None) -> "LinearClass":
-        """Make the model of a Wilkinson formula, such as ``"wood * load + I(load**2)"``, over a DataFrame.
+        """Make the model of a Wilkinson formula, such as ``"wood * load + I(load**2)"``, over some settings.
 
-        Text columns are factors. ``targets`` is a DataFrame of settings to predict.
+        ``candidates`` is a DataFrame, whose text columns are levels, or a `Region`. So is ``targets``, the settings to
+        predict. The formulas ``"linear"``, ``"interactions"`` and ``"quadratic"`` stand for the usual models in all the
+        factors; for a mixture, Scheffé's.
 
         A formula is Python code, and is run: never take one from a source that you do not trust.
         """
@@ -120,15 +130,29 @@ class LinearClass(FunctionClass):
         return LocalModel(model, points, parameters, targets=targets)
 
     @staticmethod
-    def from_samples(values: ArrayLike) -> "LinearClass":
+    def from_samples(values: ArrayLike, *, targets: Any = None) -> "LinearClass":
         """Make the ellipsoid that sample curves span, for a truth that is like the rows but is not one of them.
 
         ``values`` has a row for each curve and a column for each point. The features are a square root of the sample
         covariance, so with ``nu0 = noise**2 / runs``, ``nu0 * V`` is the posterior variance of a Gaussian process.
+
+        ``targets`` are other columns of the same cases, such as a mean score or a fat content, to predict in place of
+        the curve.
         """
         from .gaussian import GaussianClass
 
-        return GaussianClass(values)
+        return GaussianClass.of_samples(values, targets=targets)
+
+    @staticmethod
+    def from_kernel(kernel: Any, points: Any) -> "LinearClass":
+        """Make a Gaussian process with mean zero on some points.
+
+        ``kernel`` is their covariance matrix, or a function that returns it from the points, such as one of
+        scikit-learn's kernels. With ``nu0 = noise**2 / runs``, ``nu0 * V`` is the largest posterior variance.
+        """
+        from .gaussian import GaussianClass
+
+        return GaussianClass.of_kernel(kernel, points)
 
     def take(self, rows: Indices) -> "LinearClass":
         """Return the plain linear class of some of the points, which are also its targets."""
@@ -146,14 +170,17 @@ class LinearClass(FunctionClass):
                 f"each point, or a model and a guess to {argument('LinearClass.from_model')}."
             )
         precision = noise.precision(np.zeros(len(self.points)) if self.mean is None else self.mean)
-        return LinearClass(
+        weighted = LinearClass(
             self.features * np.sqrt(precision)[:, None],
             targets=self.targets,
             points=self.domain,
             target_points=self.target_domain,
             feature_names=self.feature_names,
             precision=self.precision,
+            log_det_shift=self.log_det_shift,
         )
+        weighted.defect = self.defect
+        return weighted
 
     def sensitivities(self) -> Sensitivities:
         return Sensitivities(
@@ -166,8 +193,13 @@ class LinearClass(FunctionClass):
     def whitened(self, nu0: Nu0, *, for_predictions: bool = True) -> WhitenedFeatures:
         """Return well-conditioned coordinates. Those that serve only predictions may leave out unused directions."""
         assert not callable(nu0)
+        if self.defect is not None and not nu0:
+            raise NotEstimableError(
+                f"{self.defect}; or set {argument('nu0')} > 0, or say what to predict in {argument('targets')}."
+            )
         targets = None if self.predicts_points else self.targets
-        return (whiten_in_span if for_predictions else whiten)(self.features, targets, nu0, self.precision)
+        whitened = (whiten_in_span if for_predictions else whiten)(self.features, targets, nu0, self.precision)
+        return replace(whitened, log_det=whitened.log_det + self.log_det_shift)
 
     def require_estimable(self, whitened: WhitenedFeatures) -> None:
         """Raise if some target lies outside the span of the points."""

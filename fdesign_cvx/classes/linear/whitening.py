@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from ...arrays import Floats, Indices, Mask, blocks, spread_sample, support_of, triangle_of
+from ...arrays import Floats, Indices, Mask, blocks, distinct_rows, spread_sample, support_of, triangle_of
 from ...backends.threads import cores
+from ...errors import NotEstimableError, argument
 
 WELL_CONDITIONED = 1e4  # up to this condition number, features are used as they are
 SINGULAR = 1e-12  # a direction that a design sees this much less than another is not seen
 IN_SPAN = 1e-9  # the share of a target that may lie outside a span by rounding
+CLEAR_GAP = 100  # the margin by which a drop in the singular values must stand out, to be a dependence
 THREADED_CELLS = 1_000_000
 
 
@@ -160,6 +162,8 @@ def whiten(features: Floats, targets: Floats | None, nu0: float, precision: floa
     inestimable = np.zeros(len(targets), bool)
     if not (as_they_are := _is_well_conditioned(triangle)) and not nu0:
         kept, aliased = _independent_columns(triangle / scales, max(2e-14, 2 * precision))
+        if len(aliased):
+            _require_clear_gap(triangle / scales, len(kept), features)
         triangle = triangle_of(triangle[:, kept])
         if not predicts_points:
             leaks = np.linalg.norm((targets / scales) @ aliased.T / np.linalg.norm(aliased, axis=1), axis=1)
@@ -215,6 +219,24 @@ def _column_scales(triangle: Floats) -> Floats:
 def _is_well_conditioned(triangle: Floats) -> bool:
     sizes = np.linalg.svd(triangle / _column_scales(triangle), compute_uv=False)
     return len(sizes) == triangle.shape[1] and bool(sizes[-1] * WELL_CONDITIONED > sizes[0])
+
+
+def _require_clear_gap(triangle: Floats, rank: int, features: Floats) -> None:
+    """Raise unless the directions that are left out are absent, rather than lost in rounding.
+
+    Powers of a large number have singular values that fall by a steady factor until they drown. A true dependence
+    shows as one drop that is deeper than all those before it together.
+    """
+    sizes = np.linalg.svd(triangle, compute_uv=False)
+    if not 0 < rank < len(sizes):
+        return
+    dropped = max(sizes[rank] / sizes[0], np.finfo(float).eps)
+    if (sizes[rank - 1] / sizes[0]) ** 2 < CLEAR_GAP * dropped and len(distinct_rows(features)) > rank:
+        raise NotEstimableError(
+            f"Rounding hides whether the {features.shape[1]} features are independent: only {rank} directions stand "
+            "out from it, and the others fade away with no clear gap. Centre and scale each variable before taking "
+            f"its powers, as poly(x, 3) does in a formula, and use double precision; or set {argument('nu0')} > 0."
+        )
 
 
 def _independent_columns(triangle: Floats, noise: float) -> tuple[Indices, Floats]:

@@ -1,0 +1,133 @@
+"""From a formula's text to its terms. Whatever Wilkinson's grammar would silently lose is refused."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from keyword import iskeyword
+from typing import Any
+
+import numpy as np
+
+from ....errors import InputError
+
+MOST_TERMS = 5000
+MOST_PRODUCTS = 2_000_000  # that the parser forms for a power, before it drops the repeats
+NAMED = ("linear", "interactions", "quadratic")
+
+
+def spelt_out(formula: str, columns: Mapping[str, np.ndarray], mixture: Sequence[str]) -> str:
+    """Return the formula that a name stands for, in every factor that varies; any other formula as it is."""
+    if (name := formula.strip()) not in NAMED or name in columns:
+        return formula
+    distinct = {factor: len(set(values.tolist())) for factor, values in columns.items()}
+    varying = [factor for factor in columns if distinct[factor] > 1]
+    linear = " + ".join(map(quoted, varying)) or "1"
+    if name == "linear":
+        return linear
+    curved = [
+        factor
+        for factor in varying
+        if name == "quadratic"
+        and columns[factor].dtype.kind in "iuf"
+        and distinct[factor] > 2
+        and factor not in mixture
+    ]
+    crossed = f"({linear})**2" if len(varying) > 1 else linear
+    return " + ".join([crossed, *(f"I({quoted(factor)}**2)" for factor in curved)])
+
+
+def quoted(name: str) -> str:
+    """Return a column's name as a formula must spell it."""
+    return name if name.isidentifier() and not iskeyword(name) else f"`{name}`"
+
+
+def parse(formula: str, names: Sequence[str]) -> list[Any]:
+    """Return formulaic's terms, lowest order first. A response, if one is named, plays no part in a design."""
+    from formulaic import Formula
+    from formulaic.errors import FormulaicError
+    from formulaic.parser import DefaultFormulaParser
+
+    parser = DefaultFormulaParser(feature_flags=DefaultFormulaParser.FeatureFlags.TWOSIDED)
+    context = {"__formulaic_variables_available__": list(names), "__formulaic_variables_used_lhs__": []}
+    try:
+        for node in _operations(parser.get_ast(formula, context=context)):
+            if node.operator.symbol in _CHECKS and len(node.args) == 2:
+                sides = (_terms_of(side, context) for side in node.args)
+                _CHECKS[node.operator.symbol](*sides)
+        terms = Formula(formula, _parser=parser, _context=context)
+    except InputError:
+        raise
+    except (FormulaicError, SyntaxError, ValueError, TypeError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"The formula {formula!r} cannot be used: {reason}{backticks_advice(names)}") from error
+    return list(getattr(terms, "rhs", terms))
+
+
+def backticks_advice(names: Sequence[str]) -> str:
+    """Say how to write a name that is not a plain word, if there is one."""
+    odd = [quoted(name) for name in names if quoted(name) != name]
+    return f" Put a name with spaces or signs in backticks, as in {odd[0]}." if odd else ""
+
+
+def _operations(root: Any) -> Iterator[Any]:
+    """Yield the operators of a syntax tree, each after those inside it. A long sum is too deep for recursion."""
+    nodes = [root]
+    for node in nodes:
+        nodes.extend(getattr(node, "args", ()))
+    return (node for node in reversed(nodes) if hasattr(node, "operator"))
+
+
+def _terms_of(node: Any, context: dict[str, Any]) -> list[Any]:
+    return list(node.to_terms(context=context))
+
+
+def _variables(terms: list[Any]) -> list[str]:
+    """Return what the terms are made of, numbers aside."""
+    factors = (factor for term in terms for factor in term.factors if factor.eval_method.value != "literal")
+    return list(dict.fromkeys(quoted(f.expr) if f.eval_method.value == "lookup" else f.expr for f in factors))
+
+
+def _check_product(left: list[Any], right: list[Any]) -> None:
+    if shared := [name for name in _variables(left) if name in _variables(right)]:
+        name = shared[0]
+        raise InputError(
+            f"In a formula, {name} times itself means just {name}; for the square, write I({name}**2). For the "
+            "interactions of pairs, write (a + b + c)**2."
+        )
+    if len(left) * len(right) > MOST_TERMS:
+        raise InputError(f"The formula has more than {MOST_TERMS:,} terms, which is the limit. Cross fewer factors.")
+
+
+def _check_power(base: list[Any], exponent: list[Any]) -> None:
+    power = str(exponent[0])
+    if len([term for term in base if term.degree]) == 1:
+        name = " * ".join(_variables(base))
+        inside = f"({name})" if " * " in name else name
+        raise InputError(
+            f"In a formula, a power crosses terms, so that this one means just {name}; for arithmetic, write "
+            f"I({inside}**{power}), with all of it inside I(...)."
+        )
+    if power.isdigit() and int(power) * np.log(max(len(base), 1)) > np.log(MOST_PRODUCTS):
+        raise InputError(f"{len(base)} terms to the power {power} are too many to expand. Cross fewer, or use a * b.")
+
+
+def _check_removal(left: list[Any], right: list[Any]) -> None:
+    if absent := [str(term) for term in right if term not in left and str(term) != "1"]:
+        if len(absent) == len(right):
+            raise InputError(
+                f"In a formula, minus removes a term, but there is no term {absent[0]} before it. For arithmetic, "
+                f"write it inside I(...), as in I((x - {absent[0]})**2)."
+            )
+
+
+def _check_nesting(parents: list[Any], nested: list[Any]) -> None:
+    if not (_variables(parents) and _variables(nested)):
+        raise InputError("In a formula, / nests one factor in another. To divide, write I(1 / x) or I(x / 2).")
+
+
+_CHECKS = {
+    "*": _check_product,
+    ":": _check_product,
+    "**": _check_power,
+    "^": _check_power,
+    "-": _check_removal,
+    "/": _check_nesting,
+}

@@ -1,0 +1,191 @@
+"""Runs that need not be candidates: people set 193 for a planned 200, and bring old data."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import checks
+from ..arrays import Floats, Indices
+from ..domain import Domain
+from ..errors import InputError, argument
+from ..labels import is_frame, listing, locate
+from ..results.design import Bounded
+from .base import FunctionClass
+from .protocols import Evaluable
+
+AMOUNTS = ("weight", "count")
+
+
+class Runs(NamedTuple):
+    """Some runs, placed among the points of a class.
+
+    Attributes
+    ----------
+    functions
+        The class on its own points, then on those of the runs that are new. Its targets are unchanged.
+    positions, amounts
+        For each row that was given, its point, and its weight or count.
+    blocks
+        For each row, its block, numbered from 0; None unless the table has a column ``block`` that is no factor.
+    """
+
+    functions: FunctionClass
+    positions: Indices
+    amounts: Floats
+    blocks: Indices | None = None
+
+    @property
+    def totals(self) -> Floats:
+        """The amount at each point."""
+        return np.bincount(self.positions, self.amounts, len(self.functions.points))
+
+
+def factors_of(functions: FunctionClass) -> tuple[str, ...]:
+    """Return the columns that a table of settings needs."""
+    return tuple(getattr(functions, "factors", None) or functions.coordinates)
+
+
+def is_settings(functions: FunctionClass, runs: Any) -> bool:
+    """Say whether `with_runs` is needed to place a design: it is not just an amount for some of the listed points."""
+    if isinstance(runs, Bounded):
+        is_elsewhere = not _same_settings(functions.domain, runs)
+        return isinstance(functions, Evaluable) and is_elsewhere and set(factors_of(functions)) <= set(runs.coordinates)
+    if is_frame(runs) and (_has_factors(functions, runs) or not _amount_column(functions, runs)):
+        return True
+    is_labelled = is_frame(runs) or isinstance(runs, Mapping)
+    return is_labelled and isinstance(functions, Evaluable) and functions.domain.is_line
+
+
+def with_runs(functions: FunctionClass, runs: Any, name: str = "design") -> Runs:
+    """Place runs among a class's points, adding those that it lacks if it can be evaluated anywhere.
+
+    Parameters
+    ----------
+    runs
+        A DataFrame of settings with a row for each run, where a ``weight`` or ``count`` column is honoured unless it
+        is a factor; a `Design` or a `Plan`; a sequence with a label for each run; or a mapping from label to amount.
+        Labels may be new only where they are the values themselves.
+    name
+        What errors call the runs.
+
+    Examples
+    --------
+    >>> import pandas as pd, fdesign_cvx as fd
+    >>> line = fd.LinearClass.from_formula("heat", fd.candidate_grid(heat=[100, 200]))
+    >>> with_runs(line, pd.DataFrame({"heat": [193, 100, 193]})).totals
+    array([1., 0., 2.])
+    """
+    if isinstance(runs, Bounded):
+        used = np.flatnonzero(runs.weights)
+        amounts = getattr(runs, "total_counts", runs.weights)[used].astype(float)
+        if factors_of(functions) and set(factors_of(functions)) <= set(runs.coordinates):
+            return _by_settings(
+                functions, {key: column[used] for key, column in runs.coordinates.items()}, amounts, name
+            )
+        return _by_labels(functions, runs.support, amounts, name)
+    if isinstance(runs, Mapping):
+        return _by_labels(functions, list(runs), _checked_amounts(name, list(runs.values())), name)
+    if not is_frame(runs):
+        labels = list(runs)
+        return _by_labels(functions, labels, np.ones(len(labels)), name)
+    placed = _by_rows(functions, runs, name)
+    if "block" not in runs or "block" in functions.coordinates:
+        return placed
+    blocks = runs["block"].factorize()[0]
+    if (blocks < 0).any():
+        raise InputError(f"Run {blocks.argmin() + 1} in {argument(name)} has no block; fill it in or drop it.")
+    return placed._replace(blocks=blocks)
+
+
+def _by_rows(functions: FunctionClass, runs: Any, name: str) -> Runs:
+    column = _amount_column(functions, runs)
+    amounts = np.ones(len(runs)) if column is None else _checked_amounts(name, runs[column])
+    if _has_factors(functions, runs):
+        columns = {str(key): values.to_numpy() for key, values in runs.infer_objects().items()}
+        return _by_settings(functions, columns, amounts, name, list(runs.index))
+    if "point" in runs:
+        return _by_labels(functions, list(runs["point"]), amounts, name)
+    if column is not None and not any(factor in runs for factor in factors_of(functions)):
+        return _by_labels(functions, list(runs.index), amounts, name)  # a result's own table
+    wanted = listing([factor for factor in factors_of(functions) if factor not in runs] or ["point"])
+    raise InputError(f"The table in {argument(name)} has no column {wanted}; it has {listing(runs.columns, 20)}.")
+
+
+def _has_factors(functions: FunctionClass, frame: Any) -> bool:
+    factors = factors_of(functions)
+    return bool(factors) and set(factors) <= set(map(str, frame.columns))
+
+
+def _amount_column(functions: FunctionClass, frame: Any) -> str | None:
+    named = [column for column in AMOUNTS if column in frame and column not in functions.coordinates]
+    return named[-1] if named else None
+
+
+def _same_settings(domain: Domain, design: Bounded) -> bool:
+    return len(domain) == len(design.points) and all(
+        np.array_equal(column, design.coordinates.get(name, column)) for name, column in domain.coordinates.items()
+    )
+
+
+def _checked_amounts(name: str, data: Any) -> Floats:
+    amounts = checks.vector(name, data)
+    if (amounts < 0).any():
+        raise InputError(f"{argument(name)} holds {amounts.min():g}; weights and counts must be >= 0.")
+    return amounts
+
+
+def _by_labels(functions: FunctionClass, labels: list[Any], amounts: Floats, name: str) -> Runs:
+    if isinstance(functions, Evaluable) and functions.domain.is_line:
+        (factor,) = functions.coordinates
+        is_number = functions.coordinates[factor].dtype.kind in "iuf"
+        values = checks.vector(name, labels) if is_number else np.array(labels, dtype=object)
+        return _by_settings(functions, {factor: values}, amounts, name)
+    if functions.domain.region is not None:
+        raise InputError(
+            f"A region has no listed points, so give {argument(name)} as a DataFrame with a row for each run "
+            f"and the columns {listing(factors_of(functions), 20)}."
+        )
+    return Runs(functions, locate(functions.points, labels), amounts)
+
+
+def _by_settings(
+    functions: FunctionClass, columns: dict[str, np.ndarray], amounts: Floats, name: str, index: list[Any] | None = None
+) -> Runs:
+    import pandas as pd
+
+    domain = functions.domain
+    shared = {key: columns[key] for key in domain.coordinates if key in columns}
+    for key in factors_of(functions):
+        if (missing := pd.isna(shared[key])).any():
+            raise InputError(f"Run {missing.argmax() + 1} in {argument(name)} has no {key}; fill it in or drop it.")
+        if domain.coordinates[key].dtype.kind in "iuf":
+            shared[key] = checks.vector(f"Column {key} of {argument(name)}", shared[key])
+    # Number the distinct settings, the class's first, and send each run to the first row that has its number.
+    both = {key: _comparable(np.concatenate([domain.coordinates[key], shared[key]])) for key in shared}
+    groups = pd.DataFrame(both).groupby(list(both), sort=False, dropna=False).ngroup().to_numpy()
+    firsts = np.unique(groups, return_index=True)[1][groups[len(domain) :]]
+    if index is not None and len(set(groups[: len(domain)])) < len(domain):
+        # Among candidates with the same settings, a row means the one whose label it has.
+        labelled = {label: position for position, label in enumerate(domain.labels)}
+        own = np.array([labelled.get(label, first) for label, first in zip(index, firsts, strict=True)], dtype=np.intp)
+        firsts = np.where(groups[own] == groups[firsts], own, firsts)
+    is_new = firsts >= len(domain)
+    if not is_new.any():
+        return Runs(functions, firsts, amounts)
+    new, places = np.unique(firsts[is_new] - len(domain), return_inverse=True)
+    if not isinstance(functions, Evaluable):
+        raise InputError(
+            f"Run {new[0] + 1} in {argument(name)} is at none of the points, and a {type(functions).__name__} is "
+            "known only there. Add its settings to the points."
+        )
+    firsts[is_new] = len(domain) + places
+    return Runs(functions.at(domain.extended({key: values[new] for key, values in shared.items()})), firsts, amounts)
+
+
+def _comparable(values: np.ndarray) -> np.ndarray:
+    """Make 0.3 find 0.1 + 0.2, by keeping 40 of the 53 bits."""
+    if values.dtype.kind != "f":
+        return values
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(np.rint(np.ldexp(fractions, 40)), exponents - 40)
