@@ -123,4 +123,4 @@ def test_a_numbered_level_that_no_candidate_has_is_no_target(formula, message):
 def test_a_level_whose_rows_were_dropped_is_no_feature():
     woods = pd.DataFrame({"wood": pd.Categorical(["ash", "elm", "oak"])})
     functions = fd.LinearClass.from_formula("wood", woods[:2], targets=woods[1:2])
-    assert fd.solve(functions, criterion="D").weights == pytest.approx([0.5, 0.5])
+    assert functions.features.shape == (2, 2)

@@ -110,12 +110,11 @@ def _check_power(base: list[Any], exponent: list[Any]) -> None:
 
 
 def _check_removal(left: list[Any], right: list[Any]) -> None:
-    if absent := [str(term) for term in right if term not in left and str(term) != "1"]:
-        if len(absent) == len(right):
-            raise InputError(
-                f"In a formula, minus removes a term, but there is no term {absent[0]} before it. For arithmetic, "
-                f"write it inside I(...), as in I((x - {absent[0]})**2)."
-            )
+    if right and not any(term in left or str(term) == "1" for term in right):
+        raise InputError(
+            f"In a formula, minus removes a term, but there is no term {right[0]} before it. For arithmetic, write "
+            f"it inside I(...), as in I((x - {right[0]})**2)."
+        )
 
 
 def _check_nesting(parents: list[Any], nested: list[Any]) -> None:

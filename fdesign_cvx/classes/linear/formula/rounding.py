@@ -13,7 +13,7 @@ INVOLVED = 0.05  # a factor with less of a share in a tie is not named
 
 
 def untyped(columns: Columns, factors: Sequence[str]) -> tuple[dict[str, Floats], list[str]]:
-    """Return the factors moved onto the linear relations that they meet to within their last digits, and who is in one."""
+    """Move factors onto the linear relations that they meet but for their last digits. Also name those in one."""
     table = np.column_stack([columns[name] for name in factors]).astype(float)
     if len(table) < len(factors) + 2:
         return {}, []
