@@ -5,9 +5,10 @@ are placed by value, and text in the order given. A Series of ``amounts`` is mat
 ``coordinates`` map the name of each factor to its setting at each point; one that varies replaces the labels.
 """
 
+from .bands import band
 from .designs import curves, plane, weights
 from .fraction import fraction_of_space
-from .profiles import band, pointwise
+from .profiles import pointwise
 from .trends import convergence, error_against_runs
 
 __all__ = ["band", "convergence", "curves", "error_against_runs", "fraction_of_space", "plane", "pointwise", "weights"]

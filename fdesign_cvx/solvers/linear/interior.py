@@ -1,4 +1,10 @@
-"""A primal-dual interior-point method, with Mehrotra's corrector, for a criterion on a few points."""
+"""A primal-dual interior-point method, with Mehrotra's corrector, for a criterion on a few points.
+
+It minimises a convex loss of the weights subject to equations (their sum, and any constraint with equal limits) and
+inequalities (lower bounds, caps and the other constraints). Each inequality has a slack and a dual, and the method
+follows the central path, on which all their products equal one barrier parameter. The bounds only add to the diagonal
+of the Hessian; the few general rows are eliminated through its Schur complement.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +20,11 @@ from ..limits import affordable, score_bound
 
 MOST_STEPS = 100
 PATIENCE = 12  # steps without a smaller gap, after which rounding errors are taken to have won
+SMALLEST_SLACK = 1e-14  # a start must lie strictly inside
+OVERSTEP_PENALTY = 100  # an overstepped constraint counts this many times in the gap, so that it is met first
+LEAST_BARRIER_SHARE = 0.03  # of the true gap: the criterion's curvature holds that back, and the barrier must wait
+STEP_MARGIN = 1.005  # a step stops this factor short of the boundary
+JITTERS = (1e-14, 1e-11, 1e-8)  # shares by which the diagonal is raised, in turn, until a matrix can be factored
 
 
 class Iterate(NamedTuple):
@@ -26,6 +37,16 @@ class Iterate(NamedTuple):
     #: The share of its way to the lower (negative) or upper (positive) bound that a Newton step takes each weight.
     #: Whatever the scales, this tends to 0 for a weight that stays off its bounds, and to at least 1/2 for the rest.
     drift: Floats
+
+
+class _Step(NamedTuple):
+    """Newton's change to each variable, and how far it can be followed."""
+
+    weights: Floats
+    slacks: Floats
+    duals: Floats
+    equation_prices: Floats
+    length: float
 
 
 def interior_point(
@@ -42,127 +63,173 @@ def interior_point(
     relative gap.
     """
     objective.move_to(start)
-    path = _Path(objective, start, limits, recentring)
-    best, waited = path.iterate(), 0
+    path = _CentralPath(objective, start, limits, recentring)
+    best = path.iterate()
+    stalled = 0
     with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-        while (
-            (best.gap > tol or (tol < 1 and not path.steps))
-            and waited < PATIENCE
-            and path.steps < MOST_STEPS
-            and has_time()
-        ):
+        for steps in range(MOST_STEPS):
+            needs_drift = steps == 0 and tol < 1  # which takes a step, even from an optimal start
+            if (best.gap <= tol and not needs_drift) or stalled >= PATIENCE or not has_time():
+                break
             path.step()
-            best, waited = (path.iterate(), 0) if path.gap < max(best.gap, tol) else (best, waited + 1)
+            if path.gap < max(best.gap, tol):
+                best = path.iterate()
+                stalled = 0
+            else:
+                stalled += 1
     return best
 
 
-class _Path:
-    """The weights, with a price for each equation, and a slack and a dual for each bound and each inequality."""
+class _CentralPath:
+    """The weights, with a price for each equation, and a slack and a dual for each inequality.
+
+    Attributes
+    ----------
+    rows, bound
+        The sum, then the other equations, then the general inequalities.
+    slacks, duals
+        Those of the lower bounds, then of the caps, then of the general inequalities.
+    """
 
     def __init__(self, objective: NewtonObjective, weights: Floats, limits: Limits | None, recentring: float) -> None:
-        self.objective, self.weights, self.limits, self.steps = objective, weights, limits, 0
-        size, self.slacks = len(weights), weights
-        self.capped, self.rows, self.bound = np.empty(0, np.intp), np.ones((1, size)), np.ones(1)
-        self.levels = np.array([objective.scores @ weights])  # the prices of the equations, the sum first
+        self.objective = objective
+        self.weights = weights
+        self.limits = limits
+        self.rows = np.ones((1, len(weights)))
+        self.bound = np.ones(1)
+        self.equation_prices = np.array([objective.scores @ weights])
+        self.capped: Indices = np.empty(0, np.intp)
+        self.slacks = weights
         if limits is not None:
-            self.equations, self.opposites, self.inequalities = _equations(limits)
-            order, self.capped = np.r_[self.equations, self.inequalities], np.flatnonzero(limits.upper < 1)
-            self.rows, self.bound = np.vstack([self.rows, limits.matrix[order]]), np.r_[1, limits.bound[order]]
-            self.levels = np.r_[self.levels, np.zeros(len(self.equations))]
-            sizes, spare = np.abs(limits.matrix) @ weights, limits.bound - limits.matrix @ weights
-            spare = np.maximum(spare, recentring * np.where(sizes > 0, sizes, 1))[self.inequalities]
-            self.slacks = np.r_[weights - limits.lower, (limits.upper - weights)[self.capped], spare]
-            self.slacks = np.maximum(self.slacks, 1e-14 * np.r_[affordable(limits), np.ones(len(self.slacks) - size)])
-        self.upper, self.general = slice(size, size + len(self.capped)), slice(size + len(self.capped), None)
-        self.slack_rows = slice(len(self.levels), None)
-        self.pairs = len(self.slacks) + objective.pairs
-        self.duals = recentring * (self.levels[0] or objective.unit) / len(self.slacks) / self.slacks
+            self._add_limits(limits, recentring)
+
+        first_general = len(weights) + len(self.capped)
+        self.of_lower_bounds = slice(len(weights))
+        self.of_caps = slice(len(weights), first_general)
+        self.of_general = slice(first_general, None)
+        self.equation_rows = slice(len(self.equation_prices))
+        self.general_rows = slice(len(self.equation_prices), None)
+
+        barrier = recentring * (self.equation_prices[0] or objective.unit) / len(self.slacks)
+        self.duals = barrier / self.slacks
         self.drift = np.zeros(len(self.slacks))
         self._measure()
 
+    def _add_limits(self, limits: Limits, recentring: float) -> None:
+        self.equations, self.opposites, self.inequalities = _paired_rows(limits)
+        order = np.r_[self.equations, self.inequalities]
+        self.rows = np.vstack([self.rows, limits.matrix[order]])
+        self.bound = np.r_[1, limits.bound[order]]
+        self.equation_prices = np.r_[self.equation_prices, np.zeros(len(self.equations))]
+        self.capped = np.flatnonzero(limits.upper < 1)
+
+        # A constraint that the start oversteps gets a slack all the same, and the steps make up the difference.
+        sizes = np.abs(limits.matrix) @ self.weights
+        spare = np.maximum(limits.bound - limits.matrix @ self.weights, recentring * np.where(sizes > 0, sizes, 1))
+        smallest = SMALLEST_SLACK * affordable(limits)
+        self.slacks = np.r_[
+            np.maximum(self.weights - limits.lower, smallest),
+            np.maximum(limits.upper - self.weights, smallest)[self.capped],
+            np.maximum(spare, SMALLEST_SLACK)[self.inequalities],
+        ]
+
     def _measure(self) -> None:
-        scores, self.prices = self.objective.scores, np.empty(0)
-        self.shortfall = self.bound - self.rows @ self.weights
+        """Work out the constraints' prices and residuals, and the relative gap that they prove."""
+        self.residuals = self.bound - self.rows @ self.weights
+        self.prices: Floats = np.empty(0)
         overstep = 0.0
         if self.limits is not None:
-            self.prices = np.empty(len(self.limits.bound))
-            self.prices[self.equations], self.prices[self.opposites] = self.levels[1:], -self.levels[1:]
-            self.prices[self.inequalities] = self.duals[self.general]
-            self.prices = self.prices.clip(0)
-            overstep = max(np.abs(self.shortfall[: len(self.levels)]).max(), -self.shortfall.min())
-            self.shortfall[self.slack_rows] -= self.slacks[self.general]
+            prices = np.empty(len(self.limits.bound))
+            prices[self.equations] = self.equation_prices[1:]
+            prices[self.opposites] = -self.equation_prices[1:]
+            prices[self.inequalities] = self.duals[self.of_general]
+            self.prices = prices.clip(0)
+            overstep = max(np.abs(self.residuals[self.equation_rows]).max(), -self.residuals.min())
+            self.residuals[self.general_rows] -= self.slacks[self.of_general]
+        scores = self.objective.scores
         gain = score_bound(self.limits, scores, self.prices) - scores @ self.weights
-        self.gap = float((abs(gain) + self.objective.excess) / self.objective.unit + 100 * overstep)
+        self.gap = float((abs(gain) + self.objective.excess) / self.objective.unit + OVERSTEP_PENALTY * overstep)
 
     def iterate(self) -> Iterate:
-        drift = np.minimum(self.drift[: len(self.weights)], 0)
+        drift = np.minimum(self.drift[self.of_lower_bounds], 0)
         if len(self.capped):
-            drift[self.capped] -= np.minimum(self.drift[self.upper], 0)
+            drift[self.capped] -= np.minimum(self.drift[self.of_caps], 0)
         return Iterate(self.gap, self.weights, self.objective.proof(), self.prices, drift)
 
     def step(self) -> None:
-        objective = self.objective
+        """Take a predictor step with no barrier to see how low the barrier can go, and then the real step."""
         self._factor()
-        slackness = float(self.slacks @ self.duals) + objective.slackness(0)
-        _, slack_change, dual_change, length = self._direction(0.0, 0.0)
-        self.drift = slack_change / self.slacks
-        hoped = (self.slacks + length * slack_change) @ (self.duals + length * dual_change)
-        hoped += objective.slackness(length)
-        # The barrier must not run far ahead of the true gap, which the criterion's curvature holds back.
-        lag = min(1.0, 0.03 * self.gap * objective.unit / slackness)
-        barrier = max(float(hoped / slackness) ** 3, lag) * slackness / self.pairs
-        change, slack_change, dual_change, length = self._direction(barrier, slack_change * dual_change)
-        objective.advance(length)
-        self.weights = self.weights + length * change
-        self.slacks, self.duals = self.slacks + length * slack_change, self.duals + length * dual_change
-        self.levels = self.levels + length * self.level_change
-        self.steps += 1
-        objective.move_to(self.weights)
+        predictor = self._newton_step(barrier=0.0, correction=0.0)
+        self.drift = predictor.slacks / self.slacks
+        step = self._newton_step(self._next_barrier(predictor), correction=predictor.slacks * predictor.duals)
+        self.objective.advance(step.length)
+        self.weights = self.weights + step.length * step.weights
+        self.slacks = self.slacks + step.length * step.slacks
+        self.duals = self.duals + step.length * step.duals
+        self.equation_prices = self.equation_prices + step.length * step.equation_prices
+        self.objective.move_to(self.weights)
         self._measure()
 
+    def _next_barrier(self, predictor: _Step) -> float:
+        """Mehrotra's rule: shrink the barrier by the cube of the predictor's progress."""
+        objective, length = self.objective, predictor.length
+        now = float(self.slacks @ self.duals) + objective.slackness(0)
+        predicted = (self.slacks + length * predictor.slacks) @ (self.duals + length * predictor.duals)
+        predicted += objective.slackness(length)
+        least_share = min(1.0, LEAST_BARRIER_SHARE * self.gap * objective.unit / now)
+        return max(float(predicted / now) ** 3, least_share) * now / (len(self.slacks) + objective.pairs)
+
     def _factor(self) -> None:
-        """Factor the Hessian with the bounds folded in; the sum and the constraints go in its Schur complement."""
-        size, self.stiffness = len(self.weights), self.duals / self.slacks
-        for jitter in 1e-14, 1e-11, 1e-8:
+        """Factor the Hessian with the bounds folded in, and form the Schur complement of the `rows`."""
+        self.barrier_diagonal = self.duals / self.slacks
+        for jitter in JITTERS:
             matrix = self.objective.hessian()
-            diagonal = matrix.reshape(-1)[:: size + 1]
-            diagonal += self.stiffness[:size] + jitter * diagonal
+            diagonal = matrix.reshape(-1)[:: len(matrix) + 1]
+            diagonal += self.barrier_diagonal[self.of_lower_bounds] + jitter * diagonal
             if len(self.capped):
-                diagonal[self.capped] += self.stiffness[self.upper]
-            self.triangle, failed = dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
+                diagonal[self.capped] += self.barrier_diagonal[self.of_caps]
+            self.cholesky, failed = dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
             if not failed:
                 break
         else:
             raise np.linalg.LinAlgError
-        self.responses = dpotrs(self.triangle, self.rows.T, lower=1)[0]
-        self.schur = self.rows @ self.responses
+        self.solved_rows = dpotrs(self.cholesky, self.rows.T, lower=1)[0]
+        self.schur = self.rows @ self.solved_rows
         if len(self.rows) > 1:
-            give = np.r_[np.zeros(len(self.levels)), 1 / self.stiffness[self.general]]
-            self.schur += np.diag(give + 1e-14 * self.schur.diagonal() + 1e-300)  # equations may repeat each other
+            slack_diagonal = np.r_[np.zeros(len(self.equation_prices)), 1 / self.barrier_diagonal[self.of_general]]
+            jitter_diagonal = JITTERS[0] * self.schur.diagonal() + 1e-300  # equations may repeat each other
+            self.schur += np.diag(slack_diagonal + jitter_diagonal)
 
-    def _direction(self, barrier: float, correction: Floats | float) -> tuple[Floats, Floats, Floats, float]:
-        """Return Newton's changes to the weights, slacks and duals, and how far they can be followed."""
-        wanted = (barrier - correction) / self.slacks
-        force = self.objective.aim(barrier) + wanted[: len(self.weights)] - self.levels @ self.rows[: len(self.levels)]
-        surplus, shortfall = wanted - self.duals, self.shortfall.copy()
+    def _newton_step(self, barrier: float, correction: Floats | float) -> _Step:
+        """Aim for ``slacks * duals == barrier``, less the second-order ``correction`` that a predictor showed."""
+        aimed_duals = (barrier - correction) / self.slacks
+        dual_residuals = aimed_duals - self.duals
+        rhs = self.objective.aim(barrier) + aimed_duals[self.of_lower_bounds]
+        rhs -= self.equation_prices @ self.rows[self.equation_rows]
+        residuals = self.residuals
+        general_diagonal = self.barrier_diagonal[self.of_general]
         if self.limits is not None:
-            force[self.capped] -= wanted[self.upper]
-            force -= self.duals[self.general] @ self.rows[self.slack_rows]
-            shortfall[self.slack_rows] -= surplus[self.general] / self.stiffness[self.general]
-        free = dpotrs(self.triangle, force, lower=1)[0]
-        price_change = dgesv(self.schur, self.rows @ free - shortfall)[2]
-        change = slack_change = free - self.responses @ price_change
+            rhs[self.capped] -= aimed_duals[self.of_caps]
+            rhs -= self.duals[self.of_general] @ self.rows[self.general_rows]
+            residuals = residuals.copy()
+            residuals[self.general_rows] -= dual_residuals[self.of_general] / general_diagonal
+
+        unconstrained = dpotrs(self.cholesky, rhs, lower=1)[0]
+        prices = dgesv(self.schur, self.rows @ unconstrained - residuals)[2]
+        weights = slacks = unconstrained - self.solved_rows @ prices
         if self.limits is not None:
-            general = (surplus[self.general] - price_change[self.slack_rows]) / self.stiffness[self.general]
-            slack_change = np.concatenate([change, -change[self.capped], general])
-        dual_change, self.level_change = surplus - self.stiffness * slack_change, price_change[: len(self.levels)]
-        shrinking = -min((slack_change / self.slacks).min(), (dual_change / self.duals).min())
+            general = (dual_residuals[self.of_general] - prices[self.general_rows]) / general_diagonal
+            slacks = np.concatenate([weights, -weights[self.capped], general])
+        duals = dual_residuals - self.barrier_diagonal * slacks
+
+        shrinking = -min((slacks / self.slacks).min(), (duals / self.duals).min())
         if not np.isfinite(shrinking):
             raise np.linalg.LinAlgError
-        return change, slack_change, dual_change, 1 / max(1.0, 1.005 * max(shrinking, self.objective.follow(change)))
+        length = 1 / max(1.0, STEP_MARGIN * max(shrinking, self.objective.follow(weights)))
+        return _Step(weights, slacks, duals, prices[self.equation_rows], length)
 
 
-def _equations(limits: Limits) -> tuple[Indices, Indices, Indices]:
+def _paired_rows(limits: Limits) -> tuple[Indices, Indices, Indices]:
     """Pair the rows that are each other's opposites, since they leave no interior; then return the other rows."""
     unpaired: dict[bytes, int] = {}
     pairs = []

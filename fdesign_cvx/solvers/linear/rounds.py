@@ -1,108 +1,166 @@
-"""The outer loops: optimise on a few points and targets, judge on all of them, and exchange."""
+"""The outer loops: optimise on a few points and targets, evaluate on all of them, and exchange.
+
+A *working set* holds the weights that one interior-point solve moves. Where the points are very many, a *pool* of some
+thousands stands in for them, so that whole runs of working sets need only one pass over them all.
+"""
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, support_of, union
 from .exchange import exchanged
-from .program import COLD, Program, ScoredSolution
+from .program import COLD, Program, ScoredSolution, Solution
 from .thinning import thinned
 
-POOL = 3000  # points that stand in for very many between two passes over them all
+POOL = 3000  # points, or targets, in a pool
 ROUGH = 0.2  # the tolerance on the first pool, whose solution only guides the next and is not thinned
-PATIENCE = 8  # rounds in which the gap may fail to shrink
+NEAR = 1e-3  # below this gap, the points in use are likely the last
+FINAL_MARGIN = 100  # the last solve is this much finer than the tolerance, which shows which weights tend to zero
+ROUGH_MARGIN = 10  # the same, where nothing will be thinned
+GAP_REDUCTION = 30  # what a round aims for while the gap is wide
+RECENTRING_PER_GAP = 3  # a warm start moves this far towards uniform weights
+LEAST_RECENTRING = 1e-5
+PROGRESS = 0.999  # a gap must shrink by this factor to count
+PATIENCE = 8  # rounds in which the gap may fail to shrink, once it is below ROUNDING_GAP; twice as many before
+ROUNDING_GAP = 1e-4  # from here on, a stall is likelier due to rounding than to a missing point
+
+
+class _Effort(NamedTuple):
+    """How cold a round starts, and the gap that it aims for on its working set."""
+
+    recentring: float
+    tol: float
+
+
+ALL_AT_ONCE = 0.9  # the recentring of a problem so small that every point is in from the start
+FIRST_LOOK = _Effort(recentring=0.01, tol=np.inf)  # a larger one only scores its start, to choose a working set
 
 
 def rounds(program: Program, weights: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
-    """Yield a trial for each round from a feasible start; the last is sparse."""
+    """Yield a scored solution for each round from a feasible start; the last is sparse."""
     whitened = program.whitened
-    many = max(len(weights), len(whitened.targets) * program.picks_targets) > max(10 * POOL, whitened.rank**4 / 2)
-    loop = _on_pools if many and len(support_of(weights)) < POOL else _on_working_sets
+    length = max(len(weights), len(whitened.targets) if program.picks_targets else 0)
+    # A solve costs about rank**6, and a pass rank**2 for each point.
+    pass_dominates = length > max(10 * POOL, whitened.rank**4 / 2)
+    loop = _on_pools if pass_dominates and len(support_of(weights)) < POOL else _on_working_sets
     return loop(program, weights, targets, min(tol, ROUGH / 4))
 
 
 def _on_pools(program: Program, weights: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
     """Solve on the points that scored best in the last pass; a few passes are then enough."""
-    pool, target_pool = spread_sample(len(weights), POOL), spread_sample(len(program.whitened.targets), POOL)
-    accuracy, patience = ROUGH, _Patience()
+    pool = spread_sample(len(weights), POOL)
+    target_pool = spread_sample(len(program.whitened.targets), POOL)
+    stall = _Stall()
+    is_rough = True
     while True:
-        pool, target_pool = union(pool, support_of(weights)), union(target_pool, targets)
-        inner = _on_working_sets(
-            program.part(pool, target_pool), weights[pool], np.searchsorted(target_pool, targets), accuracy
-        )
-        solution = deque(inner, maxlen=1).pop().solution
-        weights, targets = np.zeros(len(weights)), (pool if program.g_equals_d else target_pool)[solution.targets]
-        weights[pool] = solution.weights
-        scored = program.evaluate(solution._replace(weights=weights, columns=pool[solution.columns], targets=targets))
+        pool = union(pool, support_of(weights))
+        target_pool = union(target_pool, targets)
+        solution = _solve_on_pool(program, weights, targets, pool, target_pool, ROUGH if is_rough else tol)
+        scored = program.evaluate(solution)
         yield scored
-        if (scored.gap <= tol and accuracy == tol) or patience.is_lost(scored.gap) or not program.has_time():
+        stall.record(scored.gap)
+        if (scored.gap <= tol and not is_rough) or stall.is_hopeless or not program.has_time():
             return
+        weights, targets = solution.weights, solution.targets
         # Points and targets that mattered once stay, so the rounds cannot cycle.
-        pool = union(pool if accuracy == tol else scored.solution.columns, _promising(scored.scores))
+        pool = union(scored.solution.columns if is_rough else pool, _promising(scored.scores))
         if program.picks_targets:
             target_pool = union(target_pool, _promising(scored.variances))
-        accuracy = tol
+        is_rough = False
+
+
+def _solve_on_pool(
+    program: Program, weights: Floats, targets: Indices, pool: Indices, target_pool: Indices, tol: float
+) -> Solution:
+    """Solve on the pools, and return the solution with its positions among all the points and targets."""
+    part = program.part(pool, target_pool)
+    inner_rounds = _on_working_sets(part, weights[pool], np.searchsorted(target_pool, targets), tol)
+    solution = deque(inner_rounds, maxlen=1).pop().solution
+    weights = np.zeros(len(weights))
+    weights[pool] = solution.weights
+    targets = (pool if program.g_equals_d else target_pool)[solution.targets]
+    return solution._replace(weights=weights, columns=pool[solution.columns], targets=targets)
 
 
 def _promising(scores: Floats) -> Indices:
     """Return about the highest scorers, and the best of every stretch, since on a grid the highest are all alike."""
-    if (stride := len(scores) // POOL) < 2:
+    stride = len(scores) // POOL
+    if stride < 2:
         return np.arange(len(scores))
-    leaders = scores[: len(scores) // stride * stride].reshape(-1, stride).argmax(axis=1)
-    leaders += stride * np.arange(len(leaders))
-    high = np.flatnonzero(scores >= np.partition(scores[leaders], POOL // 2)[POOL // 2])
-    return union(leaders, high[smallest(-scores[high], POOL)])
+    stretches = scores[: len(scores) // stride * stride].reshape(-1, stride)
+    local_best = stretches.argmax(axis=1) + stride * np.arange(len(stretches))
+    high = np.flatnonzero(scores >= np.partition(scores[local_best], POOL // 2)[POOL // 2])
+    return union(local_best, high[smallest(-scores[high], POOL)])
 
 
 def _on_working_sets(program: Program, weights: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
     """Solve on the points in use and a batch of others, ever more accurately."""
-    finest = min(tol, 1e-3) / 100 if tol < ROUGH or program.limits is not None else tol / 10
-    is_small, patience = len(weights) <= 30 + 3 * program.whitened.rank, _Patience()
-    recentring, accuracy = (0.9, finest) if is_small else (0.01, np.inf)
+    is_rough = tol >= ROUGH
+    final_tol = tol / ROUGH_MARGIN if is_rough and program.limits is None else min(tol, NEAR) / FINAL_MARGIN
+    is_small = len(weights) <= 30 + 3 * program.whitened.rank  # no more than a working set would soon hold
+    effort = _Effort(ALL_AT_ONCE, final_tol) if is_small else FIRST_LOOK
     columns = _first_columns(program, weights, is_small)
-    best = proving = scored = program.evaluate(program.optimise(weights, columns, targets, recentring, accuracy))
+    stall = _Stall()
+    scored = program.evaluate(program.optimise(weights, columns, targets, *effort))
+    best = best_bound = scored
     while True:
         yield scored
-        proving = scored if scored.bound >= proving.bound else proving
-        closed = scored.value <= proving.bound * (1 + tol / 4) and accuracy == finest
-        best = scored if closed or scored.value <= best.value else best
-        if closed or patience.is_lost(best.value * reciprocal(proving.bound) - 1) or not program.has_time():
+        if scored.bound >= best_bound.bound:
+            best_bound = scored
+        closed = scored.value <= best_bound.bound * (1 + tol / 4) and effort.tol == final_tol
+        if closed or scored.value <= best.value:
+            best = scored
+        stall.record(best.value * reciprocal(best_bound.bound) - 1)
+        if closed or stall.is_hopeless or not program.has_time():
             break
         # After a round without progress nothing is dropped, so the rounds cannot cycle.
-        weights, columns, targets = exchanged(program, scored, may_drop=not patience.waited)
-        gap = min(scored.value * reciprocal(proving.bound) - 1, 1.0)
-        recentring, accuracy = _effort(program, targets, gap, accuracy, finest)
-        scored = program.evaluate(program.optimise(weights, columns, targets, recentring, accuracy))
-    yield thinned(program, best, proving.solution, tol / 2) if tol < ROUGH else best
+        weights, columns, targets = exchanged(program, scored, may_drop=stall.rounds == 0)
+        gap = min(scored.value * reciprocal(best_bound.bound) - 1, 1.0)
+        effort = _next_effort(program, targets, gap, effort, final_tol)
+        scored = program.evaluate(program.optimise(weights, columns, targets, *effort))
+    yield best if is_rough else thinned(program, best, best_bound.solution, tol / 2)
 
 
 def _first_columns(program: Program, weights: Floats, take_all: bool) -> Indices:
     """Return the points whose weights are off their bounds, or all that can be; and at least one."""
-    if (limits := program.limits) is None:
+    limits = program.limits
+    if limits is None:
         return np.arange(len(weights)) if take_all else support_of(weights)
     free = limits.lower < limits.upper if take_all else (limits.lower < weights) & (weights < limits.upper)
     return union(free.nonzero()[0], smallest(-weights, 1))
 
 
-def _effort(program: Program, targets: Indices, gap: float, accuracy: float, finest: float) -> tuple[float, float]:
-    """Return the next round's looseness and accuracy. Only a smooth, unconstrained problem gains by a warm start."""
+def _next_effort(program: Program, targets: Indices, gap: float, last: _Effort, final_tol: float) -> _Effort:
+    """Only a smooth problem without constraints gains by a warm start."""
     if program.limits is not None:
-        return COLD, finest
-    is_smooth, is_far = (
-        (program.criterion.is_smooth or program.criterion.is_maximum) and len(targets) <= 1,
-        gap > max(1e-3, min(accuracy, 0.1)),
-    )
-    return min(max(3 * gap, 1e-5), COLD) if is_smooth else COLD, max(gap / 30, finest) if is_far else finest
+        return _Effort(COLD, final_tol)
+    criterion = program.criterion
+    is_smooth = len(targets) <= 1 and (criterion.is_smooth or criterion.is_maximum)  # as is a maximum over one target
+    recentring = min(max(RECENTRING_PER_GAP * gap, LEAST_RECENTRING), COLD) if is_smooth else COLD
+    # A gap no wider than the last round aimed for shows that its working set lacked nothing.
+    if gap <= max(NEAR, min(last.tol, ROUGH / 2)):
+        return _Effort(recentring, final_tol)
+    return _Effort(recentring, max(gap / GAP_REDUCTION, final_tol))
 
 
-class _Patience:
+@dataclass
+class _Stall:
     """Counts the rounds since the gap last shrank."""
 
-    def __init__(self) -> None:
-        self.least, self.waited = np.inf, 0
+    least_gap: float = np.inf
+    rounds: int = 0
 
-    def is_lost(self, gap: float) -> bool:
-        self.least, self.waited = (gap, 0) if gap < 0.999 * self.least else (self.least, self.waited + 1)
-        return self.waited > (PATIENCE if self.least < 1e-4 else 2 * PATIENCE)
+    def record(self, gap: float) -> None:
+        if gap < PROGRESS * self.least_gap:
+            self.least_gap = gap
+            self.rounds = 0
+        else:
+            self.rounds += 1
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self.rounds > (PATIENCE if self.least_gap < ROUNDING_GAP else 2 * PATIENCE)
