@@ -5,15 +5,18 @@ import unicodedata
 from collections.abc import Iterable
 from math import isfinite, nan
 
-from ..errors import InputError
+from ..errors import InputError, argument
 
 MISSING = {"na", "n/a", "nan", "null", "none", "-", "--", "?", ".", "inf", "-inf", "infinity", "-infinity", "#n/a"}
 TRUTH = {"true": 1.0, "false": 0.0}
-# The two groups are the number, and a percent sign.
-_NUMBER = r"([+-]?(?:(?:[1-9]\d{{0,2}}(?:[{1} ']\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?) ?(%?)"
+CURRENCY = "[$€£¥₹₩₽]"
+# With a decimal mark {0} and a separator of thousands {1}. The groups are a sign, the digits, and a percent sign.
+_DIGITS = r"(?:(?:[1-9]\d{{0,2}}(?:[{1} ']\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?"
+_NUMBER = rf"([+-]?)(?:{CURRENCY} ?)?({_DIGITS}) ?(?:(%)|{CURRENCY})?"
 NUMBER = {".": re.compile(_NUMBER.format(r"\.", ",")), ",": re.compile(_NUMBER.format(",", "."))}
-CODE = re.compile(r"0\d+|\d{16,}|\d+E\d+|.*%|[A-Za-z]+")
 PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+CODE = re.compile(rf"0\d+|\d{{16,}}|\d+E\d+|.*(%|{CURRENCY}).*|[A-Za-z]+")
+DECISIVE_LEAD = 100  # cells in favour of one decimal mark, after which no more are read
 
 
 def tidy(text: str) -> str:
@@ -29,19 +32,13 @@ def fold(text: object) -> str:
 
 def to_number(text: str, decimal: str = ".") -> float:
     """Return the finite number that a cell spells, or NaN."""
-    if text[:1].isalpha():
-        return TRUTH.get(text.lower(), nan)
-    if text.isascii() and "_" not in text and (decimal == "." or "." not in text):
-        try:  # the usual case, several times faster than the pattern
-            return number if isfinite(number := float(text.replace(",", ".") if decimal == "," else text)) else nan
-        except ValueError:
-            pass
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
-    if match := NUMBER[decimal].fullmatch(text):
-        number = float(match[1].translate(PLAIN[decimal])) / (100 if match[2] else 1)
-        return number if isfinite(number) else nan
-    return nan
+    if not (match := NUMBER[decimal].fullmatch(text)):
+        return TRUTH.get(text.lower(), nan)
+    sign, digits, percent = match.groups()
+    number = float(sign + (digits.translate(PLAIN[decimal]))) / (100 if percent else 1)
+    return number if isfinite(number) else nan
 
 
 def is_number(text: str) -> bool:
@@ -56,21 +53,18 @@ def is_code(text: str) -> bool:
 
 def decimal_mark(name: str, texts: Iterable[str], separator: str, told: str | None) -> str | None:
     """Return the mark with which more cells are numbers; None if it makes no difference."""
-    lead, doubtful = 0, []
-    for text in texts:
-        if "," in text or "." in text:
-            with_point, with_comma = (isfinite(to_number(text.strip(), mark)) for mark in ".,")
-            lead += with_point - with_comma
-            if with_point and with_comma and ("," in text or separator == ";"):
-                doubtful.append(text.strip())
-            if abs(lead) > 100:
-                break
+    lead = 0
+    doubtful = None
+    for text in (text.strip() for text in texts if "," in text or "." in text):
+        with_point, with_comma = (isfinite(to_number(text, mark)) for mark in ".,")
+        lead += with_point - with_comma
+        if with_point and with_comma and ("," in text or separator == ";"):
+            doubtful = doubtful or text
+        if abs(lead) > DECISIVE_LEAD:
+            break
     if lead:
         return "." if lead > 0 else ","
     if doubtful and told is None:
-        point, comma = (to_number(doubtful[0], mark) for mark in ".,")
-        raise InputError(
-            f"{name}: {doubtful[0]!r} may be {point:g} or {comma:g}. "
-            "Give --decimal . for the first, or --decimal , for the second."
-        )
+        readings = (f"{to_number(doubtful, mark):g}, with {argument('decimal', mark)}" for mark in ".,")
+        raise InputError(f"{name}: {doubtful!r} reads either way. It is {' or '.join(readings)} as the decimal mark.")
     return told if doubtful else None

@@ -1,7 +1,7 @@
 """The cells of a file, in one form for every format."""
 
 import logging
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -14,7 +14,7 @@ import pandas as pd
 from ..arrays import Floats, Indices, Mask
 from ..errors import InputError
 from ..labels import show
-from .cells import MISSING, decimal_mark, is_code, tidy, to_number
+from .cells import MISSING, TRUTH, decimal_mark, is_code, tidy, to_number
 
 log = logging.getLogger("fdesign_cvx")
 
@@ -38,6 +38,7 @@ class Grid:
     codes: Indices
     words: np.ndarray
     header: bool | None = None
+    is_quiet: bool = False
 
     @classmethod
     def of(
@@ -55,9 +56,11 @@ class Grid:
         """
         rest = pd.DataFrame() if rest is None else rest
         lengths = np.array([len(row) for row in rows], dtype=int)
-        top, shape = len(rows), (len(rows) + len(rest), max(lengths.max(initial=0), rest.shape[1]))
-        numbers, codes = np.empty(shape, order="F"), np.zeros(shape, np.int32, order="F")
+        top = len(rows)
+        shape = (top + len(rest), max(lengths.max(initial=0), rest.shape[1]))
+        numbers = np.empty(shape, order="F")
         numbers[:top] = numbers[:, rest.shape[1] :] = np.nan
+        codes = np.zeros(shape, np.int32, order="F")
 
         # Each distinct cell is read once. For each part of the grid, `parts` says where in `cells` to find it.
         cells = ["", *chain(*rows)]
@@ -68,14 +71,16 @@ class Grid:
             else:
                 kinds, distinct = column.factorize()
                 parts.append((np.s_[top:, position], np.where(kinds < 0, 0, kinds + len(cells))))
-                cells += distinct.tolist()
-        kinds, distinct = pd.factorize(np.array(list(map(_text, cells)), dtype=object), use_na_sentinel=False)
-        words = np.array([cell if isinstance(cell, str) else "" for cell in distinct], dtype=object)
-        decimal = decimal or decimal_mark(name, words, separator, told) or "."
-        values = np.array([to_number(cell, decimal) if isinstance(cell, str) else cell for cell in distinct])
+                cells += distinct.to_numpy(object).tolist()
+        kinds, words, values = _distinct(cells)
+        spelt = ~np.strings.isalpha(words.astype("U1")) | _among(words, TRUTH)  # the rest are names, and may be many
+        spelt &= words != ""
+        decimal = decimal or decimal_mark(name, words[spelt], separator, told) or "."
+        values[spelt] = [to_number(word, decimal) for word in words[spelt]]
         worded = np.where(words != "", np.arange(len(words)), 0)
         for place, part in parts:
-            numbers[place], codes[place] = values[kinds[part]], worded[kinds[part]]
+            numbers[place] = values[kinds[part]]
+            codes[place] = worded[kinds[part]]
         return cls(name, numbers, codes, words)
 
     @cached_property
@@ -94,10 +99,13 @@ class Grid:
     @cached_property
     def wordy(self) -> Mask:
         """Where a cell holds text that is neither a number nor a way to say that one is missing."""
-        wordy = self.filled & ~self.numeric
-        absent = np.array([len(word) < 10 and (word.lower() in MISSING or not word) for word in self.words.tolist()])
-        wordy.T[wordy.T] = ~absent[self.codes.T[wordy.T]]  # column by column, as the cells lie in memory
-        return wordy
+        wordy = (self.codes > 0) & ~self.numeric
+        absent = np.flatnonzero(_among(self.words, MISSING))
+        return wordy & ~np.isin(self.codes.T, absent).T if len(absent) else wordy
+
+    def is_wide(self, rows: Indices) -> Mask:
+        """Mark the rows that have over half as many cells as most, which a title has not."""
+        return 2 * self.widths[rows] > np.median(self.widths[rows])
 
     def mostly_numbers(self, rows: Indices) -> Mask:
         """Mark the columns that are meant to hold numbers, going by some rows."""
@@ -110,22 +118,36 @@ class Grid:
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
         """Return some cells of one row or of one column as text."""
-        codes, numbers = self.codes[rows, columns], self.numbers[rows, columns]
-        texts, bare = self.words[codes], (codes == 0) & ~np.isnan(numbers)
-        texts[bare] = [f"{number:.15g}" for number in numbers[bare].tolist()]
-        return texts.tolist()
+        return self._spelt(self.codes[rows, columns], self.numbers[rows, columns]).tolist()
 
     def labels(self, rows: Any, columns: Any) -> list[Hashable]:
         """Return some cells as names: numbers, if all are and nothing is lost by it; else text."""
-        numbers, codes = self.numbers[rows, columns], self.codes[rows, columns]
+        return self.label_array(rows, columns).tolist()
+
+    def label_array(self, rows: Any, columns: Any) -> np.ndarray:
+        numbers = self.numbers[rows, columns]
+        codes = self.codes[rows, columns]
         if not np.isfinite(numbers).all():
-            return list(self.texts(rows, columns))
-        spellings = self.words[np.unique(codes)]
-        sections = len(spellings) == len(codes) > len(np.unique(numbers))  # as 1.1 and 1.10
-        if sections or any(map(is_code, spellings)):
-            return list(self.texts(rows, columns))
-        whole = (numbers % 1 == 0).all() and np.abs(numbers).max(initial=0) < 2**63
-        return numbers.astype(np.int64).tolist() if whole else numbers.tolist()
+            return self._spelt(codes, numbers)
+        spellings = self.words[pd.unique(codes)]
+        are_sections = len(spellings) == len(codes) > len(np.unique(numbers))  # as 1.1 and 1.10
+        if are_sections or any(map(is_code, spellings)):
+            return self._spelt(codes, numbers)
+        is_whole = (numbers == np.rint(numbers)).all() and np.abs(numbers).max(initial=0) < 2**63
+        return numbers.astype(np.int64) if is_whole else numbers
+
+    def _spelt(self, codes: Indices, numbers: Floats) -> np.ndarray:
+        texts = self.words[codes]
+        bare = (codes == 0) & ~np.isnan(numbers)
+        texts[bare] = [f"{number:.15g}" for number in numbers[bare].tolist()]
+        return texts
+
+    def line(self, row: int) -> list[str]:
+        """Return what a row holds, as text."""
+        return self.texts(row, self.filled[row])
+
+    def quote(self, row: int) -> str:
+        return f"row {self.row_number(row)} ({', '.join(self.line(row)[:4])}, ...)"
 
     def row_number(self, row: Any) -> Any:
         """Return a row's number as the user sees it; where the format holds the names, they take up no row."""
@@ -143,7 +165,8 @@ class Grid:
 
     def note(self, remark: str) -> None:
         """Tell the user what was made of the file. It reaches standard error unless logging is set up otherwise."""
-        log.warning("%s: %s", self.name, remark)
+        if not self.is_quiet:
+            log.warning("%s: %s", self.name, remark)
 
 
 def count(mask: Mask, rows: Indices) -> Indices:
@@ -151,6 +174,22 @@ def count(mask: Mask, rows: Indices) -> Indices:
     if 2 * len(rows) < len(mask):
         return mask[rows].sum(axis=0)
     return mask.sum(axis=0, dtype=np.int32) - np.delete(mask, rows, axis=0).sum(axis=0)
+
+
+def _among(words: np.ndarray, known: Iterable[str]) -> Mask:
+    """Mark the words that are known, in any usual case."""
+    spellings = {form for word in known for form in (word, word.upper(), word.title(), word.replace("nan", "NaN"))}
+    return np.fromiter(map(spellings.__contains__, words.tolist()), bool, len(words))
+
+
+def _distinct(cells: list[Any]) -> tuple[Indices, np.ndarray, Floats]:
+    """Return which distinct cell each one is; and of those the text, and the number if the format gave one."""
+    if set(map(type, cells)) == {str} and (joined := "".join(cells)).isascii() and "\0" not in joined:
+        kinds, words = pd.factorize(np.fromiter(map(str.strip, cells), object))  # the same, several times faster
+        return kinds, words, np.full(len(words), np.nan)
+    kinds, distinct = pd.factorize(np.fromiter(map(_text, cells), object), use_na_sentinel=False)
+    is_text = np.array([isinstance(cell, str) for cell in distinct])
+    return kinds, np.where(is_text, distinct, ""), np.where(is_text, np.nan, distinct).astype(float)
 
 
 def _text(cell: Any) -> str | float:

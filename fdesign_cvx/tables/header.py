@@ -1,102 +1,136 @@
-"""Rows that may be names rather than data: a header of numbers, its second line, and its repeats."""
+"""Which rows of a block are its header: a row of names, and any lines of units or settings below it."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from ..arrays import Indices
-from ..errors import InputError
+from .advice import Doubt
+from .axis import SURE, axis_signs, is_ordered
 from .cells import MISSING, fold
 from .grid import Grid
-from .names import AXIS, CORNER, are_settings, is_ordered, stem
+from .names import CORNER, stem
 
-NO_UNIT = re.compile(r"\d\.\d|^\W*\d+$")
+SAMPLE = 200  # rows that show what the data are like
+SPOILT_NUMBER = re.compile(r"\d\.\d|^\W*\d+$")  # as "<0.1", which is no unit
+UNITS_LABEL = re.compile(r"units?:?|:?-+:?|[(\[].*")  # what may stand where a row of data has its name
 
 
-def is_header(grid: Grid, rows: Indices) -> bool:
-    """Say whether the first row of numbers names the columns, as doses or wavelengths do; stop if it is unclear."""
-    first, rest = rows[0], rows[1:200]
-    numbers = grid.mostly_numbers(rest)
+def row_of_names(grid: Grid, rows: Indices, told: bool | None, expected: Collection[str]) -> int | None:
+    """Return the row that names the columns, if there is one.
+
+    It holds the ``expected`` names; or it is the fullest row above the numbers; or it is the first row of numbers.
+    """
+    if told is False:
+        return None
+    wanted = set(map(fold, expected))
+    candidates = rows[grid.is_wide(rows)][:SAMPLE] if wanted else rows[:0]
+    if any(hits := [len(wanted.intersection(map(fold, grid.line(row)))) for row in candidates]):
+        return int(candidates[np.argmax(hits)])
+    above, below = np.split(rows, [rows_above_numbers(grid, rows)])
+    if (fullest := _fullest_row(grid, above, below)) is not None:
+        return fullest
+    return int(below[0]) if len(below) and (told or _numbers_are_names(grid, below[:SAMPLE])) else None
+
+
+def rows_above_numbers(grid: Grid, rows: Indices) -> int:
+    """Count the rows before the first that has numbers in most of the columns of numbers."""
+    numeric = grid.numeric[rows[: 3 * SAMPLE]]
+    counts = numeric.sum(axis=0)
+    usual = (counts > 0) & ((2 * counts > numeric.any(axis=1).sum()) | (counts == counts.max()))
+    is_data = 2 * numeric[:, usual].sum(axis=1) > usual.sum()
+    return int(is_data.argmax()) if is_data.any() else len(rows)
+
+
+def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
+    """Of the rows above the numbers that reach over most of them, return the one with the most distinct names."""
+    columns = grid.mostly_numbers(below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
+    names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above[:SAMPLE].tolist()}
+    spanning = [row for row, named in names.items() if 2 * named.sum() > columns.sum()]
+    # Of two alike, the names come after a blank row, if there is one, and before the units.
+    blanks = np.cumsum(grid.widths == 0)
+    return max(spanning, key=lambda row: (len(set(grid.texts(row, names[row]))), blanks[row]), default=None)
+
+
+def _numbers_are_names(grid: Grid, rows: Indices) -> bool:
+    """Say whether the first row names the columns, as doses or wavelengths do; stop if it is unclear."""
+    first, data = rows[0], rows[1:]
+    numbers = grid.mostly_numbers(data)
     line = grid.numbers[first, numbers & grid.numeric[first]]
-    if not len(rest) or not len(line):
+    if not len(data) or not len(line):
         return False
-    left = int(grid.filled[rest].any(axis=0).argmax())
-    corner, *labels = grid.texts(rows[:200], left)
-    labelled, ordered = not numbers[left], len(line) > 1 and is_ordered(line[None])[0]
-    if labelled and CORNER.fullmatch(fold(corner)) and corner not in labels:
+    left = int(grid.filled[data].any(axis=0).argmax())
+    corner, *labels = grid.texts(rows, left)
+    ordered = len(line) > 1 and is_ordered(line[None])[0]
+
+    # The corner tells: it has a name such as "sample", or none, or the numbers have a word among them.
+    if not numbers[left] and CORNER.fullmatch(fold(corner)) and corner not in labels:
         return True
     if ordered and (grid.wordy[first, numbers].any() or (not corner and len(set(labels)) == len(labels))):
         return True
-    stems = list(map(stem, labels))
-    hinted = labelled and ordered and stem(corner) not in stems  # a table that names its rows mostly names its columns
-    starts = {name[:3] for name in stems}
-    odd_one_out = hinted and len(labels) > 1 and len(starts) == 1 and stem(corner)[:3] not in starts
-    others = grid.numbers[rest][:, numbers & grid.numeric[first]]
-    verdict = are_settings(line, others, odd_one_out or (hinted and len(line) > 3))
-    whole = hinted and len(line) > 2 and not (line % 1).any()
-    if verdict:
-        grid.note(f"row {first + 1} is taken for the names of the columns; if it is data, give --no-header.")
-    elif verdict is None or odd_one_out or whole:
-        raise _unclear(grid, first, "the names of the columns", "Give --no-header if it is data, or else --header.")
+
+    # Else the numbers must. A table that names its rows mostly names its columns too.
+    hinted = ordered and not numbers[left] and stem(corner) not in map(stem, labels)
+    starts = {stem(label)[:3] for label in labels}
+    is_odd = hinted and len(labels) > 1 and len(starts) == 1 and stem(corner)[:3] not in starts
+    others = grid.numbers[data][:, numbers & grid.numeric[first]]
+    signs = axis_signs(line, others, is_odd or (hinted and len(line) > 3))
+    if signs >= SURE:
+        grid.note(f"row {first + 1} is taken for the names of the columns.")
+    elif signs or is_odd or (hinted and len(line) > 2 and not (line % 1).any()):
+        remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
+        raise Doubt(grid.refusal(f"{grid.quote(first)} may be data, or the names of the columns."), *remedies)
     elif ordered:
-        grid.note(f"row {first + 1} is like the rows below it, and is taken for data; if it is not, give --header.")
-    return bool(verdict)
+        grid.note(f"row {first + 1} is like the rows below it, and is taken for data.")
+    return signs >= SURE
 
 
-def past_second_line(grid: Grid, top: int, rows: Indices, told: bool) -> tuple[int, Indices]:
-    """Return the row of names and the rows of data, where the header may have a second line."""
-    row, data = rows[0], rows[1:200]
-    continues = _holds_settings(grid, top, row, data) if grid.numeric[row].any() else _holds_units(grid, row, data)
-    if continues is None and not told:
-        raise _unclear(grid, row, "a second line of the header", "Give --header if it is data, or else join the lines.")
-    if not continues:
-        return top, rows
-    grid.note(f"row {row + 1} is taken for a second line of the header.")
-    one_name = len(set(grid.texts(top, grid.numeric[row]))) == 1  # as "dose", above each of the doses
-    return row if one_name else top, rows[1:]
+def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_settings: bool) -> Indices:
+    """Return the first rows, which continue the header with units or, if it ``has_settings``, with numbers."""
+    for count, row in enumerate(rows[:-1]):
+        data = rows[count + 1 : SAMPLE]
+        holds_numbers = grid.numeric[row].any()
+        if not (
+            has_settings and _holds_settings(grid, top, row, data, told)
+            if holds_numbers
+            else _holds_units(grid, row, data)
+        ):
+            return rows[:count]
+        grid.note(f"row {row + 1} is taken for another line of the header.")
+    return rows[:-1]
 
 
-def without_repeats(grid: Grid, top: int, rows: Indices, told: bool) -> Indices:
-    """Drop the header where it recurs, as in exports that were joined."""
-    words, last = grid.wordy[top], np.flatnonzero(grid.filled[top])[-1]
-    cells, column = (grid.codes, words.argmax()) if words.any() else (grid.numbers, last)
-    repeats = [
-        row
-        for row in rows[cells[rows, column] == cells[top, column]]
-        if np.array_equal(grid.numbers[row], grid.numbers[top], equal_nan=True)
-        and np.array_equal(grid.codes[row, ~grid.numeric[top]], grid.codes[top, ~grid.numeric[top]])
-    ]
-    if repeats and not words.any() and not told:
-        raise _unclear(grid, repeats[0], "the header again", "Give --header if it is data, or else delete it.")
-    return rows[~np.isin(rows, repeats)] if words.any() else rows
-
-
-def _holds_settings(grid: Grid, top: int, row: int, data: Indices) -> bool | None:
-    """Say whether a row below the names gives the setting of each column; None if unclear."""
+def _holds_settings(grid: Grid, top: int, row: int, data: Indices, told: bool) -> bool:
+    """Say whether a row gives each column's dose or replicate. Unlike data, it has no name of its own."""
     numbers = grid.mostly_numbers(data)
-    if numbers.sum() < 3 or not grid.numeric[row, numbers].all():
+    left = int(grid.filled[data].any(axis=0).argmax())
+    corner, name, *labels = grid.texts([top, row, *data], left)
+    has_labels = not numbers[left] or bool(CORNER.fullmatch(fold(corner)))
+    numbers[left] &= not has_labels
+    line = grid.numbers[row, numbers]
+    if len(line) < 3 or not np.isfinite(line).all():
         return False
-    line, titles = grid.numbers[row, numbers], grid.texts(top, numbers)
-    names = [fold(text) for text in grid.texts(row, ~numbers & grid.filled[row])]
-    if len(names) == 1 and AXIS.fullmatch(names[0]) and is_ordered(line[None])[0]:
-        return True
-    unnamed = not names and grid.wordy[data][:, ~numbers].any()
-    if unnamed or 2 * len(set(titles)) <= len(titles):  # or the names are those of groups of columns
-        return are_settings(line, grid.numbers[data][:, numbers], hinted=bool(unnamed))
-    return False
+    unnamed = has_labels and bool(CORNER.fullmatch(fold(name))) and labels.count(name) <= len(labels) // 3
+    grouped = 2 * len(set(grid.texts(top, numbers))) <= len(line)  # the names alone do not tell the columns apart
+    if not (unnamed or grouped):
+        return False
+    signs = axis_signs(line, grid.numbers[data][:, numbers], unnamed)
+    if unnamed:
+        return bool(grouped or signs or (name and is_ordered(line[None])[0]))
+    if 0 < signs < SURE and not told:
+        problem = f"{grid.quote(row)} may be data, or a second line of the header; if so, join the lines."
+        raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))
+    return signs >= SURE
 
 
 def _holds_units(grid: Grid, row: int, data: Indices) -> bool:
     """Say whether a row without numbers holds units. Unlike data, it has no name of its own."""
     numbers = grid.mostly_numbers(data)
-    names = [fold(text) for text in grid.texts(row, ~numbers & grid.filled[row])]
-    cells = grid.texts(row, numbers & grid.filled[row])
-    spoilt = any(NO_UNIT.search(text) or text.lower() in MISSING - {"-", "--"} for text in cells)
-    unnamed = all(re.fullmatch(r"units?:?|:?-+:?|[(\[].*", name) for name in names)
-    lone = grid.widths[data[0]] == 1 and not re.match(r"[(\[]", "".join(cells))  # may be a level, like "control"
-    return bool(cells) and unnamed and not spoilt and not lone
-
-
-def _unclear(grid: Grid, row: int, alternative: str, advice: str) -> InputError:
-    start = ", ".join(grid.texts(row, grid.filled[row])[:4])
-    return grid.refusal(f"row {row + 1} ({start}, ...) may be data, or {alternative}. {advice}")
+    names = grid.texts(row, ~numbers & grid.filled[row] & grid.wordy[data].any(axis=0))
+    units = grid.texts(row, numbers & grid.filled[row])
+    if not units or any(SPOILT_NUMBER.search(text) or text.lower() in MISSING - {"-", "--"} for text in units):
+        return False
+    if grid.widths[data[0]] == 1 and units[0][0] not in "([":  # in a lone column it may be a level, as "control"
+        return False
+    return all(UNITS_LABEL.fullmatch(fold(name)) for name in names)

@@ -1,17 +1,25 @@
-"""Finding the table in a grid: its row of names, and its rows of data."""
+"""Finding the table in a grid: its block, its row of names, and its rows of data."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Indices, Mask
+from ..errors import argument
 from ..labels import listing
+from .advice import Doubt
+from .axis import is_counting
+from .blocks import find_blocks, without_footer
 from .cells import fold
 from .grid import Grid, count
-from .header import is_header, past_second_line, without_repeats
-from .names import CORNER, is_running_number
+from .header import lines_below_names, row_of_names, rows_above_numbers
+from .names import CORNER
+from .options import Options, matches
+
+MINOR = 4  # a block of another width, with this many times fewer numbers than the largest, is a footer or a legend
 
 
 @dataclass
@@ -24,12 +32,15 @@ class Layout:
         The positions of the data.
     names
         The position of each column's name, as a row and its columns; None if the table has no header.
+    settings
+        Further rows of the header that hold numbers, such as doses.
     """
 
     grid: Grid
     rows: Indices
     columns: Indices
     names: tuple[int, Indices] | None
+    settings: Sequence[int] = ()
 
     @cached_property
     def titles(self) -> list[str]:
@@ -41,30 +52,105 @@ class Layout:
         """Which columns are meant to hold numbers."""
         return self.grid.mostly_numbers(self.rows)[self.columns]
 
+    def find(self, *names: str) -> int | None:
+        """Return the column that has the first of these names, in any case, if one has."""
+        for name in names:
+            found = [k for k, title in enumerate(self.titles) if title == name]
+            found = found or [k for k, title in enumerate(self.titles) if fold(title) == fold(name)]
+            if len(found) > 1:
+                raise self.grid.refusal(f"several columns are named {name!r}; give each its own name.")
+            if found:
+                return found[0]
+        return None
 
-def find_table(grid: Grid, header: bool | None = None, expected: Collection[str] = ()) -> Layout:
-    """Find the header and the data among titles, units, blank rows and footnotes.
+    def require(self, name: str) -> int:
+        if (column := self.find(name)) is None:
+            raise self.grid.refusal(f"there is no column {name!r}; the columns are {listing(self.titles, 20)}.")
+        return column
 
-    A row that holds one of the ``expected`` names is the header. Else it is the fullest row above the numbers, or
-    the first row of numbers if these look like names.
+
+def find_table(grid: Grid, options: Options, expected: Collection[str] = ()) -> Layout:
+    """Find the header and the data among titles, units, blank rows, footers and other tables.
+
+    ``expected`` are names that the header of a file of records may hold.
     """
-    rows: Indices = np.flatnonzero(grid.widths)
+    if grid.header:
+        layout = _layout(grid, 0, np.flatnonzero(grid.widths[1:]) + 1)
+    else:
+        layout = _with_header(grid, _one_block(grid, options, expected), options, expected)
+    for condition in options.keep:
+        layout = _kept(layout, condition)
+    return layout
+
+
+def _one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indices:
+    """Return the rows of the block that was asked for, or else of the only one that matters."""
+    blocks: list[Indices] = []
+    for block in find_blocks(grid):
+        if blocks and _continues(grid, blocks[-1], block, bool(expected or options.rows)):
+            blocks[-1] = np.append(blocks[-1], block[1:])
+        else:
+            blocks.append(block)
+    tables = blocks if len(blocks) == 1 else _major(grid, blocks, expected)
+    titles = [_title(grid, rows) for rows in tables] if len(tables) > 1 or options.block else [""]
+    if options.block is not None:
+        numbered = [(str(number), title) for number, title in enumerate(titles, 1)]
+        if (found := matches(numbered, str(options.block))).sum() != 1:
+            raise grid.refusal(f"{argument('block', options.block)} must name one of {listing(numbered, 12)}.")
+        return tables[found.argmax()]
+    if len(tables) > 1:
+        places = [f"{title or 'one'} from row {rows[0] + 1}" for title, rows in zip(titles, tables)]
+        remedies = [(f"{title or f'Table {k}'}?", {"block": k}) for k, title in enumerate(titles, 1)]
+        raise Doubt(grid.refusal(f"it holds {len(tables)} tables: {listing(places, 12)}."), *remedies)
+    if others := [f"{rows[0] + 1} to {rows[-1] + 1}" for rows in blocks if rows is not tables[0]]:
+        grid.note(f"left out, as they are apart from the table: rows {listing(others)}.")
+    return tables[0]
+
+
+def _continues(grid: Grid, before: Indices, block: Indices, may_repeat: bool) -> bool:
+    """Say whether a block is more of the one before, as in joined exports: the same header, no title, new rows."""
+    before = before[grid.is_wide(before).argmax() :]
+    if grid.line(before[0]) != grid.line(block[0]) or len(without_footer(grid, before)) < len(before):
+        return False
+    return may_repeat or [grid.line(row)[0] for row in before[1:4]] != [grid.line(row)[0] for row in block[1:4]]
+
+
+def _major(grid: Grid, blocks: list[Indices], expected: Collection[str]) -> list[Indices]:
+    """Return the blocks that have most of the expected names, and are as wide as the largest or nearly as large."""
+    wanted = set(map(fold, expected))
+    hits = [len(wanted.intersection(fold(text) for row in rows[:5] for text in grid.line(row))) for rows in blocks]
+    blocks = [rows for rows, found in zip(blocks, hits) if found == max(hits)]
+    sizes = np.array([grid.numeric[rows].sum() for rows in blocks])
+    widths = np.array([grid.widths[rows].max() for rows in blocks])
+    is_major = (MINOR * sizes >= sizes.max()) | ((widths == widths[sizes.argmax()]) & (sizes > 0))
+    return [rows for rows, major in zip(blocks, is_major) if major]
+
+
+def _title(grid: Grid, rows: Indices) -> str:
+    """Return the lone cell above a block, if there is one."""
+    above = np.flatnonzero(grid.widths[: rows[grid.is_wide(rows).argmax()]])[-1:]
+    return grid.line(above[0])[0] if len(above) and grid.widths[above[0]] == 1 else ""
+
+
+def _with_header(grid: Grid, block: Indices, options: Options, expected: Collection[str]) -> Layout:
+    rows = without_footer(grid, block)
+    if len(rows) < len(block) and options.block is None:
+        grid.note(f"left out, as remarks below the table: rows {listing(block[len(rows) :] + 1)}.")
+    if (top := row_of_names(grid, rows, options.header, expected)) is None:
+        titles = min(rows_above_numbers(grid, rows), int(grid.is_wide(rows).argmax()))  # too short to be data
+        return _layout(grid, None, rows[titles:])
+    rows = rows[rows > top]
+    lines = lines_below_names(grid, top, rows, told=bool(options.header), has_settings=not expected)
+    if grid.numeric[top].sum() > 1 and not grid.wordy[top].any() and not options.header:
+        alike = rows[grid.numbers[rows, last := np.flatnonzero(grid.numeric[top])[-1]] == grid.numbers[top, last]]
+        if again := [row for row in alike if np.array_equal(*grid.numbers[[row, top]], equal_nan=True)]:
+            problem = f"{grid.quote(again[0])} may be data, or the header again; if so, delete it."
+            raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))
+    return replace(_layout(grid, top, rows[len(lines) :]), settings=[row for row in lines if grid.numeric[row].any()])
+
+
+def _layout(grid: Grid, top: int | None, rows: Indices) -> Layout:
     if not len(rows):
-        raise grid.refusal("it holds no table.")
-    rows = rows if grid.header else _without_preamble(grid, rows)
-    above, below = np.split(rows, [_first_numbers(grid, rows)])
-    if grid.header or header is False:
-        top = rows[0] if grid.header else None
-    elif (top := _expected_row(grid, rows, expected)) is None and (top := _fullest_row(grid, above, below)) is None:
-        top = below[0] if len(below) and (header or is_header(grid, below)) else None
-    if top is not None:
-        rows = rows[rows > top]
-        if not grid.header and len(rows) > 1:
-            top, rows = past_second_line(grid, top, rows, told=bool(header))
-            rows = without_repeats(grid, top, rows, told=bool(header))
-    else:  # rows without numbers are titles only if they are too short to be data
-        rows = rows[min(len(above), _is_wide(grid, rows).argmax()) :]
-    if not len(rows := _without_footnotes(grid, rows)):
         raise grid.refusal("it has names, but no rows of data.")
     counts = count(grid.filled, rows)
     if top is None:
@@ -74,7 +160,7 @@ def find_table(grid: Grid, header: bool | None = None, expected: Collection[str]
         layout = _named(grid, top, rows, np.flatnonzero((counts > 0) | grid.filled[top]))
         named = np.array(layout.titles) != ""
         stray = ~named & np.logical_or.accumulate(named)
-    for column in layout.columns[stray & layout.numeric]:
+    for column in layout.columns[stray & layout.numeric] if stray.any() else ():
         advice = "It stands outside the table. Is a name missing from the header, or is there a separator too many?"
         raise grid.bad_cell(rows[grid.filled[rows, column].argmax()], column, (None, None), advice)
     return layout
@@ -82,73 +168,29 @@ def find_table(grid: Grid, header: bool | None = None, expected: Collection[str]
 
 def _named(grid: Grid, top: int, rows: Indices, columns: Indices) -> Layout:
     """Put each name above its column: R writes none above the row names, and NumPy puts a # before the first."""
-    named, (corner,) = grid.filled[top, columns], grid.texts(top, columns[:1])
-    first, last = grid.numbers[rows, columns[0]], grid.numeric[rows, columns[-1]]
-    if corner == "#" and not grid.filled[rows, columns[-1]].any() and not is_running_number(first):
+    named = grid.filled[top, columns]
+    (corner,) = grid.texts(top, columns[:1])
+    first = grid.numbers[rows, columns[0]]
+    if corner == "#" and not grid.filled[rows, columns[-1]].any() and not is_counting(first):
         return Layout(grid, rows, columns[:-1], (top, columns[1:]))
-    short = len(columns) > 2 and named[:-1].all() and not named[-1] and last.all()
+    if len(columns) <= 2 or not named[:-1].all() or named[-1] or not grid.numeric[rows, columns[-1]].all():
+        return Layout(grid, rows, columns, (top, columns))
     counts_up = not (first % 1).any() and (np.diff(first) > 0).all()
     if CORNER.fullmatch(fold(corner)):  # it belongs above the first text, or a second count
-        second = grid.numbers[rows, columns[1 if short else 0]]
-        early = short and counts_up and (np.isnan(second).all() or np.array_equal(first, second))
+        second = grid.numbers[rows, columns[1]]
+        is_early = counts_up and (np.isnan(second).all() or np.array_equal(first, second))
     else:
-        early = short and (counts_up or np.isnan(first).all())
-    return Layout(grid, rows, columns, (top, np.roll(columns, 1) if early else columns))
+        is_early = counts_up or np.isnan(first).all()
+    return Layout(grid, rows, columns, (top, np.roll(columns, 1) if is_early else columns))
 
 
-def _is_wide(grid: Grid, rows: Indices) -> Mask:
-    """Mark the rows that have over half as many cells as most, which a title has not."""
-    return 2 * grid.widths[rows] > np.median(grid.widths[rows])
-
-
-def _without_preamble(grid: Grid, rows: Indices) -> Indices:
-    """Drop the narrow rows before a gap or a row of names, as an instrument's settings, however many they are."""
-    numbers = np.sort(grid.numeric[rows[:500]].sum(axis=1))[-3:][0]  # in a row of the table, whatever strays there are
-    first_wide = np.argmax(2 * grid.widths[rows] > numbers)
-    if not grid.numeric[rows[first_wide]].any():
-        return rows[first_wide:]
-    gaps = np.flatnonzero(np.diff(rows[: first_wide + 1]) > 1)
-    return rows[gaps[-1] + 1 :] if len(gaps) else rows
-
-
-def _first_numbers(grid: Grid, rows: Indices) -> int:
-    """Return how many rows come before the first that has numbers in most of the columns of numbers."""
-    counts = grid.numeric.sum(axis=0, dtype=np.int32)
-    usual = 2 * counts >= np.clip(grid.numeric.any(axis=1).sum() + 1, 1, max(1, 2 * counts.max()))
-    if not usual.any():
-        return len(rows)
-    return next((k for k, row in enumerate(rows) if 2 * grid.numeric[row, usual].sum() > usual.sum()), len(rows))
-
-
-def _expected_row(grid: Grid, rows: Indices, expected: Collection[str]) -> int | None:
-    if not (wanted := set(map(fold, expected))):
-        return None
-    rows = rows[_is_wide(grid, rows)][:50]
-    hits = [len(wanted.intersection(map(fold, grid.texts(row, slice(None))))) for row in rows]
-    return rows[np.argmax(hits)] if any(hits) else None
-
-
-def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
-    """Of the rows above the numbers that reach over most of them, return the one with the most distinct names."""
-    columns = grid.mostly_numbers(below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
-    names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above[:50]}
-    spanning = [row for row, named in names.items() if 2 * named.sum() > columns.sum()]
-    # Of two alike, the names come after a gap, if there is one, and before the units.
-    gaps = np.cumsum(grid.widths == 0)
-    return max(spanning, key=lambda row: (len(set(grid.texts(row, names[row]))), gaps[row]), default=None)
-
-
-def _without_footnotes(grid: Grid, rows: Indices) -> Indices:
-    """Drop comments, and the remarks below a table: short rows without numbers, from a gap or a sentence on."""
-    if not len(rows) or np.median(grid.widths[rows]) <= 1:
-        return rows
-    wordy = ~np.asarray(grid.numeric.any(axis=1))[rows] & ((grid.widths[rows] == 1) | ~_is_wide(grid, rows))
-    last = np.logical_and.accumulate(wordy[::-1])[::-1]
-    comment, footnote = np.zeros((2, len(rows)), dtype=bool)
-    for k in np.flatnonzero(wordy):
-        text = " ".join(grid.texts(rows[k], grid.filled[rows[k]]))
-        comment[k] = text.startswith(("# ", "```"))
-        footnote[k] = last[k] and (footnote[k - 1] or rows[k] - rows[k - 1] > 1 or ":" in text or text.count(" ") > 2)
-    if footnote.any():
-        grid.note(f"left out, as remarks below the table: rows {listing(rows[footnote] + 1)}.")
-    return rows[~comment & ~footnote]
+def _kept(layout: Layout, condition: str) -> Layout:
+    """Keep the rows that meet ``COLUMN=VALUE`` or ``COLUMN!=VALUE``."""
+    name, equals, pattern = (part.strip() for part in condition.partition("="))
+    if not equals:
+        raise layout.grid.refusal(f"{argument('keep')} takes COLUMN=VALUE, as in EVID=0; not {condition!r}.")
+    column = layout.columns[layout.require(name.removesuffix("!").strip())]
+    codes, values = pd.factorize(layout.grid.label_array(layout.rows, column))
+    if not (kept := matches(values, pattern) != name.endswith("!")).any():
+        raise layout.grid.refusal(f"no row has {condition}; that column holds {listing(values, 12)}.")
+    return replace(layout, rows=layout.rows[kept[codes]])

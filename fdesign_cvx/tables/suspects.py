@@ -1,106 +1,87 @@
-"""Rows and columns of numbers that look as if they are not functions or points."""
+"""The test for a line that does not belong in a table. A line is a row or a column, and a function or a point."""
 
 import re
-import shlex
 from collections import Counter
-from collections.abc import Callable, Hashable
-from itertools import permutations
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from ..arrays import Floats, Mask
-from ..errors import InputError
-from ..labels import Labels, listing, show
+from ..labels import listing, show
+from .advice import Doubt, Remedy
+from .axis import is_counting, is_even
 from .cells import fold
 from .grid import Grid
-from .names import AXIS, CORNER, IDENTIFIER, in_families, is_running_number, stem
+from .names import CORNER, in_series, stem
 
 STATISTICS: dict[str, list[Callable[[Floats], Any]]] = {
-    "(sub|grand )?totals?|sum|summe|gesamt|all": [lambda rows: rows.sum(0)],
-    "mean|average|avg|overall|mittelwert": [lambda rows: rows.mean(0)],
-    "median": [lambda rows: np.median(rows, 0)],
-    "sd|std|stdev|standard deviation": [lambda rows: rows.std(0), lambda rows: rows.std(0, ddof=1)],
-    "se|sem|std error|standard error": [lambda rows: rows.std(0, ddof=1) / np.sqrt(len(rows))],
-    "n|count": [lambda rows: np.isfinite(rows).sum(0)],
-    "min|minimum": [lambda rows: rows.min(0)],
-    "max|maximum": [lambda rows: rows.max(0)],
+    "(?:sub|grand )?totals?|sum|summe|gesamt|all": [lambda lines: lines.sum(0)],
+    "mean|average|avg|overall|mittelwert": [lambda lines: lines.mean(0)],
+    "median": [lambda lines: np.median(lines, 0)],
+    "sd|std|stdev|standard deviation": [lambda lines: lines.std(0), lambda lines: lines.std(0, ddof=1)],
+    "se|sem|std error|standard error": [lambda lines: lines.std(0, ddof=1) / np.sqrt(len(lines))],
+    "n|count": [lambda lines: np.isfinite(lines).sum(0)],
+    "min|minimum": [lambda lines: lines.min(0)],
+    "max|maximum": [lambda lines: lines.max(0)],
 }
-SUMMARY = re.compile(rf"({'|'.join(STATISTICS)})\b", re.IGNORECASE)
+SUMMARY = rf"(?:{'|'.join(STATISTICS)})\b"
+#: Names that are nothing but a summary's; "Max" and "all-MiniLM" may be anyone's.
 TOTAL = re.compile(r"(sub|grand )?totals?|sum|mean|average|avg|median|sd|std|stdev")
-#: Points that go by a word among others that go by a number.
+#: Lines that go by a word among others that go by a number.
 CONTROL = re.compile(r"control|ctrl|baseline|placebo|vehicle|untreated|pre|post|start|end|initial|final")
-GAP = 4  # how many times further than all the other columns one must reach, to be on another scale
+# The weight of evidence that stops the reader. Functions differ among themselves more than points do.
+DOUBT = {"point": 2, "function": 3}
+GAP = 4  # how many times further than all the other lines one must reach, to be on another scale
+ENDS = 500  # among very many lines, this many at each end are examined, by this many cells
+FEW = 4  # among so few cells or lines, a pattern may be chance
 
 
-def without_summaries(grid: Grid, frame: pd.DataFrame, kind: str) -> tuple[pd.DataFrame, Mask]:
-    """Drop the rows that are totals or averages, and mark those that stay; stop at any that is not sure."""
-    with np.errstate(all="ignore"):
-        sure, doubtful = _summaries(frame.to_numpy(), frame.index.get_level_values(0))
-    if doubtful.any():
-        raise _doubt(grid, kind, frame.index[doubtful].tolist(), "may only summarise the others")
-    if not sure.any():
-        return frame, ~sure
-    grid.note(
-        f"left out, as it only summarises the other {kind}s: {listing(n or 'the last' for n in frame.index[sure])}."
-    )
-    return frame[~sure], ~sure
-
-
-def refuse_strangers(grid: Grid, frame: pd.DataFrame, kind: str) -> None:
-    """Stop at columns that do not belong with the rest."""
-    if (strange := _strangers(frame.to_numpy(), frame.columns.tolist())).any():
-        raise _doubt(grid, kind, frame.columns[strange].tolist(), "may not be points, going by name or by scale")
-
-
-def _doubt(grid: Grid, kind: str, names: list[Hashable], problem: str) -> InputError:
-    options = " ".join(f"--exclude {shlex.quote(show(name))}" for name in list(dict.fromkeys(names))[:12])
-    return grid.refusal(
-        f"the {kind}{'s' * (len(names) > 1)} {listing(names, 12)} {problem}. Give {options}, "
-        f"or name the {kind}s to use with --{kind}s PATTERN (--{kind}s '*' for all)."
-    )
-
-
-def _summaries(values: Floats, names: pd.Index) -> tuple[Mask, Mask]:
-    """Mark the rows that surely summarise the others, by name and by value; and those that do so in one way only."""
-    words = [""] * len(names) if is_numeric_dtype(names) else names.tolist()
-    named = np.fromiter(map(SUMMARY.match, words), bool, len(words))
+def belonging(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
+    """Mark the lines that are not summaries of the others, by name and by value; stop at one that is so in one way."""
+    values = lines.to_numpy()
+    names = lines.index.get_level_values(0)
+    named = np.zeros(len(names), bool) if names.dtype.kind in "if" else names.str.match(SUMMARY, case=False)
     sure, doubtful = np.zeros((2, len(values)), dtype=bool)
-    if (~named).sum() < 2:
-        return sure, doubtful
-    for row in np.flatnonzero(named)[-12:]:
-        word = fold(words[row]).rstrip(":.")
-        kinds = [kind for pattern, kinds in STATISTICS.items() if re.match(rf"({pattern})\b", word) for kind in kinds]
-        sure[row] = any(agrees(values[row], statistic(values[~named])) for statistic in kinds)
-        doubtful[row] = not sure[row] and bool(TOTAL.fullmatch(word))
-    if not (sure | doubtful).any() and (row := _unnamed_summary(values[:, :50], names)) is not None:
-        (sure if names[row] == "" else doubtful)[row] = True
-    return sure, doubtful
+    with np.errstate(all="ignore"):
+        for line in np.flatnonzero(named)[-len(STATISTICS) * 2 :] if (~named).sum() > 1 else ():
+            word = fold(names[line]).rstrip(":.")
+            meant = [each for pattern, some in STATISTICS.items() if re.match(rf"({pattern})\b", word) for each in some]
+            sure[line] = any(agrees(values[line], statistic(values[~named])) for statistic in meant)
+            doubtful[line] = not sure[line] and bool(TOTAL.fullmatch(word))
+        if not (sure | doubtful).any() and (last := _unnamed_summary(values[:, :50], names)) is not None:
+            (sure if names[last] == "" else doubtful)[last] = True
+    if doubtful.any():
+        raise _doubt(grid, kind, lines.index[doubtful], "may only summarise the others")
+    if sure.any():
+        summaries = listing(name or "the last" for name in lines.index[sure])
+        grid.note(f"left out, as it only summarises the other {kind}s: {summaries}.")
+    return ~sure
 
 
 def _unnamed_summary(values: Floats, names: pd.Index) -> int | None:
-    """Return which of the last rows, whatever it is called, is the sum or the mean of all before it."""
+    """Return which of the last lines, whatever it is called, is the sum or the mean of all before it."""
     unlabelled = isinstance(names, pd.RangeIndex)
-    for row in range(max(len(values) - 3, 3), len(values)):
-        line, before = values[row], values[:row]
-        if len(line) < 3 or np.ptp(line) == 0 or np.count_nonzero(before[:1000], axis=0).max() < 3:
+    for position in range(max(len(values) - 3, 3), len(values)):
+        line, before = values[position], values[:position]
+        if len(line) < 3 or np.ptp(line) == 0 or np.count_nonzero(before[:ENDS], axis=0).max() < 3:
             continue  # among few numbers, or mostly zeros, it would be no surprise
-        total, spread = before.sum(axis=0), before[:1000].std(axis=0).max()
+        total = before.sum(axis=0)
+        spread = before[:ENDS].std(axis=0).max()
         slack = np.clip(0 if unlabelled else _rounding(line), 0.001 * spread, 0.05 * spread)
-        is_mean = row > 3 and np.abs(line - total / row).max() < slack
-        if (is_mean or agrees(line, total)) and (unlabelled or not in_families(names)[row]):
-            return row
+        is_mean = position > 3 and np.abs(line - total / position).max() < slack
+        if (is_mean or agrees(line, total)) and (unlabelled or not in_series(names)[position]):
+            return position
     return None
 
 
 def agrees(line: Floats, statistic: Floats) -> bool:
-    """Compare where the line has numbers, allowing for their rounding."""
-    line, statistic = line[given := np.isfinite(line)], statistic[given]
-    size = np.abs(statistic).max(initial=0)
-    slack = np.clip(_rounding(line), 0.005 * size, 0.05 * size)
-    return bool(given.any() and np.abs(line - statistic).max() <= slack < np.inf)
+    """Compare where both have numbers, allowing for rounding: by 0.5% at least, and 5% at most."""
+    given = np.isfinite(line) & np.isfinite(statistic)
+    size = np.abs(statistic[given]).max(initial=0)
+    slack = np.clip(_rounding(line[given]), 0.005 * size, 0.05 * size)
+    return bool(given.any() and np.abs(line - statistic)[given].max() <= slack)
 
 
 def _rounding(line: Floats) -> float:
@@ -108,47 +89,80 @@ def _rounding(line: Floats) -> float:
     return next((0.51 / 10**places for places in range(7) if np.array_equal(line, line.round(places))), 0.0)
 
 
-def _strangers(values: Floats, names: Labels) -> Mask:
-    """Mark the columns that do not belong with the rest: by name, as whole numbers among fractions, or by scale."""
-    family, top = in_families(names), values[:1000]
-    whole = (top == np.rint(top)).all(axis=0) & (np.ptp(top, axis=0) > 0)
-    whole &= len(top) > 4 and 4 * whole.sum() <= len(names)
-    strange = whole & (~family | ((top.min(axis=0) >= 1900) & (top.max(axis=0) <= 2100)))  # years, under any name
-    if family.all() or len(names) < 2:
-        return strange
+def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> None:
+    """Stop at the rows of ``lines`` that do not belong. In the file each is a ``kind``, and it would be a ``role``."""
+    if role == "function" and len(lines) > 2 * ENDS:
+        lines = lines.iloc[np.r_[:ENDS, -ENDS:0]]
+    with np.errstate(all="ignore"):
+        signs = _signs(
+            lines.to_numpy(),
+            ["".join(map(show, name)) if isinstance(name, tuple) else show(name) for name in lines.index],
+        )
+    if (strange := sum(signs.values()) >= DOUBT[role]).any():
+        reasons = "; ".join(reason for reason, weights in signs.items() if weights[strange].any())
+        are_labels = kind == "column" and strange.sum() == 1 and role == "function"
+        remedies = [("Does it name the rows?", {"labels": show(lines.index[strange][0])})] if are_labels else []
+        raise _doubt(grid, kind, lines.index[strange], f"may not be {role}s ({reasons})", *remedies)
+
+
+def _signs(values: Floats, names: list[str]) -> dict[str, Any]:
+    """Return each sign that a line does not belong, with its weight for each line."""
+    in_family = in_series(names)
+    free = ~in_family & (len(names) > 1)  # a name such as "day 3" vouches for its line
+    folded = [fold(name) if is_free else "0" for name, is_free in zip(names, free)]
+    unnamed = np.array([not name for name in folded])
     ((_, series),) = Counter(map(stem, names)).most_common(1)
-    outnumbered = series >= max(4, 2 * (len(names) - series))
-    for column in np.flatnonzero(~family).tolist():
-        name, counts_rows = fold(names[column]), len(values) > 4 and is_running_number(values[:, column])
-        odd_name = CORNER.fullmatch(name) or (outnumbered and not CONTROL.match(name) and "0" not in stem(name))
-        strange[column] |= bool(odd_name) or counts_rows
-    return strange | _on_another_scale(values, family, strange)
+    outnumbered = in_family.any() and series >= max(FEW, 2 * (len(names) - series))
+    is_word = np.array([not (CONTROL.match(name) or "0" in stem(name)) for name in folded])
+
+    cells = values[:, :ENDS]
+    is_long = cells.shape[1] > FEW
+    varies = np.ptp(cells, axis=1) > 0
+    whole = _rare((cells == np.rint(cells)).all(axis=1) & varies) & is_long
+    are_years = (cells.min(axis=1) >= 1900) & (cells.max(axis=1) <= 2100)
+    counts = np.array([is_free and is_long and is_counting(line) for is_free, line in zip(free, cells)])
+    even = _rare(is_even(cells)) if is_long else False
+    constant = _rare(~varies) & (cells[:, 0] != 0) & is_long
+    far, apart = _on_another_scale(values, in_family, whole | counts)
+    return {
+        "no name": 3 * (unnamed & (2 * unnamed.sum() < len(names))),
+        "the name of an axis or an id": 3 * np.array([bool(name and CORNER.fullmatch(name)) for name in folded]),
+        "a word among numbered names": 2 * (is_word & outnumbered),
+        "whole numbers among fractions": 2 * (whole & (free | are_years)),
+        "a count": 2 * counts,
+        "another scale": free * (2 * far + (far & apart)),
+        "equal steps, or none": 1 * (free & (even | constant)),
+        "ahead of the rest": 1 * (np.logical_and.accumulate(whole | far) & free),
+    }
 
 
-def _on_another_scale(values: Floats, family: Mask, ignored: Mask) -> Mask:
-    """Mark the few columns that reach much further than a family of names does, or else than all the rest."""
-    high, low = values.max(axis=0), values.min(axis=0)
+def _rare(marked: Mask) -> Mask:
+    return marked & (FEW * marked.sum() <= len(marked))
+
+
+def _on_another_scale(values: Floats, in_family: Mask, ignored: Mask) -> tuple[Mask, Mask]:
+    """Mark the few lines that reach much further than the usual ones; and those that lie wholly outside these."""
+    high = values.max(axis=1)
+    low = values.min(axis=1)
     centre = np.median(high / 2 + low / 2)
     reach = np.maximum(high - centre, centre - low)
-    if 2 * family.sum() >= len(family):
-        return reach > GAP * reach[family].max()
-    ranked = np.sort(reach[~ignored])[::-1]
-    for count in range(min(len(ranked) // 3, len(ranked) - 3), 0, -1):
-        if ranked[count - 1] > GAP * ranked[count] and 0 < ranked[count] <= GAP * np.median(ranked[count:]):
-            return (reach > ranked[count]) & ~family
-    return np.zeros_like(family)
+    if 2 * in_family.sum() >= len(in_family):
+        limit = GAP * reach[in_family].max()
+    else:  # the last wide gap in the top third, if the lines below it are alike
+        ranked = np.sort(reach[~ignored])[::-1]
+        cuts = range(min(len(ranked) // 3, len(ranked) - 3), 0, -1)
+        gaps = (k for k in cuts if ranked[k - 1] > GAP * ranked[k] and 0 < ranked[k] <= GAP * np.median(ranked[k:]))
+        limit = next((ranked[k] for k in gaps), np.inf)
+    far = reach > limit
+    return far, (low > high[~far].max()) | (high < low[~far].min())
 
 
-def long_form(frame: pd.DataFrame) -> tuple[str, str, str] | None:
-    """Return the function, point and value columns, if a table has a row for each pair from two of its columns."""
-    numbers = [name for name in frame if frame[name].dtype.kind == "f"]
-    axes = [name for name in numbers if AXIS.fullmatch(fold(name))]
-    if not axes and (len(numbers) > 3 or frame.shape[1] > 6):
-        return None
-    sizes = frame.nunique()
-    for function, point in permutations(frame.columns[(sizes > 1) & (2 * sizes <= len(frame))], 2):
-        values = [name for name in numbers if name not in (function, point) and not IDENTIFIER.fullmatch(fold(name))]
-        crossed = sizes[function] * sizes[point] <= 2 * len(frame)
-        if values and crossed and (point in axes if axes else not frame.duplicated([function, point]).any()):
-            return function, point, max(reversed(values), key=sizes.get)
-    return None
+def _doubt(grid: Grid, kind: str, names: pd.Index, problem: str, *remedies: Remedy) -> Doubt:
+    patterns = list(dict.fromkeys(map(show, names)))
+    shown = listing((pattern or "with no name" for pattern in patterns), 12)
+    return Doubt(
+        grid.refusal(f"the {kind}{'s' * (len(names) > 1)} {shown} {problem}."),
+        ("Leave that out?", {"exclude": patterns[0] if len(patterns) == 1 else patterns[:12]}),
+        *remedies,
+        (f"Use all {kind}s?", {f"{kind}s": "*"}),
+    )

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..errors import InputError
+from ..errors import InputError, argument
+from .advice import read_or_advise
 from .formats import File, file_name, read_grid
-from .layout import find_table
-from .records import read_long
-from .selection import Selection
+from .grid import Grid
+from .long import read_long
+from .options import Options, as_tuple
 from .wide import read_wide
 
 Patterns = str | Sequence[str]
+CHOICES = {"decimal": (".", ","), "missing": ("drop-rows", "drop-columns"), "replicates": ("mean", "separate")}
 
 
 def read_table(
@@ -25,8 +27,12 @@ def read_table(
     exclude: Patterns = (),
     labels: Patterns = (),
     long: Patterns = (),
+    keep: Patterns = (),
+    missing: str | None = None,
+    replicates: str | None = None,
     transpose: bool = False,
     header: bool | None = None,
+    block: int | str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -34,7 +40,7 @@ def read_table(
     """Read a table of numbers, as people save them, into a labelled DataFrame.
 
     Titles, units and blank rows are passed over. What is unclear, such as a column that may not be a point, is an
-    `InputError` that names the option that settles it; ``--columns`` there is ``columns=`` here.
+    `InputError` that gives the arguments that settle it, each of which has been tried on the file.
 
     Parameters
     ----------
@@ -49,16 +55,24 @@ def read_table(
         The columns that name the rows. By default those of text, or a first column that is an identifier.
     long
         ``(function, point, value)``: the columns of a file with a row for each value. ``"a+b"`` joins two.
+    keep
+        ``"COLUMN=VALUE"`` or ``"COLUMN!=VALUE"``, or several: conditions that a row of the file must meet.
+    missing
+        ``"drop-rows"`` or ``"drop-columns"``, for cells that hold no number. With ``long``, rows are functions.
+    replicates
+        With ``long``, for several values of a function at a point: their ``"mean"``, or ``"separate"`` functions.
     transpose
         True if the file has a column for each function.
     header
         Whether the first row names the columns; by default, judged from the cells.
+    block
+        Which of several tables, one below another: its number from 1, or its title.
     sheet
         The sheet of a workbook that has several tables.
     decimal
         ``"."`` or ``","``, for a file in which every number, like 1,234, can be read either way.
     encoding
-        The code page of a text file that is not Unicode; by default Windows-1252.
+        That of a text file; by default UTF-8, UTF-16 or UTF-32 with a byte-order mark, or else Windows-1252.
 
     Examples
     --------
@@ -69,23 +83,31 @@ def read_table(
     ...     read_table(path).to_dict("index")
     {'a': {'low': 0.5, 'high': 1.0}, 'b': {'low': 1.5, 'high': 4.0}}
     """
-    patterns = (
-        [given] if isinstance(given, str) else list(map(str, given)) for given in (rows, columns, exclude, labels)
-    )
-    selection = Selection(file_name(path), *patterns)
-    if decimal is not None:
-        checks.choice("decimal", decimal, (".", ","))
-    if selection.file.lower().endswith(".npy"):
-        frame = selection.of(_array(path))
-    else:
-        grid = read_grid(path, sheet=sheet, decimal=decimal, encoding=encoding)
-        frame = read_long(grid, long, selection) if long else read_wide(find_table(grid, header), selection, transpose)
-    return frame.T if transpose else frame
+    for name, value in ("decimal", decimal), ("missing", missing), ("replicates", replicates):
+        if value is not None:
+            checks.choice(name, value, CHOICES[name])
+    keys = tuple(name.strip() for name in (long.split(",") if long and isinstance(long, str) else long))
+    if len(keys) != 3 and (keys or replicates):
+        raise InputError(f"{argument('long')} must name three columns, as in curve,dose,response; not {long!r}.")
+    columns, rows, exclude, labels, keep = map(as_tuple, (columns, rows, exclude, labels, keep))
+    options = Options(columns, rows, exclude, labels, keep, keys, transpose, header, block, missing, replicates)
+    if file_name(path).lower().endswith(".npy"):
+        table = _array(path, options)
+        return table.T if transpose else table
+    return read_or_advise(_read, read_grid(path, sheet=sheet, decimal=decimal, encoding=encoding), options)
 
 
-def _array(path: File) -> pd.DataFrame:
+def _read(grid: Grid, options: Options) -> pd.DataFrame:
+    table = read_long(grid, options) if options.long else read_wide(grid, options)
+    return table.T if options.transpose else table
+
+
+def _array(path: File, options: Options) -> pd.DataFrame:
     try:
         values = np.load(Path(path), mmap_mode="r", allow_pickle=False)
     except (OSError, ValueError, EOFError) as error:
         raise InputError(f"{path} cannot be read as an array of numbers: {error}") from None
-    return pd.DataFrame(checks.matrix(str(path), values, "rows and columns of numbers"), copy=False)
+    if options.long or options.keep or options.missing or options.block:
+        raise InputError(f"{path} is a plain array; only its rows and columns can be chosen.")
+    table = pd.DataFrame(checks.matrix(str(path), values, "rows and columns of numbers"), copy=False)
+    return options.part_of(str(path), table)

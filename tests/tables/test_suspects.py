@@ -30,7 +30,7 @@ def path(tmp_path):
 )
 def test_a_column_that_is_no_point(table, name, values, path):
     table.assign(**{name: values}).to_csv(path)
-    with pytest.raises(fd.InputError, match=f"--exclude '?{name}"):
+    with pytest.raises(fd.InputError, match=f"exclude='{name}"):
         fd.read_table(path)
     pd.testing.assert_frame_equal(fd.read_table(path, exclude=name), table)
     assert fd.read_table(path, columns="*").shape == (12, 10)
@@ -38,7 +38,7 @@ def test_a_column_that_is_no_point(table, name, values, path):
 
 def test_in_a_transposed_table_it_is_a_row(path):
     SPECTRA.assign(fat=30 * SCORES[:, 0]).T.to_csv(path)
-    with pytest.raises(fd.InputError, match="row fat .*--rows"):
+    with pytest.raises(fd.InputError, match="(?s)row fat .*rows="):
         fd.read_table(path, transpose=True)
     pd.testing.assert_frame_equal(fd.read_table(path, transpose=True, rows="x_*"), SPECTRA)
 
@@ -70,7 +70,7 @@ def test_summaries_that_add_up_are_left_out_with_a_note(path, caplog):
 )
 def test_a_row_that_may_be_a_total(name, values, path):
     pd.concat([SPECTRA, pd.DataFrame([values], [name], SPECTRA.columns)]).to_csv(path)
-    with pytest.raises(fd.InputError, match=f"--exclude {name}.*--rows"):
+    with pytest.raises(fd.InputError, match=f"(?s)exclude='{name}.*rows="):
         fd.read_table(path)
     assert (len(fd.read_table(path, exclude=name)), len(fd.read_table(path, rows="*"))) == (12, 13)
 
@@ -82,7 +82,7 @@ def test_names_that_only_sound_like_totals(path):
 
 def test_a_first_row_that_may_be_names(path):
     path.write_text("1,2,3\n4,9,5\n7,1,8\n")
-    with pytest.raises(fd.InputError, match="row 1 .*--no-header.*--header"):
+    with pytest.raises(fd.InputError, match="(?s)row 1 .*header=True"):
         fd.read_table(path)
     assert fd.read_table(path, header=True, columns="*").shape == (2, 3)
     assert fd.read_table(path, header=False, columns="*").shape == (3, 3)
@@ -90,7 +90,7 @@ def test_a_first_row_that_may_be_names(path):
 
 def test_a_first_column_that_may_be_names(path):
     path.write_text("depth,a,b\n1,0.9,2.55\n2,1.35,0.25\n5,3.15,4.35\n")
-    with pytest.raises(fd.InputError, match="--labels depth"):
+    with pytest.raises(fd.InputError, match="labels='depth'"):
         fd.read_table(path)
     assert list(fd.read_table(path, labels="depth").index) == [1, 2, 5]
 
@@ -98,7 +98,7 @@ def test_a_first_column_that_may_be_names(path):
 @pytest.mark.parametrize("points", [range(9), WORDS])
 def test_long_form_is_not_read_as_wide(points, path):
     SPECTRA.set_axis(points, axis=1).rename_axis("curve").melt(var_name="x", ignore_index=False).to_csv(path)
-    with pytest.raises(fd.InputError, match="--long curve,x,value"):
+    with pytest.raises(fd.InputError, match="long='curve,x,value"):
         fd.read_table(path)
 
 
@@ -107,14 +107,14 @@ def test_long_form_is_not_read_as_wide(points, path):
 )
 def test_a_number_that_reads_either_way(text, point, comma, path):
     path.write_text(text)
-    with pytest.raises(fd.InputError, match="--decimal"):
+    with pytest.raises(fd.InputError, match="decimal="):
         fd.read_table(path)
     assert [fd.read_table(path, decimal=mark).iloc[0, 0] for mark in ".,"] == [point, comma]
 
 
 def test_a_doubtful_number_far_down(path):
     path.write_text("a;b\n" + "5;7\n" * 3000 + "1.234;7\n")
-    with pytest.raises(fd.InputError, match="--decimal"):
+    with pytest.raises(fd.InputError, match="decimal="):
         fd.read_table(path)
     assert [fd.read_table(path, decimal=mark, columns="*").iloc[-1, 0] for mark in ".,"] == [1.234, 1234]
 
@@ -147,7 +147,7 @@ def test_a_header_of_numbers_is_never_taken_for_data(points, form, top, places, 
     try:
         read = fd.read_table(path, **options)
     except fd.InputError as error:
-        option, settled = ("--labels x", {"labels": "x"}) if options["transpose"] else ("--header", {"header": True})
+        option, settled = ("labels='x'", {"labels": "x"}) if options["transpose"] else ("header=True", {"header": True})
         if option not in str(error):
             raise
         read = fd.read_table(path, **options, **settled)
@@ -172,8 +172,7 @@ GROUPED = SPECTRA.set_axis(pd.MultiIndex.from_product([["am", "noon", "pm"], [1,
 @pytest.mark.parametrize(
     ("text", "message", "options", "shape"),
     [
-        (GROUPED.to_csv(), "row 2 .*second line", {"header": True}, (13, 9)),
-        (SPECTRA.to_csv() + "\n" + (SPECTRA / 10).to_csv(), "row 16 starts a second", {"rows": "*"}, (24, 9)),
+        (SPECTRA.to_csv() + "\n" + (SPECTRA / 10).to_csv(), "2 tables.* row 15", {"rows": "*"}, (24, 9)),
         (
             SPECTRA.assign(again=SPECTRA.index).join(BENCHMARKS).to_csv(),
             "column 11 starts",
@@ -182,16 +181,16 @@ GROUPED = SPECTRA.set_axis(pd.MultiIndex.from_product([["am", "noon", "pm"], [1,
         ),
         (
             BENCHMARKS.set_axis(range(0, 60, 5)).to_csv(index_label="Time (s)"),
-            "--transpose",
+            "transpose=True",
             {"transpose": True},
             (9, 12),
         ),
-        (SPECTRA.replace(SCORES[2, 3], -999).to_csv(), "row 4, column 5 .*'-999", {"columns": "*"}, (12, 9)),
+        (SPECTRA.replace(SCORES[2, 3], -999).to_csv(), "row 4 .*column 5 .*'-999", {"columns": "*"}, (12, 9)),
         (SPECTRA.assign(year=[2019, 2020] * 6).to_csv(header=False), "column 9", {"exclude": "9"}, (12, 9)),
         (pd.DataFrame(SCORES).to_csv(index=False) * 2, "row 14 .*header again", {"header": True}, (25, 9)),
-        ("f,dose,y\n" + "a,1,0.5\na,2,0.6\nb,1,0.2\nb,2,0.3\n" * 2, "--long f,dose,y", {"long": "f,dose,y"}, (2, 2)),
+        ("f,dose,y\n" + "a,1,0.5\na,2,0.6\nb,1,0.2\nb,2,0.3\n" * 2, "long='f,dose,y", {"long": "f,dose,y"}, (2, 2)),
     ],
-    ids=["two headers", "below", "beside", "transposed", "placeholder", "years", "joined", "replicates"],
+    ids=["below", "beside", "transposed", "placeholder", "years", "joined", "replicates"],
 )
 def test_a_layout_that_is_unclear(text, message, options, shape, path):
     path.write_text(text)

@@ -127,7 +127,7 @@ def test_a_workbook_with_two_tables_asks_which(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for size, name in enumerate(["May", "June"], 4):
             random_table(np.random.default_rng(0), size, 3).to_excel(book, sheet_name=name)
-    with pytest.raises(fd.InputError, match="May, June.*--sheet"):
+    with pytest.raises(fd.InputError, match="May, June.*sheet"):
         fd.read_table(tmp_path / "t.xlsx")
     assert len(fd.read_table(tmp_path / "t.xlsx", sheet="June")) == 5
 

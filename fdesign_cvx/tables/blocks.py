@@ -1,0 +1,91 @@
+"""Cutting a grid into blocks of rows, each of which may be a table, without the remarks around them."""
+
+import numpy as np
+
+from ..arrays import Indices, Mask
+from .cells import fold
+from .grid import Grid, count
+from .names import CORNER
+
+SAMPLE = 500  # rows that show how wide the table is
+SENTENCE = 3  # spaces, which a label seldom has
+
+
+def find_blocks(grid: Grid) -> list[Indices]:
+    """Return the rows of each block. One starts at a row of names, or at a title, that follows numbers."""
+    rows = np.flatnonzero(grid.widths)
+    if not len(rows):
+        raise grid.refusal("it holds no table.")
+    rows = _without_preamble(grid, rows)
+    has_numbers = grid.numeric.any(axis=1)[rows]
+    wide = grid.is_wide(rows)
+    if not wide[grid.widths[rows] == 1].any():  # in a table of one column, nothing sets a comment apart
+        comments = [k for k in np.flatnonzero(~wide & ~has_numbers) if grid.line(rows[k])[0].startswith(("# ", "```"))]
+        rows, has_numbers, wide = (np.delete(array, comments) for array in (rows, has_numbers, wide))
+
+    after_blank = grid.widths[rows - 1] == 0
+    is_title = after_blank & ~wide & ~has_numbers
+    starts = _name_columns(grid, rows, after_blank) & (after_blank | np.append(has_numbers[1:], False))
+    starts[1:] |= is_title[:-1] & wide[1:]
+    starts |= _start_again(grid, rows, wide, after_blank)
+    # A header may have several lines, so there must be data since the last start.
+    data_so_far = np.cumsum(has_numbers & wide & ~starts)
+    firsts = np.flatnonzero(starts)[np.diff(data_so_far[starts], prepend=0) > 0]
+    return np.split(rows, firsts)
+
+
+def _without_preamble(grid: Grid, rows: Indices) -> Indices:
+    """Drop the narrow rows before a blank one or a row of names, as an instrument's settings, however many they are."""
+    numbers = np.sort(grid.numeric[rows[:SAMPLE]].sum(axis=1))[-3:][0]  # in a row of the table, strays apart
+    first_wide = np.argmax(2 * grid.widths[rows] > numbers)
+    if not grid.numeric[rows[first_wide]].any():
+        return rows[first_wide:]
+    blanks = np.flatnonzero(np.diff(rows[: first_wide + 1]) > 1)
+    return rows[blanks[-1] + 1 :] if len(blanks) else rows
+
+
+def _name_columns(grid: Grid, rows: Indices, after_blank: Mask) -> Mask:
+    """Mark the rows with distinct words in most of the columns of numbers, unlike a row of ``<0.1`` or of ``BLQ``."""
+    counts = count(grid.numeric, rows)
+    numbers = np.flatnonzero(2 * counts > counts.max())
+    marked = (2 * grid.wordy[:, numbers].sum(axis=1, dtype=np.int32)[rows] > len(numbers)) & (grid.widths[rows] > 1)
+    marked &= after_blank | (len(numbers) > 1)
+    for k in np.flatnonzero(marked):
+        words = {text for text in grid.texts(rows[k], numbers) if any(map(str.isalpha, text))}
+        marked[k] = 2 * len(words) > len(numbers)
+    return marked
+
+
+def _start_again(grid: Grid, rows: Indices, wide: Mask, after_blank: Mask) -> Mask:
+    """Mark where the first row recurs, if it has words; a header of doses is known by this alone."""
+    top = rows[wide.argmax()]
+    if not grid.wordy[top].any() and grid.filled[top, 0]:
+        return np.zeros(len(rows), dtype=bool)
+    words = ~grid.numeric[top]
+    marked = grid.codes[:, words.argmax()][rows] == grid.codes[top, words.argmax()]
+    alike = rows[marked]
+    same = np.where(words, grid.codes[alike] == grid.codes[top], grid.numbers[alike] == grid.numbers[top])
+    marked[marked] = same.all(axis=1) & (after_blank[marked] | (not grid.numeric[top].any()) | _is_corner(grid, top))
+    return marked
+
+
+def _is_corner(grid: Grid, row: int) -> bool:
+    return bool(CORNER.fullmatch(fold(grid.texts(row, slice(1))[0])))
+
+
+def without_footer(grid: Grid, rows: Indices) -> Indices:
+    """Drop the short rows at the end, from the first that follows a blank one, or is a sentence or a ``key: value``."""
+    if not len(rows) or np.median(grid.widths[rows]) <= 1:
+        return rows
+    short = ~grid.is_wide(rows) | (grid.widths[rows] == 1)
+    end = len(rows)
+    for k in range(len(rows) - 1, 0, -1):
+        first = grid.line(rows[k])[0]
+        if not (short[k] or first.endswith(":")) or (grid.widths[rows[k]] > 2 and not short[k]):
+            break
+        is_remark = not grid.numeric[rows[k]].any() and (
+            ":" in first or " ".join(grid.line(rows[k])).count(" ") >= SENTENCE
+        )
+        if is_remark or first.endswith(":") or (grid.widths[rows[k] - 1] == 0 and grid.wordy[rows[k]].any()):
+            end = k
+    return rows[:end]
