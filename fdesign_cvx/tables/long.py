@@ -57,7 +57,7 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
         values.flat = _means(places, numbers, cells)
     elif (differs := given & (values.flat[places] != numbers)).any():
         first = int(differs.argmax())
-        advice = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down; keep one."
+        advice = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
         raise Doubt(
             records.bad_cell(first, column, advice),
             *_other_keys(records, options, "{function}+{other},{point},{value}", "Does {other} tell them apart?")[:8],
