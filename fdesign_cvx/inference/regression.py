@@ -4,6 +4,9 @@ import numpy as np
 
 from ..arrays import Floats, blocks
 
+NO_SIGNAL = 1e-13  # a direction with this share of the largest spread is a rounding error
+OWN_DIRECTION = 1e-12  # a curve with a leverage within this of 1 has a direction to itself
+
 
 class Regression:
     """The posterior mean of a Gaussian process that has the sample curves' mean and covariance.
@@ -13,21 +16,30 @@ class Regression:
     """
 
     def __init__(self, values: Floats, targets: Floats, errors: Floats) -> None:
-        self.errors, self.root = errors, np.sqrt(len(values) - 1)
-        self.value_mean, self.mean = values.mean(axis=0, dtype=float), targets.mean(axis=0, dtype=float)
+        count = len(values)
+        self.errors = errors
+        self.value_mean = values.mean(axis=0, dtype=float)
+        self.mean = targets.mean(axis=0, dtype=float)
         self.centred = targets - self.mean
         self.whitened = self._whiten(values)
-        rows, sizes, axes = np.linalg.svd(self.whitened / self.root, full_matrices=False)
+        rows, sizes, axes = np.linalg.svd(self.whitened / np.sqrt(count - 1), full_matrices=False)
         # Centring leaves directions that are only rounding error, which little noise would let pass for a signal.
-        rank = min(len(values) - 1, np.count_nonzero(sizes > 1e-13 * sizes[0]))
-        self.rows, self.axes, self.unexplained = rows[:, :rank], axes[:rank], np.hypot(1, sizes[:rank]) ** -2
+        rank = min(count - 1, int(np.count_nonzero(sizes > NO_SIGNAL * sizes[0])))
+        self.rows = rows[:, :rank]
+        self.axes = axes[:rank]
+        #: The share of the variance along each of the `axes` that the noise hides.
+        self.unexplained = np.hypot(1, sizes[:rank]) ** -2
         self.parts = self.rows.T @ self.centred
         #: What one standard error along each of the `axes` adds to the prediction.
-        self.gain = self.parts * (sizes[:rank] * self.unexplained / self.root)[:, None]
+        self.gain = self.parts * (sizes[:rank] * self.unexplained / np.sqrt(count - 1))[:, None]
 
     def predict(self, seen: Floats) -> Floats:
         """Return the curve at the targets, for one row of noisy values or several."""
-        return self.mean + self._whiten(seen) @ self.axes.T @ self.gain
+        return self.mean + self.response(seen - self.value_mean)
+
+    def response(self, changes: Floats) -> Floats:
+        """Return how the prediction changes with the values."""
+        return changes / self.errors @ self.axes.T @ self.gain
 
     def weighted_mean(self, seen: Floats) -> Floats:
         """Return for each row of noisy values the mean of the sample curves, weighted by their likelihood."""
@@ -51,7 +63,7 @@ class Regression:
         spare = np.square(self.rows) @ self.unexplained  # 1 - leverage, free of cancellation
         if rank < count - 1:
             outside = 1 - 1 / count - np.vecdot(self.rows, self.rows)
-            shared = outside > 1e-12  # else the curve has a direction to itself, and these terms are rounding errors
+            shared = outside > OWN_DIRECTION  # else these terms are rounding errors
             residuals += (self.centred - self.rows @ self.parts) * shared[:, None]
             spare += outside * shared
         return residuals / spare[:, None], np.sqrt(np.maximum((count - 1) / spare - count, 0))

@@ -8,12 +8,14 @@ from ..arrays import Floats
 from ..classes.linear.gaussian import GaussianClass
 from ..errors import InputError
 from ..results.band import Band
-from .observations import FALSE_ALARM, Observations
+from . import kernel
+from .observations import FALSE_ALARM, HUGE, Observations
 from .regression import Regression
 from .widths import ball_radius
 
 FLOOR = 0.25  # the share of the mean squared error that is added at each target, since a rare error may miss every row
 UNLIKE = 3  # observations may lie this many times as far out as the most unusual row
+EXACT = 1e-6  # the error of a count that cannot vary, as a share of the noise's scale; the regression divides by it
 
 
 def band(functions: GaussianClass, data: Observations) -> Band:
@@ -23,40 +25,63 @@ def band(functions: GaussianClass, data: Observations) -> Band:
     """
     from scipy.special import stdtrit
 
-    estimate, errors = _estimate_and_errors(functions, data)
-    unit = np.abs(errors).max() or data.noise.scale
-    count, squares = len(errors), np.square(errors / unit)
+    if functions.samples is None or functions.target_samples is None:
+        return kernel.band(functions, data)
+    estimate, errors = _estimate_and_errors(functions.samples, functions.target_samples, data)
+    count = len(errors)
+    units = _units(errors, data, alike=functions.predicts_points)
+    squares = np.square(errors / units)
     totals = squares.sum(axis=0)
     floor = np.full(len(estimate), FLOOR * totals.mean() / count)
-    floor[data.positions] = np.minimum(
-        floor[data.positions], np.minimum(data.errors(estimate[data.positions]) / unit, 1e100) ** 2
-    )
-    scores = np.sort((squares / ((totals - squares) / (count - 1) + floor + np.finfo(float).tiny)).max(axis=1))
+    if functions.predicts_points:  # a point that is measured is known at least as well as its own runs say
+        own_errors = np.minimum(data.errors(estimate[data.positions]) / units[data.positions], HUGE)
+        floor[data.positions] = np.minimum(floor[data.positions], own_errors**2)
+
+    others = (totals - squares) / (count - 1)  # each row is scored by the width that the other rows give
+    scores = np.sort((squares / (others + floor + np.finfo(float).tiny)).max(axis=1))
     quantile = np.sqrt(scores[min(count, ceil((1 - data.delta) * (count + 1))) - 1])
     student = -stdtrit(min(count - 1, data.freedom), data.delta / (2 * len(estimate)))
-    reach = unit * max(quantile, student) * np.sqrt(totals / count + floor)
+    reach = units * max(quantile, student) * np.sqrt(totals / count + floor)
+
+    # Where the whole band lies below zero, the observations have shown that this truth is negative after all.
+    is_positive = (functions.target_samples.min(axis=0) >= 0) & (estimate + reach >= 0)
+    least = np.where(is_positive, 0.0, -np.inf)
+    sign = ", not negative where none of them is" if (estimate - reach < least).any() else ""
     return data.band(
         functions,
-        estimate,
-        estimate - reach,
+        np.maximum(estimate, least),
+        np.maximum(estimate - reach, least),
         estimate + reach,
         method="regression on the samples",
-        assumes=f"the truth is one more draw from the population of the {count} rows, and the noise is independent "
-        "and Gaussian",
+        assumes=f"the truth is one more draw from the population of the {count} rows{sign}, and {data.assumption}",
         certified=False,
     )
 
 
 def narrow(functions: GaussianClass, data: Observations) -> GaussianClass:
     """Return the ellipsoid of the estimate plus each row's error."""
-    estimate, errors = _estimate_and_errors(functions, data)
-    return functions.with_samples(estimate + (errors - errors.mean(axis=0)))
+    samples = functions.samples
+    if samples is None or functions.target_samples is None:
+        return kernel.narrow(functions, data)
+    both = samples if functions.predicts_points else np.hstack([samples, functions.target_samples])
+    estimate, errors = _estimate_and_errors(samples, both, data)
+    curves, targets = np.hsplit(estimate + (errors - errors.mean(axis=0)), [samples.shape[1]])
+    return functions.with_samples(curves, targets)
 
 
-def _estimate_and_errors(functions: GaussianClass, data: Observations) -> tuple[Floats, Floats]:
+def _units(errors: Floats, data: Observations, *, alike: bool) -> Floats:
+    """Return a unit for each target's error. The points of a curve are ``alike``; other targets each have their own."""
+    sizes = np.abs(errors).max(axis=0)
+    if alike:
+        return np.full(len(sizes), sizes.max() or data.noise.scale)
+    return np.maximum(sizes, np.finfo(float).tiny)
+
+
+def _estimate_and_errors(samples: Floats, targets: Floats, data: Observations) -> tuple[Floats, Floats]:
     """Return the estimate, and the error that the same runs would leave on each row, were it new."""
-    values = functions.samples[:, data.positions]
-    regression = Regression(values, functions.samples, data.errors(values))
+    values = samples[:, data.positions].astype(float)
+    standard_errors = data.errors(values)
+    regression = Regression(values, targets, np.where(standard_errors > 0, standard_errors, EXACT * data.noise.scale))
     residuals, distances = regression.left_out()
     allowed = UNLIKE * distances.max() + ball_radius(len(data.positions), FALSE_ALARM * data.delta)
     if not (distance := regression.distance(data.means)) <= allowed:
@@ -65,5 +90,5 @@ def _estimate_and_errors(functions: GaussianClass, data: Observations) -> tuple[
             f"sample curves' mean, and no curve lies beyond {distances.max():.3g}. Check their units, add curves "
             "that are more like the truth, or use ParametricClass or HolderClass."
         )
-    noise = np.random.default_rng(data.seed).normal(size=(len(residuals), len(regression.gain)))
-    return regression.predict(data.means), residuals + noise @ regression.gain
+    noise = data.simulated(values, np.random.default_rng(data.seed)) - values
+    return regression.predict(data.means), residuals - regression.response(noise)

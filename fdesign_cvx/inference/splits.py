@@ -30,8 +30,8 @@ def splits_of(functions: FunctionClass, rng: np.random.Generator) -> list[Split]
     if isinstance(functions, Sampled):
         count = int(np.clip(MOST_CELLS // len(functions.points), 50, MOST_KNOWN))
         return [Split(functions, functions.draw(count, seed=rng), functions.draw(min(count, ENOUGH), seed=rng))]
-    if isinstance(functions, GaussianClass):
-        table = FiniteClass(functions.samples)
+    if isinstance(functions, GaussianClass) and functions.samples is not None:
+        table = FiniteClass(functions.samples, targets=None if functions.predicts_points else functions.target_samples)
     elif isinstance(functions, Listed):
         table = FiniteClass.of(functions)
     else:
@@ -44,6 +44,7 @@ def splits_of(functions: FunctionClass, rng: np.random.Generator) -> list[Split]
     for fold in np.array_split(np.arange(len(rows)), FOLDS):
         if fold[0] < ENOUGH:
             known = FiniteClass.of(table, np.delete(rows, fold[:ENOUGH]))
-            planned = functions.with_samples(known.values) if isinstance(functions, GaussianClass) else known
+            is_gaussian = isinstance(functions, GaussianClass)
+            planned = functions.with_samples(known.values, known.targets) if is_gaussian else known
             splits.append(Split(planned, known, FiniteClass.of(table, rows[fold[:ENOUGH]]), whole))
     return splits

@@ -17,7 +17,11 @@ def stand_in(functions: FunctionClass, seed: Seed) -> FunctionClass:
     if isinstance(functions, Listed):
         return FiniteClass.of(functions)
     if isinstance(functions, Sampled):
-        return GaussianClass(functions.draw(DRAWS, seed=seed).values, points=functions.domain)
+        drawn = functions.draw(DRAWS, seed=seed)
+        targets = None if functions.predicts_points else drawn.targets
+        return GaussianClass.of_samples(
+            drawn.values, targets=targets, points=functions.domain, target_points=functions.target_domain
+        )
     if isinstance(functions, Linearisable):
         return _tangent(functions)
     raise InputError(

@@ -81,3 +81,57 @@ def test_useless_observations_leave_the_spread_of_the_curves(noise):
 def test_curves_that_are_all_the_same():
     band = fd.confidence_band(fd.LinearClass.from_samples(np.ones((4, 3))), [0], [1.05], noise=0.1)
     assert band.lower.tolist() == band.upper.tolist() == [1, 1, 1]
+
+
+def test_targets_are_predicted_by_regression_with_a_noise_for_each_column():
+    rng = np.random.default_rng(0)
+    curves, noise, points = rough(50, rng), np.linspace(0.1, 2, 60), [5, 30, 55]
+    others = np.column_stack([curves.mean(axis=1), rng.normal(curves[:, 9])])
+    seen = rough(1, rng)[0, points]
+    band = fd.confidence_band(fd.LinearClass.from_samples(curves, targets=others), points, seen, noise=noise)
+    joint = np.cov(np.hstack([curves[:, points], others]).T)
+    gain = np.linalg.solve(joint[:3, :3] + np.diag(noise[points] ** 2), joint[:3, 3:])
+    np.testing.assert_allclose(band.estimate, others.mean(axis=0) + (seen - curves[:, points].mean(axis=0)) @ gain)
+
+
+def test_bands_cover_targets_whatever_their_units():
+    rng, points, covered, widths = np.random.default_rng(0), [10, 30, 50], 0, []
+    units = np.array([1e-9, 1e9])
+    for _ in range(150):
+        curves = rough(41, rng)
+        targets = np.column_stack([curves.mean(axis=1), curves[:, -1]]) * units
+        functions = fd.LinearClass.from_samples(curves[1:], targets=targets[1:])
+        band = fd.confidence_band(functions, points, rng.normal(curves[0, points], 0.1), noise=0.1, delta=0.1)
+        covered += ((band.lower <= targets[0]) & (targets[0] <= band.upper)).all()
+        widths.append((band.upper - band.lower) / targets.std(axis=0))
+    assert covered >= 129
+    assert (np.mean(widths, axis=0) < 3).all()
+
+
+def test_narrowing_keeps_the_targets():
+    curves = rough(2000, np.random.default_rng(0))
+    functions = fd.LinearClass.from_samples(curves, targets=curves[:, 40])
+    left = fd.narrow(functions, [30], [4.0], noise=0.01)
+    assert left.target_samples.mean() == pytest.approx(4, abs=0.3)
+    assert left.target_samples.var() == pytest.approx(10, rel=0.1)  # ten more steps of the walk
+
+
+def test_positive_samples_give_a_positive_band():
+    rng, times = np.random.default_rng(0), np.linspace(0, 6, 25)
+    curves = np.exp(-np.outer(rng.lognormal(0, 0.7, 61), times))
+    functions = fd.LinearClass.from_samples(curves[1:])
+    band = fd.confidence_band(functions, [1], curves[0, [1]], noise=0.05)
+    assert band.lower.min() == 0
+    assert band.covers(curves[0])
+    assert fd.confidence_band(fd.LinearClass.from_samples(curves - 1), [1], [-0.2], noise=0.05).lower.min() < -1
+
+
+def test_a_band_for_shares_covers_them_within_zero_and_one():
+    rng, points, covered = np.random.default_rng(0), np.repeat([2, 6, 10], 15), 0
+    for _ in range(60):
+        curves = 1 / (1 + np.exp(rng.normal(6, 2, (41, 1)) - np.arange(13)))
+        seen = rng.random(45) < curves[0, points]
+        band = fd.confidence_band(fd.LinearClass.from_samples(curves[1:]), points, seen, noise=fd.noise.Bernoulli())
+        assert 0 <= band.lower.min() <= band.upper.max() <= 1
+        covered += band.covers(curves[0])
+    assert covered >= 54
