@@ -4,12 +4,15 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from ..errors import DesignError
 from .parser import as_option, parse
 
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+BAD_INPUT = 2
+INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,8 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a label need not fit the terminal's encoding
     try:
         args = parse(sys.argv[1:] if argv is None else list(argv))
-        status = import_module(f".{args.command}", __name__).run(args)
-        sys.stdout.flush()
+        return import_module(f".{args.command}", __name__).run(args) or 0
     except DesignError as error:
         return _fail(error.worded(as_option), BAD_INPUT)
     except MemoryError:
@@ -27,9 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail("Interrupted.", INTERRUPTED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail too
+        with suppress(OSError, AttributeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail too
         return CLOSED_PIPE
-    return status or 0
 
 
 def _fail(message: str, status: int) -> int:

@@ -4,18 +4,21 @@ from argparse import Namespace
 
 import fdesign_cvx as fd
 
-from .. import tables
-from .problem import text_options
-from .report import finish, records, start
+from .inputs.runs import noise_of, observations_in
+from .parser.options import keywords
+from .report import Result, finish, records, start
 
 
 def run(args: Namespace) -> None:
-    problem = start(args)
-    functions = problem.functions
-    positions, observations = tables.read_observations(args.observations, functions, **text_options(args))
-    points = [functions.points[position] for position in positions]
-    band = fd.confidence_band(functions, points, observations, noise=args.noise, delta=args.delta, seed=args.seed)
-    fields = {name: getattr(band, name) for name in ("runs", "noise", "delta", "method", "certified", "assumes")}
+    functions = start(args)
+    noise = noise_of(args, functions)
+    places, observations = observations_in(args, functions, [args.observations])
+    options = keywords(args, "--delta --variance-ratio --seed")
+    band = fd.confidence_band(functions, places, observations, noise=noise, **options)
+    fields = {name: getattr(band, name) for name in ("runs", "noise_df", "delta", "method", "certified", "assumes")}
+    fields["noise"] = band.noise.describe().facts["noise"] if isinstance(band.noise, fd.noise.Noise) else band.noise
+    fields["fit"] = dict(band.fit)
+    fields["standard_errors"] = dict(band.standard_errors)
     limits = {"estimate": band.estimate, "lower": band.lower, "upper": band.upper}
-    fields |= {"fit": dict(band.fit), "band": records("point", band.targets, **limits)}
-    finish(args, problem, band.summary(), fields, band.to_frame, band.plot)
+    fields["band"] = records("point", band.targets, band.coordinates, **limits)
+    finish(args, functions, Result(band.summary, fields, band.to_frame, band.plot))

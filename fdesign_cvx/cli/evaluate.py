@@ -1,31 +1,43 @@
 """``fdesign evaluate``."""
 
 from argparse import Namespace
+from typing import Any
 
-import numpy as np
+import pandas as pd
 
 import fdesign_cvx as fd
 
-from .. import checks, tables
-from ..errors import InputError
-from ..solvers.evaluate import weights_of
-from .problem import text_options
-from .report import entries, finish, records, start
+from ..classes.base import FunctionClass
+from ..problem import Problem
+from ..results.design import Bounded
+from .inputs.runs import design_in, noise_of
+from .parser.options import keywords
+from .report import Result, entries, finish, records, start
 
 
 def run(args: Namespace) -> None:
-    problem = start(args)
-    functions, nu0 = problem.functions, args.nu0
-    design = tables.read_design(args.design, functions, **text_options(args))
-    if nu0 is None and args.noise is not None:
-        counts = design.total_counts if isinstance(design, fd.Plan) else design
-        if not isinstance(counts, np.ndarray) or (counts % 1).any() or not counts.any():
-            raise InputError(f"--noise needs whole runs, but {args.design} holds weights; give --nu0.")
-        nu0 = functions.default_nu0(checks.number("--noise", args.noise), int(counts.sum()))
-    result = fd.evaluate(functions, design, nu0=nu0, criterion=args.criterion)
-    fields = {name: getattr(result, name) for name in ("value", "nu0", "criterion", "certified")} | {
-        "hardest": str(result.hardest or ""),
-        "design": entries(problem, "weight", weights_of(design, functions.points)),
-        "pointwise": records("point", result.targets, V=result.pointwise),
-    }
-    finish(args, problem, result.summary(), fields, result.to_frame, result.plot)
+    functions = start(args)
+    noise = noise_of(args, functions)
+    design = design_in(args, functions, args.design)
+    options = keywords(args, "--nu0 --criterion --variance-ratio")
+    if isinstance(design, fd.Plan) and noise is not None and args.nu0 is None:  # its own is for its own noise
+        criterion = args.criterion or design.stated_criterion
+        runs = int(design.total_counts.sum())
+        options["nu0"] = Problem.checked(functions, noise=noise, criterion=criterion, nu0=None, runs=runs).nu0
+    result = fd.evaluate(functions, design, noise=noise, **options)
+    names = ("value", "efficiency", "nu0", "criterion", "certified", "standard_error", "runs")
+    fields = {name: getattr(result, name) for name in names}
+    fields["hardest"] = str(result.hardest or "")
+    fields["design"] = _weights(functions, design)
+    fields["pointwise"] = records("point", result.targets, result.coordinates, V=result.pointwise)
+    finish(args, functions, Result(result.summary, fields, result.to_frame, result.plot))
+
+
+def _weights(functions: FunctionClass, design: Any) -> list[dict[str, Any]]:
+    """Return the design as it was understood."""
+    if isinstance(design, Bounded):
+        return entries(design, "weight", design.weights)
+    if not isinstance(design, pd.DataFrame):
+        shares = design / design.max()  # the sum of huge amounts might overflow
+        return entries(functions, "weight", shares / shares.sum())
+    return design.to_dict("records")

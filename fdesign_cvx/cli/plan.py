@@ -1,47 +1,56 @@
 """``fdesign plan``."""
 
 from argparse import Namespace
-
-import numpy as np
+from typing import Any
 
 import fdesign_cvx as fd
 
-from .. import tables
-from ..arrays import Floats
 from ..errors import InputError, Interrupted
-from .problem import Problem, narrowed, read_budget, text_options
-from .report import finish_design, start
+from .inputs.narrowing import narrowed, observed
+from .inputs.refusals import needs, refuse
+from .inputs.runs import block_sizes, budget_of, existing_runs, noise_of
+from .inputs.stored import options_to_store
+from .parser.options import keywords
+from .report import design_result, finish, start
+
+OPTIONS = "--nu0 --criterion --max-per-point --min-per-point --max-points --center --variance-ratio --time-limit --seed"
 
 
 def run(args: Namespace) -> None:
-    problem = start(args)
-    existing = np.sum([_runs(args, problem, path) for path in args.existing], axis=0) if args.existing else None
+    options = keywords(args, OPTIONS) | _blocks(args)
+    runs = _runs(args, options.get("blocks"))
+    needs(args, "--response", "--existing")
+    functions = start(args)
+    noise = noise_of(args, functions)
+    existing = existing_runs(args, functions)
+    options |= {"noise": noise, "existing": existing, "constraints": budget_of(args, functions, existing)}
+    stored = options_to_store(args)
+    left, preface = functions, ""
     if args.narrow:
-        problem = narrowed(args, problem)
+        stored["observations"] = observed(args, functions)
+        left, preface = narrowed(functions, stored["observations"], noise, args.seed)
     try:
-        plan = fd.plan(
-            problem.functions,
-            args.runs,
-            noise=args.noise,
-            nu0=args.nu0,
-            criterion=args.criterion or "G",
-            existing=existing,
-            max_per_point=args.max_per_point,
-            max_points=args.max_points,
-            constraints=read_budget(args, problem.functions, existing),
-            time_limit=args.time_limit,
-            seed=args.seed,
-        )
+        plan = fd.runs_needed(left, args.error, **options) if runs is None else fd.plan(left, runs, **options)
     except Interrupted as stop:
-        finish_design(args, problem, stop.design)
+        finish(args, left, design_result(stop.design, left, stored, preface))
         raise
-    finish_design(args, problem, plan)
+    finish(args, left, design_result(plan, left, stored, preface))
 
 
-def _runs(args: Namespace, problem: Problem, path: str) -> Floats:
-    design = tables.read_design(path, problem.functions, **text_options(args))
-    if isinstance(design, fd.Plan):
-        return design.total_counts_on(problem.functions.points)
-    if not isinstance(design, np.ndarray) or (design % 1).any():
-        raise InputError(f"{path} holds weights, but --existing takes whole runs: a run sheet, counts or a plan.")
-    return design
+def _blocks(args: Namespace) -> dict[str, Any]:
+    needs(args, "--hard-to-change --variance-ratio", "--blocks")
+    if args.blocks is None:
+        return {}
+    hard_to_change = [name.strip() for names in args.hard_to_change for name in names.split(",")]
+    return {"blocks": block_sizes(args.blocks), "hard_to_change": hard_to_change}
+
+
+def _runs(args: Namespace, blocks: list[int] | None) -> int | None:
+    """Return the number of new runs; None if ``--error`` is to decide it."""
+    if args.error is not None:
+        refuse(args, "--runs --blocks", "--error, which finds the number of runs")
+        needs(args, "--error", "--noise --cv --family")
+        return None
+    if args.runs is None and blocks is None:
+        raise InputError("Say how many runs to make: --runs N; or --error E, for the fewest with that standard error.")
+    return sum(blocks or ()) if args.runs is None else args.runs

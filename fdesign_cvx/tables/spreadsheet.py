@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -36,10 +36,11 @@ CONVERTED = re.compile(
 )
 
 
-def write_rows(path: File, rows: Iterable[Sequence[Any]], *, overwrite: bool = False) -> None:
-    """Write a header and the rows below it: as a workbook if the name ends in ``.xlsx``, and else as CSV."""
+def write_columns(path: File, columns: Mapping[Any, Any], *, title: str | None = None, overwrite: bool = False) -> None:
+    """Write named columns: as a workbook with one sheet of this ``title`` if the name ends in .xlsx, else as CSV."""
+    rows = [list(columns), *zip(*columns.values())]
     is_workbook = Path(path).suffix.lower() == ".xlsx"
-    write_bytes(path, _workbook(list(rows)) if is_workbook else _csv(rows), overwrite=overwrite)
+    write_bytes(path, _workbook(rows, title) if is_workbook else _csv(rows), overwrite=overwrite)
 
 
 def sheet_cell(value: Any) -> str:
@@ -64,18 +65,19 @@ def _is_number(value: Any) -> bool:
 
 def _csv(rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
+    # Excel saves with Windows line ends, as did the release whose sheets `is_blank_sheet` knows; these must differ.
     csv.writer(text, lineterminator="\n").writerows(map(sheet_cell, row) for row in rows)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
 
 
-def _workbook(rows: list[Sequence[Any]]) -> bytes:
+def _workbook(rows: Sequence[Sequence[Any]], title: str | None) -> bytes:
     from xlsxwriter import Workbook
 
     if len(rows) - 1 > MOST_ROWS:
         raise InputError(f"A workbook holds at most {MOST_ROWS:,} rows, not {len(rows) - 1:,}; write a .csv file.")
     data = io.BytesIO()
     with Workbook(data, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
+        sheet = book.add_worksheet(title)
         heading = book.add_format({"bold": True, "bottom": 1, "num_format": "@"})
         text = book.add_format({"num_format": "@"})  # it stays text even when the cell is edited
         for row, values in enumerate(rows):

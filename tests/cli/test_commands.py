@@ -11,6 +11,7 @@ import pytest
 
 import fdesign_cvx as fd
 from fdesign_cvx.cli import main, parser
+from fdesign_cvx.cli.parser.options import OPTIONS
 
 RNG, DOSES = np.random.default_rng(0), np.array([0, 5, 10, 25, 50, 100])
 TABLE = pd.DataFrame(
@@ -54,7 +55,7 @@ def test_solve(method, fdesign):
 
 def test_the_summary(fdesign):
     text = fdesign("solve t.csv")
-    assert text.startswith("Read 12 functions on 6 points")
+    assert "12 functions (f0 to f11), on 6 points (dose 0 to dose 100)" in text.splitlines()[0]
     assert all(word in text for word in ("Proved", "Hardest", "dose 100"))
 
 
@@ -116,9 +117,9 @@ def test_from_the_table_to_the_bench_and_back(fdesign):
     assert ((band["lower"] <= truth) & (truth <= band["upper"])).all()
     assert "4 runs beside 9 existing" in fdesign("plan t.csv --runs 4 --existing runs.csv")
     narrow = "--existing runs.csv --noise 0.3 --narrow"
-    assert "remain after 9 runs" in fdesign(f"plan t.csv --runs 4 {narrow} --output more.json")
+    assert "what 9 observations still allow" in fdesign(f"plan t.csv --runs 4 {narrow} --output more.json")
     assert fdesign(f"verify t.csv more.json {narrow} --json")["holds"]
-    assert "--narrow" in fdesign("verify t.csv more.json", 1)
+    assert fdesign("verify t.csv more.json --json")["holds"]
     assert "--force" in fdesign("plan t.csv --runs 9 --output runs.csv", 2)
 
 
@@ -175,7 +176,7 @@ def test_compare(fdesign):
         ("solve line.csv --formula 'x + z'", "uses z"),
         ("solve line.csv --formula x --transpose", "--transpose does not apply"),
         ("solve line.csv --formula x --scheduler here", "--scheduler"),
-        ("solve --model hill", "'emax'"),
+        ("solve --model hill", "emax, sigmoid_emax"),
         ("solve --model emax --range base=0", "--range top=LOW:HIGH"),
         ("solve --model emax --range base", "NAME=LOW:HIGH"),
         (f"solve {ENZYME} --range km=1", "km"),
@@ -231,10 +232,10 @@ def test_a_small_job_imports_little(arguments, unneeded):
 
 
 def test_the_help_is_true():
-    examples = parser.INTRODUCTION + "".join(f"\n{examples}" for _, examples, _ in parser.COMMANDS.values())
+    examples = parser.INTRODUCTION + "".join(f"\n{command.examples}" for command in parser.COMMANDS.values())
     lines = [split(line)[1:] for line in examples.splitlines() if line.startswith("  fdesign")]
     assert {parser.parse(line).command for line in lines} == set(parser.COMMANDS)
-    assert all(name in parser.SHARED["what the truth may be"]["--model"]["help"] for name in fd.catalog.MODELS)
+    assert all(name in OPTIONS["--model"]["help"] for name in fd.catalog.MODELS)
 
 
 def test_a_scheduler(fdesign):

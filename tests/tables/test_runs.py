@@ -138,8 +138,6 @@ def test_forms_of_observations(functions, text, file):
         (tables.read_observations, DAYS, "run,point,observation\n1,day 0,\n", "still empty"),
         (tables.read_observations, DAYS, "point,a,b\nday 0,1,2\n", "needs the columns 'point' and 'observation'"),
         (tables.read_observations, DAYS, "point,y\nday 0,1\nday 1,lost\n", "row 3.*'lost'"),
-        (tables.read_observations, TIMBER, "point,wood,y,observation\n0,oak,0.2,7\n", "row 2.*Point 0 has y = 0"),
-        (tables.read_observations, TIMBER, "wood,y,observation\noak,0.2,7\n", "no candidate has wood = oak, y = 0.2"),
         (tables.read_observations, TIMBER, "wood,observation\noak,7\n", "without y, several"),
         (tables.read_observations, DAYS, "point,y\nday 0,1\nday 1,2,5\n", "row 3.*separator too many"),
         (tables.read_costs, DAYS, "point,cost\nday 0,1\nday 1,2\n", "none or several: day 2"),

@@ -1,0 +1,77 @@
+"""Arithmetic that is typed on the command line: a model, or a quantity of interest."""
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...labels import listing
+
+FUNCTIONS = {
+    **{name: getattr(np, name) for name in ("exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "abs", "sign")},
+    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "where")},
+    "ln": np.log,
+    "min": np.minimum,
+    "max": np.maximum,
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+}
+CONSTANTS = {"pi": np.pi}
+ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.operator, ast.UAdd, ast.USub, ast.cmpop, ast.Name, ast.Load)
+
+
+class Expression:
+    """Numbers, names, operators and the usual functions. Both ``**`` and ``^`` are powers.
+
+    Attributes
+    ----------
+    names
+        The variables, in the order in which they are first used.
+
+    Examples
+    --------
+    >>> decay = Expression("top * exp(-rate * t) * 2^2", "--model")
+    >>> decay.names, float(decay({"top": 3, "rate": 1, "t": 0}))
+    (('top', 'rate', 't'), 12.0)
+    """
+
+    def __init__(self, text: str, option: str) -> None:
+        self.text = " ".join(text.split())
+        self._option = option
+        try:
+            tree = ast.parse(self.text.replace("^", "**").replace("np.", ""), mode="eval")
+        except (SyntaxError, ValueError):
+            raise self._refusal("it is not arithmetic. Write every product with *, and check the brackets") from None
+        nodes = list(ast.walk(tree.body))
+        for node in nodes:
+            self._check(node)
+        called = [node.func for node in nodes if isinstance(node, ast.Call)]
+        variables = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
+        names = dict.fromkeys(node.id for node in sorted(variables, key=lambda node: node.col_offset))
+        self.names = tuple(name for name in names if name not in CONSTANTS)
+        self._code = compile(tree, option, "eval")
+
+    def __call__(self, values: Mapping[str, Any]) -> Any:
+        return eval(self._code, {"__builtins__": {}, **FUNCTIONS, **CONSTANTS, **values})
+
+    def _check(self, node: ast.AST) -> None:
+        match node:
+            case ast.Constant(value=int() | float() as number):
+                node.value = float(number)  # or NumPy would refuse a negative power of it
+            case ast.Call(func=ast.Name(id=name), args=arguments):
+                if name not in FUNCTIONS:
+                    raise self._refusal(f"{name} is no function; the functions are {listing(FUNCTIONS, 30)}")
+                # NumPy would take one argument more as the place for its result.
+                if len(arguments) != (count := getattr(FUNCTIONS[name], "nin", 3)):
+                    raise self._refusal(f"{name} takes {count} argument{'s' * (count > 1)}")
+            case ast.Compare(ops=[_]):
+                pass
+            case _ if not isinstance(node, ARITHMETIC):
+                raise self._refusal(
+                    f"{ast.unparse(node) or 'it'} is not arithmetic. For a choice, use where(x < 1, a, b)"
+                )
+
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(f'{self._option} "{self.text}" cannot be used: {reason}.')

@@ -1,0 +1,51 @@
+"""The library's arguments, as one types them on the command line."""
+
+import ast
+import re
+from contextlib import suppress
+
+from .options import OPTIONS
+
+#: The library's names that other words stand for.
+STANDS_FOR = {
+    "weight_bounds": "--max-weight",
+    "constraints": "--budget",
+    "overwrite": "--force",
+    "steps": "the STEP of --factor",
+    "ranges": "--range",
+    "Region": "--factor",
+    "FiniteClass": "--class finite",
+    "LinearClass.from_samples": "--class samples",
+    "LinearClass.from_model": "--model with --guess",
+    "ParametricClass": "--model with --range",
+}
+NEEDS_NO_QUOTES = re.compile(r"[\w.,:=+/-]+")
+
+
+def as_option(name: str, value: str = "") -> str | None:
+    """Spell an argument that an error mentions as the option that sets it; None if there is none.
+
+    Examples
+    --------
+    >>> as_option("max_points", "3"), as_option("header", "False"), as_option("exclude", "['id', 'Avg. score']")
+    ('--max-points 3', '--no-header', '--exclude id --exclude "Avg. score"')
+    """
+    option = "--" + name.replace("_", "-")
+    if name in STANDS_FOR or option not in OPTIONS:
+        return STANDS_FOR.get(name)
+    if "metavar" not in OPTIONS[option]:
+        return option.replace("--", "--no-") if value == "False" else option
+    return " ".join(f"{option} {quoted(part)}" for part in _parts(value)) if value else option
+
+
+def quoted(text: str) -> str:
+    """Quote a value so that every shell takes it. Windows' cmd.exe knows only double quotes."""
+    return text if NEEDS_NO_QUOTES.fullmatch(text) else '"' + text.replace('"', '\\"') + '"'
+
+
+def _parts(value: str) -> list[str]:
+    """Return the entries of a list that was printed, for each of which the option is repeated."""
+    if value.startswith(("['", '["')):
+        with suppress(ValueError, SyntaxError):
+            return list(map(str, ast.literal_eval(value)))
+    return [value]
