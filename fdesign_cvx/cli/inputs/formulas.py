@@ -1,6 +1,5 @@
 """A formula over factors, or over the candidates in a file."""
 
-import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -12,16 +11,16 @@ from ... import tables
 from ...classes.base import FunctionClass
 from ...errors import InputError
 from ...tables.cells import fold
+from ...tables.options import Options
 from ...tables.point_records import BLOCK, OBSERVATION
-from ...tables.selection import Selection
+from ...tables.records import ALL_COLUMNS, VARIABLE
 from ...tables.sheets import own_worksheet
 from ..parser.options import keywords
 from .places import typed_places
 from .refusals import refuse
 from .table_classes import TEXT_OPTIONS
 
-NAMED_FORMULAS = ("linear", "interactions", "quadratic")
-NOT_FACTORS = ("run", "point", "observation")  # of a run sheet
+NOT_FACTORS = ("run", "point", *BLOCK)  # of a run sheet
 
 
 def formula_class(args: Namespace) -> FunctionClass:
@@ -47,22 +46,25 @@ def read_candidates(args: Namespace, formula: str) -> pd.DataFrame:
     if args.table is None and path == "-":
         raise InputError("Runs that are their own candidates are read twice, so they must be in a file.")
     options = {"sheet": own_worksheet(path)} | keywords(args, f"--keep --sheet --block {TEXT_OPTIONS}")
-    candidates = tables.read_candidates(path, formula, **options)
-    if args.rows or args.columns or args.exclude:
-        candidates = Selection(path, args.rows, args.columns, args.exclude, []).of(candidates)
     args.own_candidates |= any(Path(path).resolve() == Path(other).resolve() for other in run_files)
-    if args.own_candidates:
-        candidates = candidates[_factors(list(candidates), formula, args)].drop_duplicates().reset_index(drop=True)
-    return candidates
+    selection = Options(columns=tuple(args.columns), rows=tuple(args.rows), exclude=tuple(args.exclude))
+    terms = formula.rpartition("~")[2]
+    if ALL_COLUMNS.search(terms) and (args.own_candidates or args.columns or args.exclude):
+        # Only the factors must be complete, so see first which columns they are.
+        columns = list(selection.part_of(path, tables.read_candidates(path, "1", **options)))
+        factors = columns if args.columns or not args.own_candidates else _settings_among(columns, args.response)
+        terms = " + ".join(f"`{name}`" for name in factors)
+    candidates = selection.part_of(path, tables.read_candidates(path, terms, **options))
+    if not args.own_candidates:
+        return candidates
+    used = {quoted or plain for quoted, plain in VARIABLE.findall(terms)}
+    return candidates[[name for name in candidates if name in used]].drop_duplicates().reset_index(drop=True)
 
 
-def _factors(columns: list[str], formula: str, args: Namespace) -> list[str]:
-    """Return those columns of a file of results that are settings."""
-    terms = formula.rpartition("~")[2].strip()
-    if terms not in NAMED_FORMULAS and not re.search(r"(?<![\w.])\.(?![\w.])", terms):
-        return [name for name in columns if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", terms)]
-    if args.columns:
-        return columns
+def _settings_among(columns: list[str], response: str | None) -> list[str]:
+    """Return those columns of a file of results that are settings. In a run sheet, remarks follow the observation."""
     folded = list(map(fold, columns))
-    results = [fold(args.response)] if args.response else [name for name in OBSERVATION if name in folded][:1]
-    return [name for name in columns if fold(name) not in (*NOT_FACTORS, *BLOCK, *results)]
+    if "observation" in folded[1:]:
+        columns = columns[: folded.index("observation")]
+    results = [fold(response)] if response else [name for name in OBSERVATION if name in folded][:1]
+    return [name for name in columns if fold(name) not in (*NOT_FACTORS, *results)]

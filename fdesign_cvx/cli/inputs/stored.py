@@ -7,12 +7,12 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...classes.linear.formula.parsing import NAMED
 from ...errors import InputError
 from ...results.design import Bounded
 from ...tables.grid import log
 from ..parser.options import OPTIONS, attribute, value_of
 from ..parser.spelling import as_option, quoted
-from .formulas import NAMED_FORMULAS
 from .models import catalog_name
 from .table_classes import TABLE_OPTIONS, TEXT_OPTIONS
 
@@ -64,7 +64,7 @@ def _held(stored: Mapping[str, Any], design: Bounded) -> dict[str, Any]:
     """Return the options that may be taken from a file: well-formed ones that are no code."""
     stored = stored or _from_facts(design)
     held = {option: _checked(option, stored.get(option)) for option in (*FOR_TABLES, *FOR_MODELS, *FOR_PLACES)}
-    if stored.get("--formula") in NAMED_FORMULAS:
+    if stored.get("--formula") in NAMED:
         held["--formula"] = stored["--formula"]
     if (models := _checked("--model", stored.get("--model"))) and all(map(catalog_name, models)):
         held["--model"] = models
