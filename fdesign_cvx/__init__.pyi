@@ -13,6 +13,8 @@ from .classes.oracle import Oracle as Oracle
 from .classes.parametric import ParametricClass as ParametricClass
 from .classes.protocols import Sensitivities as Sensitivities
 from .description import Description as Description
+from .diagnosis import diagnose as diagnose
+from .diagnosis import runs_needed as runs_needed
 from .domain import Region as Region
 from .domain import candidate_grid as candidate_grid
 from .errors import DesignError as DesignError
@@ -33,6 +35,7 @@ from .results import Evaluation as Evaluation
 from .results import Status as Status
 from .results import Step as Step
 from .results.band import Band as Band
+from .results.diagnosis import Diagnosis as Diagnosis
 from .results.ellipsoid import Ellipsoid as Ellipsoid
 from .results.plan import Plan as Plan
 from .solvers.ellipsoid import enclosing_ellipsoid as enclosing_ellipsoid
