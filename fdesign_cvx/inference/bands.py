@@ -2,23 +2,25 @@
 
 from dataclasses import replace
 from functools import singledispatch
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
 from .. import checks
 from ..arrays import Seed
 from ..backends.threads import serial_blas
-from ..classes.base import FunctionClass
+from ..classes.base import FunctionClass, require_class
 from ..classes.finite import FiniteClass
 from ..classes.holder import HolderClass
 from ..classes.linear.gaussian import GaussianClass
 from ..classes.linear.linear_class import LinearClass
 from ..classes.parametric import ParametricClass
-from ..classes.protocols import Listed
+from ..classes.protocols import Evaluable, Listed
+from ..errors import InputError, argument
 from ..results.band import Band
-from . import finite, holder, linear, parametric, samples
-from .intake import observe
+from . import blocked, finite, holder, linear, parametric, samples
+from .grid import with_listed_targets
+from .intake import pooled, read
 from .observations import Observations
 from .stand_in import stand_in
 
@@ -31,6 +33,7 @@ def confidence_band(
     noise: Any = None,
     delta: float = 0.05,
     method: str = "auto",
+    variance_ratio: float | None = None,
     seed: Seed = 0,
 ) -> Band:
     """Fit the class to observations, and bound the truth at every target at once.
@@ -39,17 +42,22 @@ def confidence_band(
     residual has a component of at most ``noise * sqrt(2 l)`` towards every other member. That of a `LinearClass` is
     the least-squares fit, plus or minus its standard error times ``sqrt(2 ln(2 targets / delta))``, or times the
     radius of the confidence ellipsoid if that is less. `LinearClass.from_samples` regresses on the sample covariance,
-    and takes its width from the errors on rows that are left out in turn. A `ParametricClass` gets the envelope of a
-    likelihood-ratio region, and a `HolderClass` a local average with a bound on its bias.
+    and takes its width from the errors on rows that are left out in turn. A `ParametricClass` and
+    `LinearClass.from_model` are fitted by maximum likelihood, and get the envelope of the curves that fit nearly as
+    well. A `HolderClass` gets a local average with a bound on its bias. On a `Region` the targets are a grid of it.
 
     Parameters
     ----------
     points
-        The label of each observation's point.
+        The label of each observation's point, or a DataFrame of their settings. Those of a formula or a model need not
+        be candidates. A column ``count`` says how many runs a row stands for, and ``block`` in which block they were.
     observations
-        One number for each run.
+        One number for each run, or a row if the model has several responses. With a column ``count``, it may instead
+        be the mean of each row's runs.
     noise
-        The standard deviation of one observation's error, if it is Gaussian. For errors within ``±b``, use ``b``.
+        The standard deviation of one observation's error: a number, one for each point of the class, or a
+        `noise.Noise`. For errors within ``±b``, use ``b``. By default a constant one is estimated from the residuals
+        and repeats, and Student's and Fisher's quantiles allow for that.
     delta
         The band may miss the truth with this probability.
     method
@@ -57,13 +65,17 @@ def confidence_band(
         squares is within ``2 l noise**2`` of the least; it holds even if points were chosen from earlier
         observations. ``"theorem"`` is Theorem 5.1, the fit ``± sqrt(V(x) (nu0 + 8 l noise**2 / runs))`` with
         ``nu0 = noise**2 / runs``.
+    variance_ratio
+        As in `plan`: the blocks' effects are random, with this many times the variance of the noise. By default they
+        are fixed.
     seed
         For the classes whose band simulates or searches.
 
     Raises
     ------
     InputError
-        If no member explains the observations with this much noise.
+        If an observation is impossible, if no member explains them with this much noise, if only a limit of a
+        parameter's range holds the fit back, or if the noise is not given and cannot be estimated.
 
     Examples
     --------
@@ -73,14 +85,24 @@ def confidence_band(
     >>> band.lower, band.upper
     (array([1., 1., 2.]), array([1., 1., 3.]))
     """
-    measured, data = observe(functions, points, observations, noise, delta, seed)
+    require_class(functions)
+    readings = read(with_listed_targets(functions), points, observations, noise)
+    data = pooled(readings, checks.number("delta", delta, most=1, strict=True), seed)
+    if isinstance(functions, Listed):
+        checks.choice("method", method, ("auto", "sequential", "theorem"))
+    else:
+        checks.choice(f"The method for a {type(functions).__name__}", method, ("auto",))
+    if variance_ratio is not None:
+        variance_ratio = checks.number("variance_ratio", variance_ratio)
+        if readings.blocks is None:
+            raise InputError(f"{argument('variance_ratio')} needs a column 'block', with several blocks, in the runs.")
     with serial_blas():
-        if isinstance(measured, Listed) and method != "auto":
-            checks.choice("method", method, ("auto", "sequential", "theorem"))
-            found = finite.band(FiniteClass.of(measured), data, method)
+        if readings.blocks is not None:
+            found = blocked.band(readings, data, variance_ratio)
+        elif method == "auto":
+            found = _band(readings.functions, data)
         else:
-            checks.choice(f"The method for a {type(functions).__name__}", method, ("auto",))
-            found = _band(measured, data)
+            found = finite.band(FiniteClass.of(readings.functions), data, method)
     return replace(found, problem=functions.describe())
 
 
@@ -107,9 +129,18 @@ def narrow(
     >>> left.names, fd.solve(left).support
     ((1, 2), [2])
     """
-    measured, data = observe(functions, points, observations, noise, delta, seed)
+    require_class(functions)
+    readings = read(functions, points, observations, noise)
+    data = pooled(readings, checks.number("delta", delta, most=1, strict=True), seed)
+    if readings.blocks is not None:
+        raise blocked.refusal("a class cannot be narrowed with them")
     with serial_blas():
-        return _narrow(measured, data)
+        left = _narrow(readings.functions, data)
+    if readings.functions is functions or not isinstance(left, Evaluable):
+        return left
+    # The runs that were not candidates have served their purpose.
+    own = functions.domain
+    return cast(Any, left).at(own, targets=own if functions.predicts_points else None)
 
 
 @singledispatch

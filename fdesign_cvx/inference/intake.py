@@ -1,15 +1,16 @@
 """From the arguments of `confidence_band` and `narrow` to checked `Observations`."""
 
 from collections.abc import Mapping, Set
-from dataclasses import replace
+from contextlib import suppress
 from math import sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import checks
 from ..arrays import Floats, Indices, Seed
-from ..classes.base import FunctionClass, require_class
+from ..classes.base import FunctionClass
+from ..classes.runs import Runs, with_runs
 from ..errors import InputError, argument
 from ..labels import is_frame, locate, show
 from ..noise import Noise, Normal
@@ -22,61 +23,135 @@ from .widths import ball_radius
 PROVISIONAL_UNIT = 1e-6
 
 
-def observe(
-    functions: Any, points: Any, observations: Any, noise: Any, delta: Any, seed: Seed = 0
-) -> tuple[FunctionClass, Observations]:
-    """Return the class on points that include those of the runs, and the runs pooled at each."""
-    require_class(functions)
-    delta = checks.number("delta", delta, most=1, strict=True)
+class Readings(NamedTuple):
+    """Each observed value, before pooling: the mean of ``counts`` runs at a site, ``point * responses + response``."""
+
+    functions: FunctionClass  #: On its own points, and then on those of the runs that are new.
+    sites: Indices
+    counts: Indices
+    values: Floats
+    blocks: Indices | None  #: None unless there are several.
+    noise: Noise | None  #: At every site.
+
+
+def read(functions: FunctionClass, points: Any, observations: Any, noise: Any) -> Readings:
+    """Check the runs, the observations and the noise against each other."""
     noise = checked_noise(noise, functions.domain)
-    if noise is not None and not noise.scale:
-        raise InputError(f"{argument('noise')} must be positive; leave it out to have it estimated.")
-    functions, where = _located(functions, points)
+    runs = _placed(functions, points)
     responses = responses_of(functions)
-    sites, values = _by_site(where, observations, responses)
+    if responses == 1:
+        table = checks.vector("observations", observations)[:, None]
+    else:
+        table = _several_responses(observations, responses)
+    rows, counts = _rows_of(runs, table)
+    row, response = np.nonzero(~np.isnan(table) & (counts > 0)[:, None])
+    blocks = runs.blocks[rows[row]] if runs.blocks is not None and runs.blocks.any() else None
+    readings = Readings(
+        runs.functions,
+        runs.positions[rows[row]] * responses + response,
+        counts[row],
+        table[row, response],
+        blocks,
+        _noise_on_sites(noise, functions, runs),
+    )
+    _require_possible(readings)
+    return readings
+
+
+def pooled(readings: Readings, delta: float, seed: Seed = 0) -> Observations:
+    """Pool the readings at each site; raise if they scatter more than their noise allows."""
+    sites = readings.sites
+    values = readings.values
+    noise = readings.noise or Normal(PROVISIONAL_UNIT * (np.ptp(values) or np.abs(values).max() or 1.0))
+    counts = np.bincount(sites, readings.counts).astype(np.int64)
+    # Sums are taken from one observation at each site, so that an offset costs no digits.
+    anchors = np.zeros(len(counts))
+    anchors[sites] = values
+    means = anchors + np.bincount(sites, readings.counts * (values - anchors[sites])) / np.maximum(counts, 1)
+    positions = counts.nonzero()[0]
+    data = Observations(
+        positions,
+        counts[positions],
+        means[positions],
+        noise.at(positions),
+        delta,
+        seed,
+        scatter=Observations(sites, readings.counts, values, noise.at(sites), delta).surprise(means[sites]),
+        repeats=len(sites) - len(positions),
+        freedom=0 if readings.noise is None else np.inf,
+    )
+    is_checked = data.freedom and data.repeats and readings.blocks is None  # blocks add a scatter of their own
+    if is_checked and not sqrt(data.scatter) <= ball_radius(data.repeats, FALSE_ALARM * delta):
+        raise InputError(
+            f"No member explains the repeats at the same point, which have "
+            f"{data.needed_noise(sqrt(data.scatter / data.repeats))}. Give the noise of a single observation, or leave "
+            "it out to have a constant one estimated."
+        )
+    return data
+
+
+def _placed(functions: FunctionClass, points: Any) -> Runs:
+    if isinstance(points, str | Set | Mapping) or not np.iterable(points):
+        raise InputError(
+            f"{argument('points')} must list the label of each observation's point, or be a DataFrame of their "
+            f"settings, but is a {type(points).__name__}."
+        )
+    if not is_frame(points) and functions.domain.region is None:
+        points = points if isinstance(points, np.ndarray) else list(points)
+        with suppress(InputError):  # the usual case needs no pandas
+            return Runs(functions, locate(functions.points, points), np.ones(len(points)))
+    return with_runs(functions, points, "points")
+
+
+def _rows_of(runs: Runs, table: Floats) -> tuple[Indices, Indices]:
+    """Return for each row of observations its row among the runs, and of how many runs it is the mean."""
+    if (runs.amounts != 1).any() and ((runs.amounts % 1).any() or np.array_equal(runs.amounts, table[:, 0])):
+        raise InputError(
+            f"A column 'count' or 'weight' in {argument('points')} says how many runs each row stands for, but this "
+            "one holds fractions, or the observations themselves. Drop it, or give it another name."
+        )
+    counts = runs.amounts.astype(np.int64)
+    if counts.any() and len(table) == counts.sum():
+        return np.arange(len(counts)).repeat(counts), np.ones(len(table), np.int64)
+    if counts.any() and len(table) == len(counts):
+        return np.arange(len(counts)), counts
+    raise InputError(
+        f"There are {counts.sum()} points and {len(table)} observations; give at least one observation, and name the "
+        "point of each, repeats included."
+    )
+
+
+def _noise_on_sites(noise: Noise | None, functions: FunctionClass, runs: Runs) -> Noise | None:
+    responses = responses_of(functions)
     if noise is None:
         if responses > 1:
             raise InputError(
                 f"One noise cannot be estimated for {responses} responses, which may differ in their units. Give "
                 f"{argument('noise')}: a number, or one for each response, in the shape (1, {responses})."
             )
-        unit = Normal(PROVISIONAL_UNIT * (np.ptp(values) or np.abs(values).max() or 1.0))
-        return functions, replace(_pooled(sites, values, unit, delta, seed), freedom=0)
-    noise = noise.on_sites(len(functions.points), responses)
-    if not (possible := noise.at(sites).can_observe(values)).all():
-        run = possible.argmin()
-        point = show(functions.domain.name(int(sites[run]) // responses))
-        raise InputError(f"An observation at point {point} is {values[run]:g}, but it must be {noise.possible}.")
-    data = _pooled(sites, values, noise, delta, seed)
-    if data.repeats and not sqrt(data.scatter) <= ball_radius(data.repeats, FALSE_ALARM * delta):
+        return None
+    if not noise.scale:
+        raise InputError(f"{argument('noise')} must be positive; leave it out to have it estimated.")
+    is_listed = len(runs.functions.points) == len(functions.points) and functions.domain.region is None
+    if not is_listed and noise.at(np.arange(len(functions.points))) is not noise:
         raise InputError(
-            f"No member explains the repeats at the same point, which have "
-            f"{data.needed_noise(sqrt(data.scatter / data.repeats))}. Give the noise of a single observation, or leave "
-            "it out to have a constant one estimated."
+            f"{argument('noise')} has one number for each of the class's points, but the runs are not all among "
+            "them. Make the class on a list of points that holds the runs, or give a noise that holds everywhere."
         )
-    return functions, data
+    return noise.on_sites(len(runs.functions.points), responses)
 
 
-def _located(functions: FunctionClass, points: Any) -> tuple[FunctionClass, Indices]:
-    if is_frame(points) or isinstance(points, str | Set | Mapping) or not np.iterable(points):
-        raise InputError(f"points must list the label of each observation's point, but is a {type(points).__name__}.")
-    return functions, locate(functions.points, points)
-
-
-def _by_site(where: Indices, observations: Any, responses: int) -> tuple[Indices, Floats]:
-    """Return each observed value with its site: ``point * responses + response``."""
-    if responses == 1:
-        table = checks.vector("observations", observations)[:, None]
-    else:
-        table = _several_responses(observations, responses)
-    if len(table) != len(where) or not len(table):
-        raise InputError(
-            f"There are {len(where)} points and {len(table)} observations; give at least one observation, and name "
-            "the point of each, repeats included."
-        )
-    sites = where[:, None] * responses + np.arange(responses)
-    is_measured = ~np.isnan(table)
-    return sites[is_measured], table[is_measured]
+def _require_possible(readings: Readings) -> None:
+    if readings.noise is None:
+        return
+    noise = readings.noise.at(readings.sites)
+    is_single = readings.counts == 1
+    is_possible = noise.can_observe(readings.values) | (~is_single & noise.can_be_mean(readings.values))
+    if not is_possible.all():
+        run = is_possible.argmin()
+        point = readings.functions.domain.name(int(readings.sites[run]) // responses_of(readings.functions))
+        rule = noise.possible if is_single[run] else f"the mean of {readings.counts[run]} runs, not their total"
+        raise InputError(f"An observation at point {show(point)} is {readings.values[run]:g}, but it must be {rule}.")
 
 
 def _several_responses(observations: Any, responses: int) -> Floats:
@@ -90,15 +165,3 @@ def _several_responses(observations: Any, responses: int) -> Floats:
     if np.isinf(table).any() or np.isnan(table).all():
         raise InputError(f"{argument('observations')} must have {wanted}, but holds infinity, or nothing but NaN.")
     return table
-
-
-def _pooled(sites: Indices, values: Floats, noise: Noise, delta: float, seed: Seed) -> Observations:
-    counts = np.bincount(sites)
-    # Sums are taken from one observation at each site, so that an offset costs no digits.
-    anchors = np.zeros(len(counts))
-    anchors[sites] = values
-    means = anchors + np.bincount(sites, values - anchors[sites]) / np.maximum(counts, 1)
-    singly = Observations(sites, np.ones(len(sites), int), values, noise.at(sites), delta)
-    positions = counts.nonzero()[0]
-    scatter = singly.surprise(means[sites])
-    return Observations(positions, counts[positions], means[positions], noise.at(positions), delta, seed, scatter)

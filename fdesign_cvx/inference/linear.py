@@ -66,8 +66,12 @@ def band(functions: LinearClass, data: Observations) -> Band:
     fit = least_squares(whitened, replace(bounded, means=data.means - origin))
     if not data.noise.depends_on_mean:
         data = bounded = data.explained_by(data.surprise(origin + fit.fitted), fit.rank, advice=ADVICE)
+    return band_of(functions, data, fit._replace(estimate=fit.estimate + at_targets), bounded.noise.scale)
+
+
+def band_of(functions: LinearClass, data: Observations, fit: Fit, scale: float) -> Band:
+    """Return the band about a fit whose variances are in units of ``scale**2``."""
     radius = min(data.union_radius(2 * len(fit.estimate)), data.ball_radius(fit.rank))
-    estimate = fit.estimate + at_targets
     names = functions.feature_names
     truth = "linear in the features"
     if functions.origin is not None:
@@ -77,12 +81,12 @@ def band(functions: LinearClass, data: Observations) -> Band:
         names = []
     return data.band(
         functions,
-        estimate,
-        *limits_about(estimate, bounded.noise.scale * radius * np.sqrt(fit.variances)),
+        fit.estimate,
+        *limits_about(fit.estimate, scale * radius * np.sqrt(fit.variances)),
         method="least squares" if data.noise.is_constant else "weighted least squares",
         assumes=f"the truth is {truth}, and {data.proof_assumption}",
         fit=dict(zip(names, fit.coefficients.tolist())),
-        standard_errors=dict(zip(names, (bounded.noise.scale * np.linalg.norm(fit.root, axis=1)).tolist())),
+        standard_errors=dict(zip(names, (scale * np.linalg.norm(fit.root, axis=1)).tolist())),
         certified=functions.origin is None and not data.noise.depends_on_mean,
     )
 

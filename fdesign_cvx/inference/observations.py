@@ -31,8 +31,8 @@ class Observations:
     ----------
     noise
         That of one run at each of the positions.
-    scatter
-        The misfit of the runs to their own points' means.
+    scatter, repeats
+        The misfit of the observations to their own points' means, and its degrees of freedom.
     freedom
         The degrees of freedom behind ``noise``: infinite if it was given. While they are 0 it is only a unit of
         measure, which `explained_by` or `with_noise_of_repeats` replaces with an estimate.
@@ -45,16 +45,12 @@ class Observations:
     delta: float
     seed: Seed = 0
     scatter: float = 0.0
+    repeats: int = 0
     freedom: float = inf
 
     @property
     def runs(self) -> int:
         return int(self.counts.sum())
-
-    @property
-    def repeats(self) -> int:
-        """How many runs are not the first at their point."""
-        return self.runs - len(self.positions)
 
     @property
     def weights(self) -> Floats:
@@ -165,12 +161,12 @@ class Observations:
                     f"No member of the class explains the observations: the best fit misses their means by "
                     f"{ratio / sqrt(spare):.3g} times what the scatter of the repeats allows. {advice}"
                 )
-        if self.runs <= fitted:
+        if self.repeats + spare <= 0:
             raise InputError(
-                f"The noise cannot be estimated: the fit uses up all {self.runs} runs, and leaves no residual. Give "
+                f"The noise cannot be estimated: the fit uses up all the observations, and leaves no residual. Give "
                 f"{argument('noise')}, or make more runs."
             )
-        return self._estimated(self.scatter + misfit, self.runs - fitted)
+        return self._estimated(self.scatter + misfit, self.repeats + spare)
 
     def with_noise_of_repeats(self) -> Self:
         """Return the observations with their noise, which is estimated from the repeats if it was not given."""

@@ -20,7 +20,7 @@ class Bernoulli(Noise):
     """
 
     limits = (0.0, 1.0)
-    possible = "0 or 1; give each run's own outcome, not a total or a share"
+    possible = "0 or 1; for a share, say of how many runs in a column 'count' beside the points"
     has_likelihood = True
 
     def deviation(self, mean: Floats) -> Floats:

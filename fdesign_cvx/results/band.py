@@ -86,7 +86,8 @@ class Band(Report):
         measured = np.flatnonzero(~np.isnan(self.observed))
         curves = self.estimate, self.lower, self.upper
         observed = measured, self.observed[measured]
-        return plots.band(*curves, self.targets, observed=observed, coordinates=self.coordinates, ax=ax)
+        ax = plots.band(*curves, self.targets, observed=observed, coordinates=self.coordinates, ax=ax)
+        return plots.canvas.named(ax, self.problem.axis)
 
     def _headlines(self) -> list[str]:
         level = f"{100 * (1 - self.delta):.12g}%" + ("" if self.certified else " (approximate)")

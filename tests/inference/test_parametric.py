@@ -6,7 +6,7 @@ from scipy import optimize, stats
 
 import fdesign_cvx as fd
 from fdesign_cvx.catalog import emax, michaelis_menten
-from fdesign_cvx.inference.intake import observe
+from fdesign_cvx.inference.intake import pooled, read
 from fdesign_cvx.inference.likelihood_set import LikelihoodSet
 
 DOSES = np.linspace(0, 100, 21)
@@ -41,7 +41,7 @@ def test_the_band_is_the_envelope_of_the_region():
     functions = fd.ParametricClass(michaelis_menten, DOSES, {"top": (0.5, 2), "half": (2, 60)})
     observations = np.random.default_rng(2).normal(michaelis_menten(RUNS, 1, 20), 0.3)
     band = fd.confidence_band(functions, RUNS, observations, noise=0.3)
-    data = observe(functions, RUNS, observations, 0.3, 0.05)[1]
+    data = pooled(read(functions, RUNS, observations, 0.3), 0.05)
     table = michaelis_menten(DOSES, *np.mgrid[0.5:2:400j, 2:60:400j].reshape(2, -1, 1))
     inside = table[data.misfits(table[:, data.positions]) <= LikelihoodSet(functions.space, data).level]
     assert all(map(band.covers, [inside.min(axis=0), inside.max(axis=0)]))
@@ -61,7 +61,7 @@ def test_a_model_that_can_fit_noise_gets_a_wider_region():
     times = np.linspace(0, 1, 34)
     ranges = {"size": (0, 1), "speed": (3, 90), "phase": (0, 6.3)}
     functions = fd.ParametricClass(lambda x, size, speed, phase: size * np.sin(speed * x + phase), times, ranges)
-    data = observe(functions, times, np.zeros(34), 1.0, 0.05)[1]
+    data = pooled(read(functions, times, np.zeros(34), 1.0), 0.05)
     assert LikelihoodSet(functions.space, data).level > 1.2 * stats.chi2(3).ppf(0.95)
 
 
@@ -97,6 +97,6 @@ def test_the_band_holds_every_lobe_of_a_broken_region(seed):
     runs = rng.choice(times, 8, replace=False)
     observations = rng.normal(wave(runs, *draws[0]), 0.2)
     band = fd.confidence_band(functions, runs, observations, noise=0.2)
-    level = LikelihoodSet(functions.space, observe(functions, runs, observations, 0.2, 0.05)[1]).level
+    level = LikelihoodSet(functions.space, pooled(read(functions, runs, observations, 0.2), 0.05)).level
     inside = draws[np.square(wave(runs, *draws.T[..., None]) - observations).sum(axis=1) <= level * 0.2**2]
     assert all(map(band.covers, wave(times, *inside.T[..., None])))
