@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..classes.base import FunctionClass
+from ..classes.protocols import Evaluable
 from ..domain import Domain, Region
 
 #: Settings of each range, finest first. All are odd, so that the centre is among them.
@@ -28,7 +29,15 @@ def ordered_settings(region: Region) -> Floats:
 def with_listed_targets(functions: FunctionClass) -> FunctionClass:
     """Return the class with a grid in place of targets that are a region."""
     region = functions.target_domain.region
-    if region is None or not hasattr(functions, "at"):
+    if region is None or not isinstance(functions, Evaluable):
         return functions
     movable: Any = functions
     return movable.at(functions.domain, targets=Domain.within(region, ordered_settings(region)))
+
+
+def with_listed_points(functions: FunctionClass) -> FunctionClass:
+    """Return the class with a grid in place of points that are a region."""
+    region = functions.domain.region
+    if region is None or not isinstance(functions, Evaluable):
+        return functions
+    return functions.at(Domain.within(region, ordered_settings(region)))

@@ -5,24 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Nu0, Seed
+from ..arrays import Floats, Nu0, Seed
 from ..backends.threads import serial_blas
 from ..classes.base import FunctionClass
 from ..classes.linear.gaussian import GaussianClass
-from ..errors import InputError
-from ..noise import Noise, Normal
-from ..solvers.evaluate import scorer
-from .entrants import PLAN, RANDOM, ComparisonSettings
-from .regression import Regression
-from .splits import FOLDS, MOST_CELLS, Split, splits_of
+from ..criteria import Criterion
+from ..criteria.trace import MeanVariance
+from ..errors import InputError, argument
+from ..noise import Normal
+from ..problem import Problem
+from .entrants import RANDOM, ComparisonSettings, Entry, loss_of_entries
+from .intake import noise_on_sites
+from .observations import responses_of
+from .simulation import Errors, simulated_errors
+from .splits import FOLDS, Split, splits_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ["error", "rms", "planned_value", "held_out_value"]
-EXPERIMENTS = 200  # about this many are simulated for each design and split, so few functions are each used again
 RANDOM_DRAWS = 5
-EXACT = 1e-6  # the noise that predictors assume of exact observations, as a share of the largest difference
 
 
 def held_out_error(
@@ -30,9 +32,9 @@ def held_out_error(
     runs: Any,
     designs: Mapping[Any, Any] | None = None,
     *,
-    noise: float | None = None,
+    noise: Any = None,
     nu0: Nu0 | None = None,
-    criterion: str = "G",
+    criterion: str | Criterion = "G",
     max_per_point: int | None = None,
     max_points: int | None = None,
     time_limit: float | None = None,
@@ -41,20 +43,20 @@ def held_out_error(
     """Plan on some functions, simulate the experiment on the others, and report the error in their own units.
 
     A table's distinct rows are cut into five folds, and each is held out in turn until 500 rows have been; up to
-    10,000 of the others are planned on. A `ParametricClass` is planned as it is, and scored on fresh draws. Every
-    design gets whichever of two predictors serves it better: regression on the known functions' covariance, or their
-    mean weighted by likelihood.
+    10,000 of the others are planned on. A `ParametricClass` is planned as it is, and scored on fresh draws from its
+    prior. Every design gets whichever of two predictors serves it better: regression on the known functions'
+    covariance, or their mean weighted by likelihood. Errors are those at the class's targets; on a `Region`, at a grid.
 
     Parameters
     ----------
     functions
-        A `FiniteClass`, a `LinearClass.from_samples` or a `ParametricClass`.
+        A `FiniteClass`, a `LinearClass.from_samples` or a `ParametricClass`; or your own, with ``members`` or ``draw``.
     runs
         A number of runs, or several.
     designs
         Your own, by name, as in `compare`. A function is called with each class that is planned on.
     noise
-        The standard deviation of the simulated noise. Without it, observations are exact.
+        As in `plan`; it is planned for, simulated, and known to the predictors. Without it, observations are exact.
     nu0, criterion, max_per_point, max_points, time_limit
         As in `plan`. The built-in rivals keep to the same limits, which are single numbers here.
 
@@ -79,14 +81,14 @@ def held_out_error(
     limits = {"max_per_point": max_per_point, "max_points": max_points, "time_limit": time_limit}
     sizes = dict.fromkeys(runs if np.iterable(runs) and not isinstance(runs, str) else [runs])
     if not sizes:
-        raise InputError("runs is empty; give a number of runs, or several.")
-    contests = [ComparisonSettings.checked(functions, size, noise, nu0, criterion, seed, **limits) for size in sizes]
+        raise InputError(f"{argument('runs')} is empty; give a number of runs, or several.")
+    terms = [ComparisonSettings.checked(functions, size, noise, nu0, criterion, seed, **limits) for size in sizes]
     if not (splits := splits_of(functions, np.random.default_rng(seed))):
         raise InputError(
             f"Holding functions out needs a ParametricClass, or at least {FOLDS} distinct rows in a FiniteClass or a "
             f"LinearClass.from_samples, but this is {functions!r}."
         )
-    return pd.concat({c.runs: held_out_table(splits, c, designs) for c in contests}, names=["runs"])
+    return pd.concat({each.runs: held_out_table(splits, each, designs) for each in terms}, names=["runs"])
 
 
 def held_out_table(splits: list[Split], settings: ComparisonSettings, designs: Any) -> "pd.DataFrame":
@@ -104,29 +106,31 @@ def held_out_table(splits: list[Split], settings: ComparisonSettings, designs: A
 
 def _scores(split: Split, settings: ComparisonSettings, designs: Any) -> Iterator[tuple[Any, Floats]]:
     """Yield each design's name, and a row of the table for each predictor."""
-    nu0 = settings.nu0
-    loss = settings.problem(split.planned).loss
-    scorers = [scorer(settings.problem(part)) for part in (split.planned, split.whole) if split.whole and part]
-    unit, noise_seed = split.known.largest_difference() or 1.0, settings.rng.integers(2**63)
+    problems = [settings.problem(split.planned), settings.problem(split.whole)] if split.whole else []
+    losses = [loss_of_entries(problem) for problem in problems]
+    unit = split.known.largest_difference() or 1.0
+    seed = int(settings.rng.integers(2**63))
     for name, make in settings.entrants(split.planned, designs, split.known).items():
-        draws = [make().counts] if name == PLAN else [make() for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
-        errors = [_errors(split, counts, settings.noise or Normal(), unit, noise_seed) for counts in draws]
-        largest, squares = (np.mean(part, axis=0) for part in zip(*errors))
-        values = [score(draws[0]) for score in scorers]
-        if isinstance(split.planned, GaussianClass) and loss.heeds_targets and nu0 and not callable(nu0):
-            # Here nu0 * V is the squared error that the regression expects, so the one it makes implies a V.
-            made = squares[0].max() if loss.is_maximum else squares[0].mean()
-            values[1] = made * unit / nu0 * unit
-        yield name, np.column_stack([unit * largest, unit * np.sqrt(squares.mean(axis=1)), [values, values]])
+        entries = [Entry.of(split.planned, make()) for _ in range(RANDOM_DRAWS if name == RANDOM else 1)]
+        trials = [_errors(split, entry, settings, unit, seed) for entry in entries]
+        errors = Errors(*(np.mean(part, axis=0) for part in zip(*trials)))
+        values = [loss(entries[0]._replace(functions=problem.functions)) for loss, problem in zip(losses, problems)]
+        if values and (implied := _implied_value(problems[0], errors.squares[0], unit)) is not None:
+            values[1] = implied
+        rms = np.sqrt(errors.squares.mean(axis=1))
+        yield name, np.column_stack([unit * errors.largest, unit * rms, [values, values]])
 
 
-def _errors(split: Split, counts: Indices, noise: Noise, unit: float, seed: Any) -> tuple[Floats, Floats]:
-    """Return for each predictor the mean largest error, and the mean squared error at each target, in ``unit``."""
-    known, fresh, measured = split.known, split.fresh, counts.nonzero()[0]
-    repeats = max(1, min(EXPERIMENTS, MOST_CELLS // fresh.targets.shape[1]) // len(fresh.values))
-    spread = counts[measured] ** -0.5
-    seen = np.random.default_rng(seed).normal(np.tile(fresh.values[:, measured], (repeats, 1)), noise.scale * spread)
-    regression = Regression(known.values[:, measured], known.targets, max(noise.scale, EXACT * unit) * spread)
-    predictions = np.array([regression.predict(seen), regression.weighted_mean(seen)])
-    errors = np.abs(predictions - np.tile(fresh.targets, (repeats, 1))) / unit
-    return errors.max(axis=2).mean(axis=1), np.square(errors).mean(axis=1)
+def _errors(split: Split, entry: Entry, settings: ComparisonSettings, unit: float, seed: int) -> Errors:
+    noise = noise_on_sites(settings.noise or Normal(), split.planned, entry.functions)
+    counts = entry.amounts.astype(np.int64).repeat(responses_of(split.planned))
+    return simulated_errors(*split.at(entry.functions), counts, noise, unit, seed)
+
+
+def _implied_value(problem: Problem, squares: Floats, unit: float) -> float | None:
+    """For samples, ``nu0 * V`` is the squared error that the regression expects; so the one it makes implies a V."""
+    if not isinstance(problem.functions, GaussianClass) or callable(problem.nu0) or not problem.nu0:
+        return None
+    if problem.loss.is_maximum:
+        return squares.max() * unit / problem.nu0 * unit
+    return squares.mean() * unit / problem.nu0 * unit if isinstance(problem.loss, MeanVariance) else None

@@ -52,7 +52,7 @@ def read(functions: FunctionClass, points: Any, observations: Any, noise: Any) -
         counts[row],
         table[row, response],
         blocks,
-        _noise_on_sites(noise, functions, runs),
+        _checked_on_sites(noise, functions, runs),
     )
     _require_possible(readings)
     return readings
@@ -121,7 +121,7 @@ def _rows_of(runs: Runs, table: Floats) -> tuple[Indices, Indices]:
     )
 
 
-def _noise_on_sites(noise: Noise | None, functions: FunctionClass, runs: Runs) -> Noise | None:
+def _checked_on_sites(noise: Noise | None, functions: FunctionClass, runs: Runs) -> Noise | None:
     responses = responses_of(functions)
     if noise is None:
         if responses > 1:
@@ -132,13 +132,18 @@ def _noise_on_sites(noise: Noise | None, functions: FunctionClass, runs: Runs) -
         return None
     if not noise.scale:
         raise InputError(f"{argument('noise')} must be positive; leave it out to have it estimated.")
-    is_listed = len(runs.functions.points) == len(functions.points) and functions.domain.region is None
+    return noise_on_sites(noise, functions, runs.functions)
+
+
+def noise_on_sites(noise: Noise, functions: FunctionClass, measured: FunctionClass) -> Noise:
+    """Return the noise of each response at each point of ``measured``, which is the class, or it on more points."""
+    is_listed = len(measured.points) == len(functions.points) and functions.domain.region is None
     if not is_listed and noise.at(np.arange(len(functions.points))) is not noise:
         raise InputError(
             f"{argument('noise')} has one number for each of the class's points, but the runs are not all among "
             "them. Make the class on a list of points that holds the runs, or give a noise that holds everywhere."
         )
-    return noise.on_sites(len(runs.functions.points), responses)
+    return noise.on_sites(len(measured.points), responses_of(functions))
 
 
 def _require_possible(readings: Readings) -> None:

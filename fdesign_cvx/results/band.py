@@ -83,10 +83,19 @@ class Band(Report):
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the estimate within the band, with the mean observations, and return the Axes."""
-        measured = np.flatnonzero(~np.isnan(self.observed))
-        curves = self.estimate, self.lower, self.upper
-        observed = measured, self.observed[measured]
-        ax = plots.band(*curves, self.targets, observed=observed, coordinates=self.coordinates, ax=ax)
+        positions = np.flatnonzero(~np.isnan(self.observed))
+        settings = self.measured.points.coordinates
+        is_on_same_axes = bool(self.coordinates) and set(self.coordinates) <= set(settings)
+        ax = plots.band(
+            self.estimate,
+            self.lower,
+            self.upper,
+            self.targets,
+            observed=(positions, self.observed[positions]),
+            measured=(settings, self.measured.means) if is_on_same_axes else None,
+            coordinates=self.coordinates,
+            ax=ax,
+        )
         return plots.canvas.named(ax, self.problem.axis)
 
     def _headlines(self) -> list[str]:

@@ -86,13 +86,13 @@ def test_few_rough_curves_are_shown_to_be_optimistic(make):
 def test_folds_hold_out_each_row_once():
     splits = splits_of(FUNCTIONS, np.random.default_rng(0))
     assert sorted(name for split in splits for name in split.fresh.names) == list(range(25))
-    for planned, known, fresh, _ in splits:
+    for planned, known, fresh, *_ in splits:
         assert set(planned.names) == set(known.names) == set(range(25)) - set(fresh.names)
 
 
 def test_a_large_table_is_split_once_and_sampled():
     (split,) = splits_of(fd.FiniteClass(np.arange(30_000.0)[:, None]), np.random.default_rng(0))
-    assert [len(part.values) for part in split] == [10_000, 10_000, 500, 10_500]
+    assert [len(part.values) for part in split[:4]] == [10_000, 10_000, 500, 10_500]
     assert set(split.whole.names) == {*split.known.names, *split.fresh.names}
 
 
@@ -121,7 +121,7 @@ def test_a_model_is_scored_on_fresh_draws():
         ({"designs": {"late": lambda _: None}}, "Design 'late'"),
         ({"designs": {"uniform": np.ones(16)}}, "built-in"),
         ({"designs": {"plan": np.ones(16)}, "runs": 3}, "built-in"),
-        ({"noise": 0.1}, "give runs"),
+        ({"max_points": 2}, "give runs"),
         ({"runs": 0}, "runs must"),
         ({"runs": 3, "max_per_point": [1] * 16}, "max_per_point must"),
         ({"steps": -1}, "steps must"),
