@@ -7,17 +7,21 @@ from ..classes.base import FunctionClass
 from ..classes.linear.linearised import has_nuisances
 from .base import Criterion, MatrixCriterion, Reduction
 from .determinant import Determinant
+from .discrimination import Discrimination
 from .eigenvalue import LeastEigenvalue
 from .largest_variance import LargestVariance
+from .maximin import MaximinDeterminant
 from .subset import SubsetDeterminant
 from .trace import MeanVariance, TotalVariance
 
 __all__ = [
     "Criterion",
     "Determinant",
+    "Discrimination",
     "LargestVariance",
     "LeastEigenvalue",
     "MatrixCriterion",
+    "MaximinDeterminant",
     "MeanVariance",
     "Reduction",
     "SubsetDeterminant",
@@ -33,6 +37,8 @@ BY_NAME: dict[str, Criterion] = {
         LeastEigenvalue(),
         MeanVariance(),
         SubsetDeterminant(),
+        MaximinDeterminant(),
+        Discrimination(),
     )
 }
 

@@ -11,10 +11,13 @@ from ..classes.linear.linearised import linearised
 from ..classes.linear.protocol import Linear
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from ..classes.protocols import Linearisable
+from ..classes.scenarios import Scenarios, WhitenedScenarios
 from ..description import Description
 from ..errors import InputError, NotEstimableError, argument
 from ..noise import Noise
+from .bayesian import BayesianClass
 from .newton import NewtonObjective
+from .scenario_losses import ScenarioLoss
 from .swaps import SwapModel
 
 
@@ -71,6 +74,8 @@ class MatrixCriterion(Criterion):
         True if the loss is the largest variance at a target, so that only a few targets matter at a time.
     is_smooth
         True if the loss has no kinks.
+    order
+        Unless it `is_maximum`, the loss is this power mean of the eigenvalues of ``K^T M^-1 K``, up to a constant.
     swap_model
         What works out the effect of moving a run.
     """
@@ -78,6 +83,7 @@ class MatrixCriterion(Criterion):
     heeds_targets = False
     is_maximum = False
     is_smooth = True
+    order = 1.0
     swap_model: type[SwapModel]
 
     def reduce(self, functions: FunctionClass, noise: Noise | None) -> Reduction:
@@ -87,8 +93,18 @@ class MatrixCriterion(Criterion):
                     f"The criterion {self.name!r} needs a class with parameters, which a {type(functions).__name__} "
                     f"is not. Use {argument('criterion', 'G')}, or {argument('LinearClass.from_samples')}."
                 )
-            functions = linearised(functions)
+            if (linear := linearised(functions)) is None:
+                averaged = BayesianClass(functions, noise, self.mean_loss)
+                return Reduction(averaged, self, averaged.describe())
+            functions = linear
         return Reduction(functions if noise is None else functions.measured(noise), self)
+
+    def mean_loss(self, scenarios: Scenarios, whitened: WhitenedScenarios) -> ScenarioLoss:
+        """Return the mean of the loss over a prior."""
+        raise InputError(
+            f"Criterion {self.name} needs one guess of the parameters and one response. For a prior or several "
+            f"responses, use {argument('criterion', 'D')}, 'A' or 'I'."
+        )
 
     def whiten(self, functions: Linear, nu0: Nu0) -> WhitenedFeatures:
         """Return the class's coordinates; raise if dependent features rule the criterion out."""

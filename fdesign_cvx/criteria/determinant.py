@@ -4,8 +4,11 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..classes.linear.whitening import Information, WhitenedFeatures
+from ..classes.scenarios import Scenarios, WhitenedScenarios
 from .base import MatrixCriterion
 from .newton import NewtonObjective, PointsNewton, gram
+from .scenario_class import determinant_loss
+from .scenario_losses import ScenarioLoss
 from .swaps import InverseRoots, SwapModel, Swaps
 
 
@@ -43,6 +46,7 @@ class Determinant(MatrixCriterion):
 
     name = "D"
     loss_name = "det(M)^(-1/d)"
+    order = 0.0
     swap_model = _Swaps
 
     def steepest_directions(self, whitened: WhitenedFeatures, factor: Floats, targets: Indices) -> Floats:
@@ -53,6 +57,9 @@ class Determinant(MatrixCriterion):
             return np.inf
         with np.errstate(over="ignore"):
             return float(np.exp(-information.log_det / whitened.rank))
+
+    def mean_loss(self, scenarios: Scenarios, whitened: WhitenedScenarios) -> ScenarioLoss:
+        return determinant_loss(scenarios, whitened)
 
     def newton(self, points: Floats, base: Floats, weighting: Floats) -> NewtonObjective:
         return _Newton(points, base, weighting)

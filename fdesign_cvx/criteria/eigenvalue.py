@@ -107,6 +107,7 @@ class LeastEigenvalue(MatrixCriterion):
     name = "E"
     loss_name = "1/lambda_min(M)"
     is_smooth = False
+    order = np.inf
     swap_model = _Swaps
 
     def whiten(self, functions: Linear, nu0: Nu0) -> WhitenedFeatures:

@@ -7,9 +7,13 @@ from ..classes.base import FunctionClass
 from ..classes.linear.linearised import target_span
 from ..classes.linear.whitening import IN_SPAN, Information, WhitenedFeatures
 from ..classes.protocols import Linearisable
+from ..classes.scenarios import UNSEEN, Scenarios, WhitenedScenarios, triangles_of
+from ..errors import InputError
 from ..noise import Noise
 from .base import MatrixCriterion, Reduction
 from .newton import NewtonObjective, PointsNewton, gram
+from .scenario_class import require_estimable
+from .scenario_losses import ScenarioLoss, SubsetLoss
 from .swaps import InverseRoots, SwapModel, Swaps
 
 
@@ -71,6 +75,7 @@ class SubsetDeterminant(MatrixCriterion):
     name = "Ds"
     loss_name = "det(K^T M^-1 K)^(1/s)"
     heeds_targets = True
+    order = 0.0
     swap_model = _Swaps
     #: K, in the features' own coordinates. Only the criterion of a `Reduction` has one.
     span: Floats
@@ -96,9 +101,27 @@ class SubsetDeterminant(MatrixCriterion):
         with np.errstate(over="ignore"):
             return float(np.exp(2 * np.log(sizes).mean()))
 
+    def mean_loss(self, scenarios: Scenarios, whitened: WhitenedScenarios) -> ScenarioLoss:
+        require_estimable(scenarios, whitened)
+        # The rank is read where the coordinates are well conditioned, and the span in the parameters' own.
+        images = np.linalg.svdvals(triangles_of(_unit_rows(scenarios.targets @ whitened.to_parameters)))
+        ranks = (images > UNSEEN * images[:, :1]).sum(axis=1)
+        if not ranks.all():
+            name = scenarios.name(int(ranks.argmin()))
+            raise InputError(f"With {name} no target depends on the parameters, so Ds has nothing to estimate.")
+        axes = np.linalg.svd(triangles_of(_unit_rows(scenarios.targets)))[2].mT
+        span = (axes * (np.arange(axes.shape[2]) < ranks[:, None, None]))[:, :, : ranks.max()]
+        weighting = whitened.to_parameters.mT @ span
+        return SubsetLoss(whitened.rows, weighting, ranks, np.zeros(len(scenarios)), scenarios.prior)
+
     def newton(self, points: Floats, base: Floats, weighting: Floats) -> NewtonObjective:
         return _Newton(points, base, weighting)
 
     def dual_value(self, whitened: WhitenedFeatures, proof: Floats, targets: Indices) -> float:
         size = self.span.shape[1]
         return float(size * np.exp(2 * np.linalg.slogdet(self.weighting(whitened, targets).T @ proof)[1] / size))
+
+
+def _unit_rows(tables: Floats) -> Floats:
+    peaks = np.abs(tables).max(axis=-1, keepdims=True)
+    return tables / np.where(peaks > 0, peaks, 1)

@@ -4,8 +4,11 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..classes.linear.whitening import Information, WhitenedFeatures
+from ..classes.scenarios import Scenarios, WhitenedScenarios
 from .base import MatrixCriterion
 from .newton import NewtonObjective, PointsNewton, gram
+from .scenario_class import require_estimable, require_identifiable
+from .scenario_losses import ScenarioLoss, TraceLoss
 from .swaps import InverseRoots, SwapModel, Swaps, column_squares
 
 
@@ -76,6 +79,10 @@ class TotalVariance(_Trace):
         with np.errstate(over="ignore"):
             return float(np.square(whitened.to_features @ information.factor).sum())
 
+    def mean_loss(self, scenarios: Scenarios, whitened: WhitenedScenarios) -> ScenarioLoss:
+        require_identifiable(scenarios, whitened)
+        return _mean_trace(scenarios, whitened, whitened.to_parameters.mT)
+
 
 class MeanVariance(_Trace):
     """I: the variance of the prediction, averaged over the targets."""
@@ -92,3 +99,12 @@ class MeanVariance(_Trace):
 
     def loss(self, whitened: WhitenedFeatures, information: Information) -> float:
         return float(whitened.variances(information).mean())
+
+    def mean_loss(self, scenarios: Scenarios, whitened: WhitenedScenarios) -> ScenarioLoss:
+        require_estimable(scenarios, whitened)
+        targets = scenarios.targets @ whitened.to_parameters / np.sqrt(scenarios.targets.shape[1])
+        return _mean_trace(scenarios, whitened, np.linalg.qr(targets, mode="r").mT)
+
+
+def _mean_trace(scenarios: Scenarios, whitened: WhitenedScenarios, weighting: Floats) -> ScenarioLoss:
+    return TraceLoss(whitened.rows, weighting, scenarios.sizes, np.zeros(len(scenarios)), scenarios.prior)

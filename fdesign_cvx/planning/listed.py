@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Indices
 from ..backends.threads import serial_blas
 from ..clock import Clock
+from ..criteria.scenario_class import ScenarioClass
 from ..errors import DesignError, Interrupted, NotEstimableError, argument
 from ..problem import Problem
 from ..results import Status
@@ -18,6 +19,7 @@ from .game_loss import GameLoss
 from .limits import CountLimits
 from .linear_loss import LinearLoss
 from .moves import Game, PlanLoss
+from .scenario_loss import ScenarioPlanLoss
 from .search import PlanSearch, TieBreak
 from .stages import find_best
 
@@ -68,6 +70,10 @@ def _plan_loss(relaxed: BestBounds, limits: CountLimits) -> PlanLoss:
         plan_loss = LinearLoss(problem, limits)
         run(relaxed)
         return plan_loss
+    if isinstance(problem.measured, ScenarioClass):
+        scenario_loss = ScenarioPlanLoss(problem, limits)
+        run(relaxed)
+        return scenario_loss
     oracle = problem.measured.oracle(problem.nu0)  # one for both stages, since it may remember what it has found
     solve_by_generation(relaxed, oracle)
     assert relaxed.weights is not None

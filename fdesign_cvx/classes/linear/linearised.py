@@ -6,22 +6,17 @@ import numpy as np
 
 from ...arrays import Floats, triangle_of
 from ...errors import InputError
-from ..protocols import Linearisable, Sampled, Sensitivities
+from ..protocols import Linearisable, Sensitivities
+from ..scenarios import Parametric, require_shape
 from .gradient import GRADIENT_ERROR
 from .linear_class import LinearClass
-from .protocol import Linear
 from .whitening import whiten
 
 
-def linearised(functions: Any) -> LinearClass:
-    """Return the linear class of a `Linearisable` one that has a single scenario and a single response."""
-    found = functions.sensitivities()
-    shape = found.gradients.shape
-    if len(shape) != 4 or shape[:3] != (1, len(functions.points), 1):
-        raise InputError(
-            f"The gradients of {type(functions).__name__}.sensitivities must have the shape "
-            f"(1, {len(functions.points)}, 1, parameters), not {shape}."
-        )
+def linearised(functions: Any) -> LinearClass | None:
+    """Return the linear class of a `Linearisable` one; None unless it has a single scenario and a single response."""
+    if (found := _at_one_guess(functions)) is None or found.gradients.shape[2] > 1:
+        return None
     return LinearClass(
         found.gradients[0, :, 0],
         targets=None if found.targets is None else found.targets[0],
@@ -34,11 +29,9 @@ def linearised(functions: Any) -> LinearClass:
 
 def has_nuisances(functions: Any) -> bool:
     """Say whether a class is linear, or a model at one guess, and has targets that do not span all its parameters."""
-    has_prior = isinstance(functions, Sampled) and not isinstance(functions, Linear)
-    if has_prior or not isinstance(functions, Linearisable) or functions.predicts_points:
+    if not isinstance(functions, Linearisable) or getattr(functions, "predicts_points", True):
         return False
-    found = functions.sensitivities()
-    if not isinstance(found, Sensitivities) or found.targets is None or len(found.targets) > 1:
+    if (found := _at_one_guess(functions)) is None or found.targets is None:
         return False
     return 0 < _target_rank(functions, found.targets[0]) < found.targets.shape[-1]
 
@@ -55,3 +48,11 @@ def target_span(functions: Any) -> Floats:
 
 def _target_rank(functions: Any, targets: Floats) -> int:
     return whiten(targets, None, 0.0, getattr(functions, "precision", GRADIENT_ERROR)).rank
+
+
+def _at_one_guess(functions: Any) -> Sensitivities | None:
+    """Return the derivatives of a class that has no prior."""
+    if isinstance(functions, Parametric) or isinstance(found := functions.sensitivities(), tuple):
+        return None
+    require_shape(functions, found)
+    return found if len(found.gradients) == 1 else None
