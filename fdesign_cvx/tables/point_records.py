@@ -137,7 +137,7 @@ class PointRecords(Records):
         if (wrong := (found < 0) | (changed & (not trust_settings))).any():
             record = int(wrong.argmax())
             raise self._unlisted(record, int(labelled[record]), int(found[record]))
-        if changed.any():
+        if 0 < 2 * changed.sum() < len(changed):  # if more are, the labels are those of another list
             self._note(changed, "taken at their settings, which are not those of their 'point'")
         return found
 

@@ -1,5 +1,5 @@
+import errno
 import io
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -24,21 +24,9 @@ ENZYME = "--model michaelis_menten --range top=0.999:1.001 --range half=1.999:2.
 
 
 @pytest.fixture(autouse=True)
-def _folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _tables(folder):
     TABLE.to_csv("t.csv")
     Path("line.csv").write_text("x\n-1\n-0.5\n0\n0.5\n1\n")
-
-
-@pytest.fixture
-def fdesign(capsys):
-    def fdesign(line, status=0):
-        ended, (out, err) = main(split(line)), capsys.readouterr()
-        assert ended == status, err
-        assert status != 2 or not out
-        return err if status == 2 else json.loads(out) if "--json" in line else out
-
-    return fdesign
 
 
 def amounts(result, name="weight"):
@@ -123,6 +111,65 @@ def test_from_the_table_to_the_bench_and_back(fdesign):
     assert "--force" in fdesign("plan t.csv --runs 9 --output runs.csv", 2)
 
 
+def test_a_band_takes_the_rows_as_samples_unless_told(fdesign):
+    TABLE.loc["f3"].rename_axis("point").rename("y").to_csv("seen.csv")
+    bands = [fdesign(f"band t.csv seen.csv --noise 0.1 {kind} --json") for kind in ("", "--class samples")]
+    assert bands[0] == bands[1]
+    assert "exactly one of" in fdesign("band t.csv seen.csv --noise 0.1 --class finite")
+
+
+def test_a_target_column_of_samples_cannot_be_measured(fdesign):
+    result = fdesign("plan t.csv --class samples --target-columns '*100' --runs 2 --noise 0.1 --json")
+    functions = fd.LinearClass.from_samples(TABLE.iloc[:, :5], targets=TABLE.iloc[:, 5:])
+    assert (result["points"], result["value"]) == (5, pytest.approx(fd.plan(functions, 2, noise=0.1).value))
+
+
+def test_a_row_with_a_gap_in_its_target_is_dropped_whole(fdesign):
+    TABLE.mask(TABLE == TABLE.iloc[2, 5]).mask(TABLE == TABLE.iloc[4, 1]).to_csv("t.csv")
+    result = fdesign("solve t.csv --class samples --target-columns '*100' --missing drop-rows --nu0 0.1 --json")
+    whole = TABLE.drop(["f2", "f4"])
+    functions = fd.LinearClass.from_samples(whole.iloc[:, :5], targets=whole.iloc[:, 5:])
+    assert result["value"] == pytest.approx(fd.solve(functions, nu0=0.1).value)
+
+
+def test_a_noise_for_each_point(fdesign):
+    noise = pd.Series(np.linspace(0.1, 0.6, 6), TABLE.columns.rename("point"), name="sd")
+    noise[::-1].to_csv("noise.csv")
+    result = fdesign("solve t.csv --noise noise.csv --output design.json --json")
+    assert result["value"] == pytest.approx(fd.solve(CURVES, noise=noise.to_numpy()).value)
+    assert fdesign("verify t.csv design.json --exact --json")["holds"]
+    assert "another problem" in fdesign("verify t.csv design.json --noise 0.1", 1)
+
+
+def test_evaluate_gives_the_efficiency(fdesign):
+    Path("ends.csv").write_text("x,count\n-1,1\n1,3\n")
+    result = fdesign("evaluate line.csv ends.csv --formula x --noise 2 --json")
+    assert (result["value"], result["efficiency"], result["standard_error"]) == pytest.approx((4, 0.5, 2), rel=1e-5)
+    assert result["hardest"] == "at x=-1"
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("solve t.csv --output", "out.json"),
+        ("solve t.csv --output", "out.xlsx"),
+        ("compare t.csv --steps 0 --output", "out.csv"),
+        ("compare t.csv --steps 0 --output", "out.json"),
+        ("solve line.csv --class linear --plot", "out.svg"),
+    ],
+)
+def test_only_untouched_output_is_replaced(line, name, fdesign, monkeypatch):
+    fdesign(f"{line} {name}")
+    fdesign(f"{line} {name}")
+    Path(name).write_bytes(edited := Path(name).read_bytes() + b" ")
+    with monkeypatch.context() as patch:
+        patch.setattr(fd, line.split()[0], None)  # the refusal comes before the work
+        assert "--force" in fdesign(f"{line} {name}", 2)
+    assert Path(name).read_bytes() == edited
+    fdesign(f"{line} {name} --force")
+    assert Path(name).read_bytes() != edited
+
+
 def test_a_saved_plan_serves_every_command(fdesign):
     plan = fdesign("plan t.csv --runs 5 --output plan.json --plot plan.png --json")
     assert Path("plan.png").read_bytes().startswith(b"\x89PNG")
@@ -164,7 +211,7 @@ def test_compare(fdesign):
         ("plan t.csv --runs 0", "--runs must be"),
         ("plan t.csv --runs 6 --max-per-point 1 --max-points 2", "--max-points 2, --max-per-point"),
         ("plan line.csv --formula x --runs 1", "--nu0"),
-        ("compare t.csv --noise 0.1", "give --runs"),
+        ("compare t.csv --max-points 2", "give --runs"),
         ("solve max_points.csv", ": max_points.csv cannot be read"),
         ("solve t.csv --criterion D", "criterion"),
         ("solve t.csv --output ./t.csv", "overwrite an input"),
@@ -183,6 +230,16 @@ def test_compare(fdesign):
         (f"solve {ENZYME} --grid 0:4", "START:STOP:COUNT"),
         ("plan t.csv --runs 3 --narrow", "--existing"),
         ("plan t.csv --runs 3 --seed -1", "--seed"),
+        ("plan t.csv", "--runs N"),
+        ("plan t.csv --runs 3 --error 1 --noise 1", "--runs does not apply to --error"),
+        ("plan t.csv --error 1", "--error goes with --noise"),
+        ("plan t.csv --runs 3 --force", "--force goes with --output"),
+        ("plan t.csv --runs 3 --response y", "--response goes with --existing"),
+        ("solve t.csv --output t.csv --force", "overwrite an input"),
+        ("solve t.csv --noise 0,1", "a number such as 0.1"),
+        ("solve t.csv --noise -1", "--noise must be"),
+        ("solve t.csv --noise 1 --family counts", "--noise does not apply"),
+        ("solve t.csv --where x<1", "--where does not apply"),
         ("verify t.csv line.csv", "not a saved design"),
     ],
 )
@@ -210,6 +267,17 @@ def test_a_label_that_the_terminal_cannot_show(monkeypatch):
     assert rb"dose 100 \xb5g" in terminal.buffer.getvalue()
 
 
+@pytest.mark.parametrize(("code", "status"), [(errno.EINVAL, 141), (errno.ENOSPC, 2)])
+def test_output_that_cannot_be_printed_is_still_saved(code, status, monkeypatch):
+    class Failing(io.StringIO):
+        def write(self, text):
+            raise OSError(code, "failed")
+
+    monkeypatch.setattr("sys.stdout", Failing())
+    assert main(["solve", "t.csv", "--output", "design.json"]) == status
+    assert fd.verify(CURVES, fd.load_design("design.json")).holds
+
+
 def test_a_closed_pipe_is_quiet():
     command = [sys.executable, "-m", "fdesign_cvx", "solve", "-"]
     with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1) as process:
@@ -234,6 +302,7 @@ def test_a_small_job_imports_little(arguments, unneeded):
 def test_the_help_is_true():
     examples = parser.INTRODUCTION + "".join(f"\n{command.examples}" for command in parser.COMMANDS.values())
     lines = [split(line)[1:] for line in examples.splitlines() if line.startswith("  fdesign")]
+    assert "'" not in "".join(line for line in examples.splitlines() if line.startswith("  fdesign"))  # for cmd.exe
     assert {parser.parse(line).command for line in lines} == set(parser.COMMANDS)
     assert all(name in OPTIONS["--model"]["help"] for name in fd.catalog.MODELS)
 
@@ -242,7 +311,7 @@ def test_a_scheduler(fdesign):
     from dask.distributed import LocalCluster
 
     with LocalCluster(
-        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         result = fdesign(f"solve t.csv --scheduler {cluster.scheduler_address} --json")
         assert cluster.scheduler.n_tasks > 0

@@ -36,8 +36,8 @@ def test_candidates(text, file):
 
 
 def test_candidates_of_text_only_and_with_names(file):
-    frame = tables.read_candidates(file("plot,soil,seed\nA1,clay,NA\nA2,sand,none\n"), "soil + seed")
-    assert frame.to_dict("index") == {"A1": {"soil": "clay", "seed": "NA"}, "A2": {"soil": "sand", "seed": "none"}}
+    frame = tables.read_candidates(file("plot,soil,seed\nA1,clay,Na\nA2,sand,none\n"), "soil + seed")
+    assert frame.to_dict("index") == {"A1": {"soil": "clay", "seed": "Na"}, "A2": {"soil": "sand", "seed": "none"}}
 
 
 def test_a_slip_in_the_candidates_adds_no_level(file):
@@ -49,6 +49,7 @@ def test_a_slip_in_the_candidates_adds_no_level(file):
 
 
 AWKWARD = ["=1+1", "+a", "-b", "@c", "'=d", "007", "7", "1-2", "Zoë", "zoë", "a,b", 'say "x"', "total", "NA", "point"]
+AWKWARD += ["5%", "TRUE", "MARCH1"]
 
 
 @pytest.mark.parametrize(
@@ -83,14 +84,6 @@ def test_a_sheet_of_weights_comes_back(tmp_path):
     design = fd.solve(TIMBER, criterion="A")
     fd.save_design(design, tmp_path / "design.csv")
     np.testing.assert_array_equal(tables.read_design(tmp_path / "design.csv", TIMBER), design.weights)
-
-
-@pytest.mark.parametrize("name", ["observation", "od600"])
-def test_observations_are_never_overwritten(name, file):
-    path = file(text := f"run,point,{name}\n1,day 0,3.5\n2,day 1,\n")
-    with pytest.raises(fd.InputError, match="overwrite=True"):
-        fd.save_design(fd.plan(DAYS, 3), path)
-    assert path.read_text() == text
 
 
 @pytest.mark.parametrize(
@@ -176,3 +169,53 @@ def test_a_sheet_that_was_saved_again(text, file):
     thirds = fd.FiniteClass(pd.DataFrame(np.eye(3), columns=[1 / 3, 2 / 3, 1]))
     positions, observations = tables.read_observations(file(text), thirds)
     assert (positions.tolist(), observations.tolist()) == ([1, 0], [1.5, 2.5])
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_awkward_labels_come_back_untouched(suffix, tmp_path):
+    functions = fd.FiniteClass(pd.DataFrame(np.eye(len(AWKWARD)), columns=AWKWARD))
+    fd.save_design(plan := fd.plan(functions, 25), path := tmp_path / f"runs{suffix}")
+    np.testing.assert_array_equal(tables.read_design(path, functions), plan.counts)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "point,wood,y,observation\n0,oak,0.2,7\n4,'=ash,0.333333333,8\n",
+        "Wood;y;strength\nOak;0,2;7\n=ash;0,333333333;8\n",
+        "point,wood,y,observation\n,oak,0.2,7\n4,=ash,,8\n",
+    ],
+)
+def test_a_setting_that_was_changed_at_the_bench_counts(text, file):
+    places, observations = tables.read_observations(file(text), TIMBER)
+    assert (places.to_dict("list"), observations.tolist()) == ({"wood": ["oak", "=ash"], "y": [0.2, 1 / 3]}, [7, 8])
+
+
+def test_a_setting_that_was_changed_to_another_candidate(file):
+    assert tables.read_observations(file("point,wood,y,observation\n0,oak,2,7\n"), TIMBER)[0].tolist() == [2]
+
+
+def test_a_new_level_is_a_slip(file):
+    with pytest.raises(fd.InputError, match="row 2.*'oka'.*no such level"):
+        tables.read_observations(file("wood,y,observation\noka,0.2,7\n"), TIMBER)
+
+
+def test_blocks_come_back_and_are_no_results(file):
+    places, observations = tables.read_observations(file("block,wood,y,strength\n1,oak,0,7\n2,oak,2,8\n"), TIMBER)
+    assert (places["block"].tolist(), observations.tolist()) == ([1, 2], [7, 8])
+
+
+def test_a_running_number_is_never_taken_for_a_dose(file):
+    model = fd.LinearClass.from_model(fd.catalog.michaelis_menten, np.arange(5.0), {"top": 1, "half": 1})
+    places, _ = tables.read_observations(file("id,dose,y\n1,0.5,7\n2,1.5,8\n"), model)
+    assert places["x"].tolist() == [0.5, 1.5]
+    for text in "id,y\n1,7\n2,8\n", "heat,dose,y\n37.5,0.5,7\n36.5,1.5,8\n":
+        with pytest.raises(fd.InputError, match="needs the columns x"):
+            tables.read_observations(file(text), model)
+
+
+def test_the_response_may_be_named(file):
+    path = file("run,point,observation,yield,purity\n1,day 0,,7,98\n2,day 2,,8,99\n")
+    with pytest.raises(fd.InputError, match="response='yield'"):
+        tables.read_observations(path, DAYS)
+    assert tables.read_observations(path, DAYS, response="purity")[1].tolist() == [98, 99]

@@ -12,6 +12,8 @@ STANDS_FOR = {
     "constraints": "--budget",
     "overwrite": "--force",
     "steps": "the STEP of --factor",
+    "design": "DESIGN",
+    "points": "the runs' settings",
     "ranges": "--range",
     "Region": "--factor",
     "FiniteClass": "--class finite",
