@@ -39,7 +39,7 @@ class Covariance:
         return cls(root, axes.mT * ~seen, lengths, int(seen.sum(axis=2).max()))
 
     def variances(self, contrasts: Floats) -> Floats:
-        """Return the variance of each row of ``contrasts`` under each scenario; infinite where it cannot be estimated."""
+        """Return the variance of each row of ``contrasts`` in each scenario; infinite if it is inestimable."""
         scaled = contrasts / self.lengths
         unseen = np.linalg.norm(scaled @ self.null_space, axis=2) > IN_SPAN * np.linalg.norm(scaled, axis=2)
         return np.where(unseen, np.inf, np.square(contrasts @ self.root).sum(axis=2))

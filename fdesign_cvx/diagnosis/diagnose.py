@@ -112,9 +112,8 @@ def _at_targets(fits: list[Fit], models: list[Sensitivities]) -> Floats:
     errors = []
     for fit, model in zip(fits, models):
         scenarios, _, _, width = model.gradients.shape
-        errors.append(
-            fit.errors(model.gradients.reshape(scenarios, -1, width) if model.targets is None else model.targets)
-        )
+        contrasts = model.gradients.reshape(scenarios, -1, width) if model.targets is None else model.targets
+        errors.append(fit.errors(contrasts))
     return np.max(errors, axis=0)
 
 

@@ -64,12 +64,10 @@ class Diagnosis(Report):
     def _prediction_line(self) -> str:
         errors = self.prediction_errors
         if len(errors) <= SHOWN_TARGETS and all(isinstance(target, str) for target in self.targets):
-            return "Standard error of " + "; of ".join(
-                f"{name}: {error:.4g}" for name, error in zip(self.targets, errors)
-            )
-        return (
-            f"Standard error of a prediction: median {np.sort(errors)[len(errors) // 2]:.4g}, worst {errors.max():.4g}"
-        )
+            named = (f"{name}: {error:.4g}" for name, error in zip(self.targets, errors))
+            return f"Standard error of {'; of '.join(named)}"
+        median = np.sort(errors)[len(errors) // 2]
+        return f"Standard error of a prediction: median {median:.4g}, worst {errors.max():.4g}"
 
     def _alias_lines(self) -> list[str]:
         if self.aliases.empty:

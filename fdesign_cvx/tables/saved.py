@@ -91,12 +91,12 @@ def saved_options(path: File) -> dict[str, Any]:
     return options if isinstance(options, dict) else {}
 
 
-def read_design(path: File, functions: FunctionClass, **options: Any) -> Any:
+def read_design(path: File, functions: FunctionClass, *, response: str | None = None, **options: Any) -> Any:
     """Return a saved design; or, from a sheet, its runs or weights."""
     data = read_bytes(path)
     if b'"format":' in data.replace(b"\0", b""):
         return _load(file_name(path), data, functions)
-    return read_amounts(read_grid(path, data=data, **options), functions)
+    return read_amounts(read_grid(path, data=data, **options), functions, response)
 
 
 def _parsed(name: str, data: bytes) -> dict[str, Any]:

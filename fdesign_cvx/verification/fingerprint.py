@@ -17,11 +17,14 @@ def fingerprint(functions: Any) -> Description:
 
     Unlike a hash, they survive the last digit in which readers differ, and another order of the points.
     """
+    kind = functions.describe().facts.get("class")
     if isinstance(functions, Tabular):
         tables = [functions.values, functions.targets]
     elif getattr(functions, "samples", None) is not None:
-        tables = [functions.samples]
-    elif functions.describe().facts.get("class") == "linear":
+        tables = [functions.samples, *([] if functions.predicts_points else [functions.target_samples])]
+    elif kind == "kernel":  # its features depend on the order of the points, but the covariance's row sums do not
+        tables = [(functions.features @ functions.features.sum(axis=0))[None]]
+    elif kind == "linear":
         tables = [functions.features.T, functions.targets.T]
     else:
         return Description()
