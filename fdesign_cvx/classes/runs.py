@@ -1,6 +1,6 @@
 """Runs that need not be candidates: people set 193 for a planned 200, and bring old data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,8 @@ def factors_of(functions: FunctionClass) -> tuple[str, ...]:
 
 def is_settings(functions: FunctionClass, runs: Any) -> bool:
     """Say whether `with_runs` is needed to place a design: it is not just an amount for some of the listed points."""
+    if functions.domain.region is not None or getattr(runs, "run_points", None) is not None:
+        return True
     if isinstance(runs, Bounded):
         is_elsewhere = not _same_settings(functions.domain, runs)
         return isinstance(functions, Evaluable) and is_elsewhere and set(factors_of(functions)) <= set(runs.coordinates)
@@ -77,16 +79,12 @@ def with_runs(functions: FunctionClass, runs: Any, name: str = "design") -> Runs
     array([1., 0., 2.])
     """
     if isinstance(runs, Bounded):
-        used = np.flatnonzero(runs.weights)
-        amounts = getattr(runs, "total_counts", runs.weights)[used].astype(float)
-        if factors_of(functions) and set(factors_of(functions)) <= set(runs.coordinates):
-            return _by_settings(
-                functions, {key: column[used] for key, column in runs.coordinates.items()}, amounts, name
-            )
-        return _by_labels(functions, runs.support, amounts, name)
+        return _of_result(functions, runs, name)
     if isinstance(runs, Mapping):
         return _by_labels(functions, list(runs), _checked_amounts(name, list(runs.values())), name)
     if not is_frame(runs):
+        if isinstance(runs, str) or not isinstance(runs, Iterable):
+            raise InputError(f"{argument(name)} must be a table of settings or a sequence of points, not {runs!r:.60}.")
         labels = list(runs)
         return _by_labels(functions, labels, np.ones(len(labels)), name)
     placed = _by_rows(functions, runs, name)
@@ -98,9 +96,26 @@ def with_runs(functions: FunctionClass, runs: Any, name: str = "design") -> Runs
     return placed._replace(blocks=blocks)
 
 
+def _of_result(functions: FunctionClass, design: Bounded, name: str) -> Runs:
+    """Take a row for each point in use or, if there are blocks, for each run."""
+    blocks = getattr(design, "run_blocks", None)
+    rows = getattr(design, "run_points", None)
+    if rows is None:
+        rows = np.flatnonzero(design.weights)
+        amounts = getattr(design, "total_counts", design.weights)[rows].astype(float)
+    else:
+        amounts = np.ones(len(rows))
+    if factors_of(functions) and set(factors_of(functions)) <= set(design.coordinates):
+        columns = {key: column[rows] for key, column in design.coordinates.items()}
+        return _by_settings(functions, columns, amounts, name)._replace(blocks=blocks)
+    return _by_labels(functions, [design.points[row] for row in rows], amounts, name)._replace(blocks=blocks)
+
+
 def _by_rows(functions: FunctionClass, runs: Any, name: str) -> Runs:
     column = _amount_column(functions, runs)
     amounts = np.ones(len(runs)) if column is None else _checked_amounts(name, runs[column])
+    if column in functions.coordinates:
+        runs = runs.assign(**{column: runs[f"{column}_"]})
     if _has_factors(functions, runs):
         columns = {str(key): values.to_numpy() for key, values in runs.infer_objects().items()}
         return _by_settings(functions, columns, amounts, name, list(runs.index))
@@ -118,7 +133,8 @@ def _has_factors(functions: FunctionClass, frame: Any) -> bool:
 
 
 def _amount_column(functions: FunctionClass, frame: Any) -> str | None:
-    named = [column for column in AMOUNTS if column in frame and column not in functions.coordinates]
+    """A result's table writes a factor that is named like its own amounts with an underscore."""
+    named = [name for name in AMOUNTS if name in frame and (name not in functions.coordinates or f"{name}_" in frame)]
     return named[-1] if named else None
 
 

@@ -25,6 +25,8 @@ MOST_DRAWN_CELLS = 20_000_000  # a region that so many random numbers miss is ta
 BATCH = 4096  # settings drawn at once
 LINE_POINTS = 101  # that stand for a single range
 FEWEST_REPRESENTATIVES = 600
+NEAR_LOW_END = 1e-5, 5e-3, 10  # the least and greatest share of a range, and how many
+FEW_FACTORS = 3
 HALVINGS = 45  # bring a setting within rounding of a region's edge
 ROUNDING_TRIES = 48
 
@@ -209,10 +211,13 @@ class Region:
             return self.grid(2 * count)
         rng = np.random.default_rng(0)
         parts = [self.centre[None], self.corners(count // 4, rng), self.corners(count // 4, rng, middles=1 / 3)]
-        if len(self.factors) == 1:
-            parts.append(self.grid(max(LINE_POINTS, count // 6)))
-        if sum(map(len, parts[3:])) < LINE_POINTS // 2:
-            parts.append(self.sample(count // 2, rng))
+        line = self.grid(max(LINE_POINTS, count // 6)) if len(self.factors) == 1 else parts[0]
+        parts.append(line if len(line) > LINE_POINTS // 2 else self.sample(count // 2, rng))
+        # Doses and times often matter on a logarithmic scale, which an even spread would miss.
+        shares = np.geomspace(*NEAR_LOW_END)[:, None, None] * np.eye(len(self.factors))
+        if len(self.factors) <= FEW_FACTORS:
+            near_low = self.nearest(self.low + (self.high - self.low) * shares.reshape(-1, len(self.factors)))
+            parts.append(near_low[self.contains(near_low) & (self.low >= 0).all()])
         settings = np.vstack(parts)
         return settings[np.unique((self.coded(settings) / SET_WITHIN).round(), axis=0, return_index=True)[1]]
 

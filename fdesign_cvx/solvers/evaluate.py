@@ -10,17 +10,22 @@ from .. import checks
 from ..arrays import Floats, Nu0, reciprocal
 from ..backends.threads import serial_blas
 from ..classes.base import FunctionClass, require_class
+from ..classes.runs import is_settings, with_runs
+from ..clock import Clock
 from ..criteria import Criterion
-from ..errors import InputError
+from ..errors import InputError, argument
 from ..labels import Labels
 from ..problem import Problem
 from ..results import Evaluation, Hardest
 from ..results.design import Bounded
 from ..results.plan import Plan
 from .bounds import BestBounds
-from .solve import run
+from .region import solve_on_region
+from .scoring import Scoring
+from .solve import refuse_listed, run
 
 SEARCH_TOL = 1e-3  # a class that only searches is not accurate to six digits
+REGION_SECONDS = 5.0  # after which the bound so far gives an efficiency that errs on the low side
 
 
 def evaluate(
@@ -30,16 +35,22 @@ def evaluate(
     nu0: Nu0 | None = None,
     noise: Any = None,
     criterion: str | Criterion | None = None,
+    variance_ratio: float | None = None,
 ) -> Evaluation:
     """Score a design: its loss, its efficiency, V at each target, and where V is largest.
 
     Parameters
     ----------
     design
-        Weights or counts (one for each point, or a mapping from label to amount), a `Design` or a `Plan`.
+        Weights or counts (one for each point, or a mapping from label to amount), a `Design` or a `Plan`. Or a
+        DataFrame with the settings of each run, which for a formula or a model need not be candidates; its columns
+        ``weight``, ``count`` and ``block`` are honoured.
     nu0, noise, criterion
         By default those of a `Design` or `Plan`, and otherwise 0, None and ``"G"``. Whole runs with a ``noise`` get
         the ``nu0`` that `plan` would give them.
+    variance_ratio
+        For runs in blocks, the variance of the blocks' effects over that of the noise. By default it is a plan's own,
+        and otherwise the effects are fixed.
 
     Examples
     --------
@@ -48,22 +59,44 @@ def evaluate(
     array([4., 1.])
     """
     require_class(functions)
-    weights = weights_of(design, functions.points)
-    runs = runs_of(design, functions.points)
+    placed = with_runs(functions, design) if is_settings(functions, design) else None
+    domain = functions.domain if placed is None else placed.functions.domain
+    amounts = design if placed is None else placed.totals
+    weights = weights_of(amounts, domain.labels)
+    runs = runs_of(design if isinstance(design, Bounded) else amounts, domain.labels)
+    if domain.region is not None or len(domain) > len(functions.domain):
+        refuse_listed("these runs are at others", getattr(design, "noise", None) if noise is None else noise)
     problem = Problem.of_design(functions, design, noise=noise, criterion=criterion, nu0=nu0, runs=runs)
+    scoring = Scoring(problem, domain, weights)
+    if variance_ratio is not None:
+        variance_ratio = checks.number("variance_ratio", variance_ratio)
+    elif isinstance(design, Plan):
+        variance_ratio = design.variance_ratio
+    if placed is not None and placed.blocks is not None:
+        scoring = scoring.in_blocks(placed, variance_ratio)
+    elif variance_ratio is not None:
+        raise InputError(f"{argument('variance_ratio')} is about blocks, but the design has no column block.")
     with serial_blas():
-        value, pointwise, hardest = (_score_by_oracle if problem.linear is None else _score_linear)(problem, weights)
+        listed, weights = scoring.at_hardest_targets()
+        value, pointwise, hardest = _score(listed, weights)
+        if scoring.listing.averages:
+            value = scorer(scoring.averaged())(weights)
+    is_searched = functions.domain.region is not None or functions.target_domain.region is not None
     return Evaluation(
-        **problem.settings(),
+        **problem.settings() | {"certified": problem.measured.certified and not is_searched},
         value=value,
         pointwise=pointwise,
         hardest=hardest,
         runs=runs,
-        standard_error=problem.standard_error(weights, value, runs or 1),
-        targets=problem.measured.target_points,
-        coordinates=dict(problem.measured.target_domain.coordinates),
+        standard_error=listed.standard_error(weights, value, runs or 1),
+        targets=listed.measured.target_points,
+        coordinates=dict(listed.measured.target_domain.coordinates),
         _find_optimum=partial(_least_loss, problem),
     )
+
+
+def _score(problem: Problem, weights: Floats) -> tuple[float, Floats, Hardest | None]:
+    return (_score_by_oracle if problem.linear is None else _score_linear)(problem, weights)
 
 
 def _score_linear(problem: Problem, weights: Floats) -> tuple[float, Floats, Hardest | None]:
@@ -82,6 +115,8 @@ def _score_by_oracle(problem: Problem, weights: Floats) -> tuple[float, Floats, 
 
 
 def _least_loss(problem: Problem) -> float:
+    if problem.functions.domain.region is not None:
+        return solve_on_region(BestBounds(problem, tol=SEARCH_TOL, clock=Clock(REGION_SECONDS))).lower_bound
     bounds = BestBounds(problem) if problem.measured.certified else BestBounds(problem, tol=SEARCH_TOL)
     run(bounds)
     return bounds.lower_bound

@@ -1,20 +1,24 @@
 """The front door of the exact solvers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from .. import checks
 from ..arrays import Nu0
 from ..backends.threads import serial_blas
-from ..classes.base import FunctionClass
+from ..classes.base import FunctionClass, require_class
 from ..clock import Clock
 from ..criteria import Criterion
+from ..criteria.scenario_class import ScenarioClass
 from ..errors import InputError, Interrupted, argument
 from ..problem import Problem
 from ..results import Design, Status
 from .bounds import BestBounds, Progress, print_progress
 from .limits import make_limits
 from .linear import solve_linear
+from .scenarios import solve_scenarios
 from .working_set import solve_by_generation
 
 
@@ -41,7 +45,8 @@ def solve(
     Parameters
     ----------
     functions
-        The class of models.
+        The class of models. If its points are a `Region`, the design holds just the best settings in it, and both
+        of its bounds rest on a search.
     nu0
         Squared differences that are small beside ``nu0`` hardly count. For a linear class it is the ridge. For a
         finite class it may be a function, from a block of differences (rows) to one value each.
@@ -86,6 +91,11 @@ def solve(
     (2.0, 'optimal')
     """
     clock = Clock.start(time_limit)
+    require_class(functions)
+    if functions.domain.region is not None:
+        refuse_listed("a region has no list of points", noise, weight_bounds=weight_bounds, constraints=constraints)
+    elif functions.target_domain.region is not None:
+        raise InputError(f"Give {argument('targets')} as a list, like the points; or give the points as a Region too.")
     problem = Problem.checked(functions, noise=noise, criterion=criterion, nu0=0.0 if nu0 is None else nu0)
     bounds = BestBounds(
         problem.within(make_limits(functions.points, weight_bounds, constraints)),
@@ -94,6 +104,10 @@ def solve(
         clock,
         progress if callable(progress) else print_progress if progress else None,
     )
+    if functions.domain.region is not None:
+        from .region import solve_on_region
+
+        return solve_on_region(bounds)
     try:
         run(bounds, client)
     except KeyboardInterrupt:
@@ -103,12 +117,25 @@ def solve(
     return bounds.design()
 
 
+def refuse_listed(reason: str, noise: Any, **options: Any) -> None:
+    """Raise if the noise, or any of the options, has an entry for each listed point."""
+    deviations = getattr(noise, "sd", noise)
+    is_listed = isinstance(deviations, Mapping) or (np.ndim(deviations) and np.shape(deviations)[:-1] != (1,))
+    given = [name for name, value in options.items() if value not in (None, (), [])] + ["noise"] * bool(is_listed)
+    if given:
+        way_out = "give one number, or a model from fd.noise" if given[0] == "noise" else "cut the region with `where`"
+        raise InputError(f"{argument(given[0])} refers to listed points, but {reason}. List them all, or {way_out}.")
+
+
 def run(bounds: BestBounds, client: Any = None) -> None:
     """Hand a problem to the engine that suits it."""
     problem = bounds.problem
     with serial_blas():
         if bounds.method == "auto" and problem.linear is not None:
             solve_linear(bounds)
+            return
+        if bounds.method == "auto" and isinstance(problem.measured, ScenarioClass):
+            solve_scenarios(bounds)
             return
         if not problem.loss.is_maximum:
             raise InputError(

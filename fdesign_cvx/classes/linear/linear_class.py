@@ -141,8 +141,6 @@ class LinearClass(FunctionClass):
         """
         from .gaussian import GaussianClass
 
-        if not hasattr(GaussianClass, "of_samples"):
-            return GaussianClass(values)
         return GaussianClass.of_samples(values, targets=targets)
 
     @staticmethod

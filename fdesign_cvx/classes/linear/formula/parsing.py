@@ -19,6 +19,8 @@ def spelt_out(formula: str, columns: Mapping[str, np.ndarray], mixture: Sequence
         return formula
     distinct = {factor: len(set(values.tolist())) for factor, values in columns.items()}
     varying = [factor for factor in columns if distinct[factor] > 1]
+    if unquotable := [factor for factor in varying if "`" in factor]:
+        raise InputError(f"A formula cannot name the column {unquotable[0]!r}, which holds a backtick. Rename it.")
     linear = " + ".join(map(quoted, varying)) or "1"
     if name == "linear":
         return linear

@@ -1,0 +1,184 @@
+"""The outer loop: solve on a list, search the region for what the list lacks, and at last merge neighbours."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, reciprocal, support_of
+from ...backends.threads import serial_blas
+from ...domain import Domain, Region
+from ...domain.search import STARTS, maxima
+from ...errors import InfeasibleError, Interrupted
+from ...results import Design, Hardest, Status
+from ..bounds import BestBounds
+from ..solve import run
+from .listing import Listing
+from .merging import mergers, tidied
+
+LIST_SHARE = 1 / 8  # of the tolerance goes to the problem on a list
+LOOP_SHARE = 1 / 2  # of it to the loop, which leaves the rest for merging
+GAP_REDUCTION = 100  # what a round's list is solved to, beside the gap that is left
+FIRST_TOL = 1e-4
+PATIENCE = 5  # rounds in which the gap may fail to shrink by a tenth
+STARTS_PER_FEATURE = 6  # each round should bring a good share of the support
+
+
+class Listed(NamedTuple):
+    """A solution on a list: its support, with the value that a search of the targets gives it."""
+
+    bounds: BestBounds
+    settings: Floats
+    weights: Floats
+    value: float
+    hardest: str
+
+
+def solve_on_region(bounds: BestBounds) -> Design:
+    """Close a bracket over the region of its problem, or run out of time."""
+    region = bounds.problem.functions.domain.region
+    assert region is not None
+    loop = OuterLoop(bounds, region, Listing(bounds.problem))
+    try:
+        with serial_blas():
+            loop.solve()
+    except KeyboardInterrupt:
+        if loop.best is None:
+            raise
+        raise Interrupted(loop.design(Status.TIME_LIMIT)) from None
+    return loop.design()
+
+
+@dataclass
+class OuterLoop:
+    """Column generation, with a search of the region in place of a pass over the columns.
+
+    A list's certificate holds on the whole region once it is divided by the most that it pays there. So the bound is
+    as good as the search for that maximum, whose local maxima are also the points that the list lacks.
+    """
+
+    bounds: BestBounds
+    region: Region
+    listing: Listing
+    best: Listed | None = None
+
+    def __post_init__(self) -> None:
+        problem = self.bounds.problem
+        self.settings = self.region.settings(problem.functions.domain.coordinates)
+        # Where G is D, the points serve as the targets, which keeps that far easier problem.
+        self.g_equals_d = (
+            self.listing.picks_targets
+            and self.listing.target_region is self.region
+            and problem.linear is not None
+            and problem.loss.smooth_equivalent(problem.whitened) is not None
+        )
+        self.targets = self.listing.first_targets if self.listing.picks_targets and not self.g_equals_d else None
+
+    def solve(self) -> None:
+        """Close the bracket, or run out of time or progress."""
+        bounds = self.bounds
+        finest = LIST_SHARE * bounds.tol
+        tol = max(FIRST_TOL, finest)
+        least_gap = np.inf
+        waited = 0
+        while True:
+            listed = self._solved(self.settings, tol)
+            if self.best is None or listed.value <= self.best.value:
+                self._keep(listed)
+            new = self._prove(listed)
+            bounds.record()
+            gap = bounds.value * reciprocal(bounds.lower_bound) - 1 if bounds.value else 0.0
+            waited = 0 if gap < 0.9 * least_gap else waited + 1
+            least_gap = min(gap, least_gap)
+            if gap <= LOOP_SHARE * bounds.tol or waited > PATIENCE or bounds.clock.expired:
+                break
+            merged = mergers(self.region, listed.settings, listed.weights)
+            self.settings = np.unique(np.vstack([self.settings, new, *merged]), axis=0)
+            tol = max(min(gap / GAP_REDUCTION, FIRST_TOL), finest)
+        self._simplify()
+
+    def _solved(self, settings: Floats, tol: float) -> Listed:
+        points = Domain.within(self.region, settings)
+        problem = self.listing.on(points, points if self.g_equals_d else self.targets)
+        inner = BestBounds(problem, self.bounds.method, tol, self.bounds.clock)
+        run(inner)
+        assert inner.weights is not None
+        self.bounds.solver = inner.solver
+        support = support_of(inner.weights)
+        listed = Listed(inner, settings[support], inner.weights[support], inner.value, inner.hardest)
+        if not (self.listing.picks_targets and 0 < inner.value < np.inf):
+            return listed
+        witnesses = None if inner.certificate is None else inner.certificate.witnesses
+        found = self.listing.hardest_targets(problem, inner.weights, witnesses=witnesses, near=listed.settings)
+        if self.targets is not None:
+            self.targets = np.unique(np.vstack([self.targets, found.settings]), axis=0)
+        if found.values[0] <= inner.value:
+            return listed
+        target = Domain.within(self.listing.target_region or self.region, found.settings[:1]).name(0)
+        hardest = inner.hardest if problem.linear is None else str(Hardest((), target))
+        return listed._replace(value=float(found.values[0]), hardest=hardest)
+
+    def _prove(self, listed: Listed) -> Floats:
+        """Offer the bound that a list's certificate gives on the region. Return the settings where it pays more."""
+        inner = listed.bounds
+        if inner.certificate is None:
+            return listed.settings
+        score = self.listing.scores(inner.problem, inner.certificate)
+        on_list = score(self.settings).max()
+        starts = STARTS if inner.problem.linear is None else STARTS + STARTS_PER_FEATURE * inner.problem.whitened.rank
+        found = maxima(self.region, score, self.listing.rng, near=listed.settings, starts=starts, level=on_list)
+        self.bounds.offer_bound(inner.lower_bound * on_list / max(on_list, found.values[0]), inner.certificate)
+        return found.settings[found.values > on_list]
+
+    def _keep(self, listed: Listed) -> None:
+        self.best = listed
+        self.bounds.keep(listed.weights, listed.value, listed.hardest)
+
+    def _simplify(self) -> None:
+        """Take the fewest and tidiest points that are still within the tolerance, or no worse."""
+        assert self.best is not None
+        merged = mergers(self.region, self.best.settings, self.best.weights)
+        for settings in chain(merged, [self.best.settings]):
+            short = tidied(self.region, settings)
+            for trial in [short] if np.array_equal(short, settings) else [short, settings]:
+                if np.array_equal(trial, self.best.settings) or self.bounds.clock.expired or self._accepts(trial):
+                    return
+
+    def _accepts(self, settings: Floats) -> bool:
+        try:
+            listed = self._solved(settings, LIST_SHARE * self.bounds.tol)
+        except InfeasibleError:
+            return False  # too few points are left
+        if is_good := listed.value <= self.bounds.value or self.bounds.proves(listed.value):
+            self._keep(listed)
+        return is_good
+
+    def design(self, status: Status | None = None) -> Design:
+        """Return the best design so far, on its support alone."""
+        assert self.best is not None
+        bounds = self.bounds
+        points = Domain.within(self.region, self.best.settings)
+        earned = Status.TIME_LIMIT if bounds.clock.expired else Status.INACCURATE
+        stated = bounds.settings() | {"points": points.labels, "coordinates": points.coordinates, "certified": False}
+        return Design(
+            **stated,
+            weights=self.best.weights,
+            value=bounds.value,
+            lower_bound=min(bounds.lower_bound, bounds.value),
+            standard_error=self._standard_error(),
+            status=status or (Status.CONVERGED if bounds.closed else earned),
+            method=bounds.method,
+            solver=bounds.solver,
+            hardest=bounds.hardest,
+            history=tuple(bounds.history),
+        )
+
+    def _standard_error(self) -> float | None:
+        assert self.best is not None
+        inner = self.best.bounds
+        problem = inner.problem
+        assert inner.weights is not None
+        if problem.noise is not None and not self.listing.picks_targets:
+            problem = self.listing.searched(problem.functions.domain, inner.weights)
+        return problem.standard_error(inner.weights, self.best.value, 1)
