@@ -11,6 +11,7 @@ from .arrays import Floats, Nu0
 from .classes.base import FunctionClass, require_class
 from .classes.linear.protocol import Linear
 from .classes.linear.whitening import WhitenedFeatures
+from .classes.protocols import Predictive
 from .criteria import Criterion, MatrixCriterion, Reduction, checked_criterion
 from .description import Description
 from .errors import InputError, argument
@@ -114,6 +115,8 @@ class Problem:
             largest = value
         elif self.linear is not None:
             largest = self.whitened.variances(self.whitened.information(weights)).max()
+        elif isinstance(self.measured, Predictive):
+            largest = self.measured.largest_variance(weights, self.nu0)
         else:
             return None
         return float(self.noise.scale * np.sqrt(largest / runs))

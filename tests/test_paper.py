@@ -1,5 +1,6 @@
 """The claims of Agarwal, Qian, Rakhlin and Zhang (2024), with explicit constants. docs/paper.md is the index."""
 
+import itertools
 import re
 from itertools import combinations
 from pathlib import Path
@@ -66,6 +67,10 @@ def test_theorem_3_2(seed):
         assert value_of(table, design.weights, 1.5 * radius**2 / design.centres) <= 4 * design.centres
 
 
+def peaks(table):
+    return np.array([np.abs(f - g).max() for f, g in itertools.combinations(table, 2)])
+
+
 def eluder_sum_bound(functions, nu0, steps):
     """Bound the sum of Lemma E.3 by the eluder dimension."""
     dimension = eluder_dimension(functions, nu0**0.5).lower
@@ -78,9 +83,10 @@ def test_theorem_4_2_and_lemma_3_3(seed):
     table, nu0, steps = bounded_table(seed), 0.01, 2000
     functions = fd.FiniteClass(table)
     design = fd.greedy(functions, steps, nu0=nu0)
-    scores = np.array([functions.largest_difference() ** 2 / nu0, *(step.value for step in design.history)]) / steps
+    counts = np.vstack([np.zeros(table.shape[1]), np.eye(table.shape[1])[list(design.picks)].cumsum(axis=0)])
+    scores = 1 / (counts / steps @ full_game(table, 0).T + nu0 / peaks(table) ** 2).min(axis=1) / steps
     total, bound = (scores / (1 + scores))[:-1].sum(), eluder_sum_bound(functions, nu0, steps)
-    assert (np.diff(scores) <= 0).all()
+    assert (np.diff(scores) <= 1e-15).all()
     assert total <= bound < steps / 2
     assert optimum_of(full_game(table, nu0)) <= design.value <= steps * total / (steps - total) <= 2 * bound
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from ..arrays import Floats, Seed
+from ..arrays import Floats, Nu0, Seed
 
 if TYPE_CHECKING:
     from .base import FunctionClass
@@ -64,8 +64,6 @@ class Sensitivities:
         The parameters' values, for messages.
     name
         The model's, if it has rivals.
-    is_prior
-        False if the scenarios only stand for a continuous prior.
     """
 
     gradients: Floats
@@ -75,7 +73,6 @@ class Sensitivities:
     parameters: tuple[Hashable, ...] | None = None
     values: Floats | None = None
     name: str = ""
-    is_prior: bool = True
 
 
 @runtime_checkable
@@ -84,6 +81,14 @@ class Linearisable(Protocol):
 
     def sensitivities(self) -> Sensitivities | tuple[Sensitivities, ...]:
         """Return the derivatives at the class's points; for rival models, those of each."""
+
+
+@runtime_checkable
+class Predictive(Protocol):
+    """What a criterion reduces a problem to, if its loss is no variance but it can still give one."""
+
+    def largest_variance(self, weights: Floats, nu0: Nu0) -> float:
+        """Return the variance of the prediction at the worst target, from one run with a noise of 1."""
 
 
 @runtime_checkable

@@ -79,6 +79,10 @@ class Scored(Report):
         return self.objective if getattr(self.objective, "name", None) == self.criterion else self.criterion
 
     @property
+    def is_on_region(self) -> bool:
+        return "region" in self.problem.facts
+
+    @property
     def _loss_name(self) -> str:
         return getattr(self.stated_criterion, "loss_name", "loss")
 
@@ -89,7 +93,7 @@ class Scored(Report):
     def _caveat_lines(self) -> list[str]:
         """Say what keeps the value from being proved."""
         facts = self.problem.facts
-        if self.certified or ("region" in facts and "caveat" not in facts and self.criterion != "G"):
+        if self.certified or (self.is_on_region and "caveat" not in facts and self.criterion != "G"):
             return []
         searched = f"Not proved: {self._loss_name} is the worst that a search found, and may be higher"
         return [facts.get("caveat", searched)]
@@ -158,7 +162,7 @@ class Bounded(Scored):
     def _draw(self, functions: Any, ax: "Axes | None") -> "Axes":
         amounts = self._amounts()
         where: dict[str, Any] = {"coordinates": self.coordinates, "ax": ax}
-        if "region" in self.problem.facts:
+        if self.is_on_region:
             return self._draw_on_region(functions, ax)
         if functions is not None and tuple(getattr(functions, "points", ())) != tuple(self.points):
             raise InputError("plot takes the function class that the design was made for, with the same points.")
@@ -188,15 +192,19 @@ class Bounded(Scored):
                 return plots.curves(curves, amounts, **where)
         return plots.weights(amounts, **where)
 
+    def _size(self) -> str:
+        used = np.count_nonzero(self.weights)
+        return f"{used} setting{'s' * int(used != 1)}" if self.is_on_region else f"{used} of {len(self.points)} points"
+
     def _amounts(self) -> np.ndarray:
         """Return what `plot` shows at each point: weights, or whole runs."""
         return self.weights
 
     def _bound_lines(self) -> list[str]:
         lines = [self._value_line()]
-        evidence = "Found by a search" if "region" in self.problem.facts else "Proved"
+        evidence = "Found by a search" if self.is_on_region else "Proved"
         lines.append(f"{evidence}: no weights do better than {self.lower_bound:.7g}")
-        if self.certified or "region" in self.problem.facts:
+        if self.certified or self.is_on_region:
             lines[-1] += f" (efficiency {np.floor(self.efficiency * 1e6 + 1e-3) / 1e4:g}%)"
         lines += self._caveat_lines()
         if self.value == np.inf:
@@ -215,11 +223,14 @@ class Design(Bounded):
         on a search; else ``"time_limit"``, ``"inaccurate"`` or ``"heuristic"``.
     history
         A `Step` for each round of the method.
+    picks
+        From `greedy`, the labels of the points in the order in which they were picked.
     """
 
     method: str
     solver: str = ""
     history: tuple[Step, ...] = ()
+    picks: tuple[Any, ...] = ()
 
     def sample(self, n: int, *, seed: Seed = 0) -> Indices:
         """Draw ``n`` points independently from the design, and return their positions in `points`."""
@@ -229,7 +240,7 @@ class Design(Bounded):
 
     def _headlines(self) -> list[str]:
         kind = "F-design" if self.criterion == "G" else f"{self.criterion}-design"
-        size = f"{np.count_nonzero(self.weights)} of {len(self.points)} points"
+        size = self._size()
         return [
             *self.problem.lines,
             f"{kind} on {size}: {self.status} ({self.method})",
@@ -238,7 +249,9 @@ class Design(Bounded):
         ]
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
-        return described_rows(self.points, self.coordinates, np.flatnonzero(self.weights), weight=self.weights)
+        return described_rows(
+            self.points, self.coordinates, np.flatnonzero(self.weights), self.is_on_region, weight=self.weights
+        )
 
 
 def _curves_of(functions: Any) -> Floats | None:

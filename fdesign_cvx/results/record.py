@@ -83,12 +83,14 @@ class Report(Record):
 
 
 def described_rows(
-    points: Labels, coordinates: Coordinates, rows: Any, **columns: np.ndarray
+    points: Labels, coordinates: Coordinates, rows: Any, keep_settings: bool = False, **columns: np.ndarray
 ) -> tuple[Labels, dict[str, Any]]:
     """Return a table of the chosen points: their coordinates, where the labels do not say them, then ``columns``."""
     labels = [points[row] for row in rows]
     settings = {name: values[rows] for name, values in coordinates.items()}
-    if [label if isinstance(label, tuple) else (label,) for label in labels] == list(zip(*settings.values())):
+    if not keep_settings and [label if isinstance(label, tuple) else (label,) for label in labels] == list(
+        zip(*settings.values())
+    ):
         settings = {}
     renamed = {f"{name}_" if name in columns else name: values for name, values in settings.items()}
     return labels, renamed | {name: values[rows] for name, values in columns.items()}

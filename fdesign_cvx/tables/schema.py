@@ -38,6 +38,7 @@ def to_json(design: Design | Plan) -> dict[str, Any]:
     else:
         saved["weights"] = design.weights[support]
         saved |= {"method": design.method, "solver": design.solver, "history": design.history}
+        saved["picks"] = design.picks
     saved["certificate"] = design.certificate and vars(design.certificate)
     saved["limits"] = design.limits and vars(design.limits)
     saved["points"] = len(design.points) if design.points == range(len(design.points)) else design.points
@@ -66,7 +67,7 @@ def from_json(saved: dict[str, Any]) -> Bounded:
     shared = _claims(saved, points) | _problem(saved, len(points))
     if checks.choice("kind", saved["kind"], ("design", "plan")) == "design":
         history = tuple(Step(time, _loss("history", value), *rest) for time, value, *rest in saved["history"])
-        method = {"method": str(saved["method"]), "solver": str(saved["solver"])}
+        method = {"method": str(saved["method"]), "solver": str(saved["solver"]), "picks": _tuples(saved["picks"])}
         return Design(weights=spread("weights"), history=history, **(shared | method))
     counts, total = (checks.counts(key, spread(key), points) for key in ("counts", "total_counts"))
     if (counts > total).any() or not total.any():

@@ -140,7 +140,7 @@ def _false_error(
     """Check the standard error, where it follows from the value or from one information matrix."""
     if design.standard_error is None or problem.noise is None:
         return
-    if problem.loss.is_maximum:
+    if problem.criterion is problem.loss and problem.loss.is_maximum:
         variance = design.value
     elif problem.linear is not None:
         variance = recompute(checked, replace(case, criterion="G", certificate=None)).upper

@@ -38,7 +38,7 @@ def plain_steps(table, nu0, weights, moves):
     for keep, add in moves:
         scores = (squares / (nu0 + squares @ weights)[:, None]).max(axis=0)
         weights = keep * weights + add * np.eye(len(weights))[(scores >= scores.max() * (1 - 1e-12)).argmax()]
-        values.append((squares.max(axis=1) / (nu0 + squares @ weights)).max())
+        values.append((squares.max(axis=1) / (nu0 + squares @ weights / weights.sum())).max())
     return weights, values
 
 
@@ -46,7 +46,7 @@ def plain_steps(table, nu0, weights, moves):
 def test_greedy_takes_the_printed_steps(name, route):
     table = TABLES[name]
     weights, values = plain_steps(table, 0.01, np.zeros(table.shape[1]), [(1, 1 / 40)] * 40)
-    design = fd.greedy(fd.FiniteClass(table), 40, nu0=0.01)
+    design = fd.greedy(fd.FiniteClass(table), 40, nu0=0.01, ties="first")
     assert design.weights == pytest.approx(weights)
     assert [step.value for step in design.history] == pytest.approx(values)
 
@@ -210,7 +210,7 @@ def test_greedy_opens_on_classifiers_with_the_printed_steps(labels, steps, route
     table = np.random.default_rng(labels).integers(labels, size=(40, 25))
     table[:, 0], table[:, 3], table[7] = 0, table[:, 2], table[6]
     weights, values = plain_steps(table, 1e-3, np.zeros(25), [(1, 1 / steps)] * steps)
-    design = fd.greedy(fd.FiniteClass(table), steps, nu0=1e-3)
+    design = fd.greedy(fd.FiniteClass(table), steps, nu0=1e-3, ties="first")
     assert design.weights == pytest.approx(weights)
     assert [step.value for step in design.history] == pytest.approx(values)
     assert design.value == pytest.approx(values[-1])
@@ -226,3 +226,26 @@ def test_updated_variances_do_not_drift(nu0):
     ):
         inverse = np.linalg.inv(features.T * design.weights @ features + design.nu0 * np.eye(4))
         assert design.history[-1].value == pytest.approx(np.vecdot(features @ inverse, features).max(), rel=1e-12)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_each_random_pick_is_one_of_the_hardest_points(name, route):
+    table = TABLES[name].astype(float)
+    squares = np.array([(f - g) ** 2 for f, g in combinations(table, 2)])
+    design, counts = fd.greedy(fd.FiniteClass(table), 30, nu0=0.01, seed=1), np.zeros(table.shape[1])
+    for pick, step in zip(design.picks, design.history, strict=True):
+        scores = (squares / (0.01 + squares @ counts / 30)[:, None]).max(axis=0)
+        assert scores[pick] == pytest.approx(scores.max())
+        counts[pick] += 1
+        assert step.value == pytest.approx(value_of(table, counts / counts.sum(), 0.01))
+
+
+def test_random_ties_spare_greedy_the_handicap_of_never_reaching_the_last_point(route):
+    functions = fd.catalog.singletons(6)
+    assert fd.greedy(functions, 300, nu0=1e-6, ties="first").value == pytest.approx(5, rel=1e-3)
+    assert fd.greedy(functions, 300, nu0=1e-6).value == pytest.approx(3, rel=0.05)
+
+
+@pytest.mark.parametrize("functions", [fd.LinearClass(np.eye(4)), fd.HolderClass(np.arange(4.0), beta=1)])
+def test_any_tied_point_may_come_first(functions):
+    assert {fd.greedy(functions, 1, nu0=0.1, seed=seed).picks[0] for seed in range(30)} == {0, 1, 2, 3}

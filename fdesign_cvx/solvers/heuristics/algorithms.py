@@ -1,6 +1,7 @@
 """Algorithms 1, 3 and 4 of Agarwal, Qian, Rakhlin and Zhang (2024)."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise, takewhile
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ... import checks
-from ...arrays import Floats, Nu0, reciprocal
+from ...arrays import Floats, Nu0, Seed, reciprocal
 from ...backends.threads import serial_blas
 from ...classes.base import FunctionClass
+from ...classes.differences import Differences
 from ...classes.linear.protocol import Linear
 from ...classes.protocols import Tabular
 from ...clock import Clock
@@ -22,7 +24,7 @@ from .bound import conclude
 from .line_search import line_search
 from .linear import LinearWalk
 from .opening import opening_picks
-from .walk import Walk, joined, room
+from .walk import Ties, Walk, joined, room
 
 MOST_STEPS = 1_000_000
 # A TableWalk takes 20 bytes a pair and two copies of the table. Below the least work, NumPy ends before it loads.
@@ -31,49 +33,76 @@ TABLE_PAIRS, TABLE_CELLS, TABLE_LEAST_WORK = 8_000_000, 20_000_000, 30_000_000
 StepSize = float | Callable[[int], float] | str
 
 
-def greedy(functions: FunctionClass, steps: int, *, nu0: Nu0, time_limit: float | None = None) -> Design:
+def greedy(
+    functions: FunctionClass,
+    steps: int,
+    *,
+    nu0: Nu0,
+    ties: str = "random",
+    seed: Seed = 0,
+    time_limit: float | None = None,
+) -> Design:
     """Pick the hardest point, again and again (Algorithm 1).
 
     Step t of T picks the point x that maximises ``h(x)**2 / (T * nu0 + sum of h**2 at the earlier picks)`` over
-    all differences h; the first such point, if several tie. Its V is bounded by the eluder dimension up to logarithms
-    (Theorem 4.2), but need not approach the optimum.
+    all differences h. Its V is bounded by the eluder dimension up to logarithms (Theorem 4.2), but need not approach
+    the optimum.
 
     Parameters
     ----------
     nu0
         It must be positive.
+    ties, seed
+        Of points that tie, ``"random"`` takes any, and ``"first"`` the first. The latter makes the result depend on the
+        order of the points, and can double V on a table of zeros and ones.
     time_limit
         Seconds after which the step under way is the last, and the status is ``"time_limit"``.
 
     Returns
     -------
     Design
-        Each pick weighs ``1 / steps``. Entry t of the history is V of the first t picks at that weight.
+        Its ``picks`` are in order, and weigh the same. Entry t of the history is V of the first t, weighing ``1 / t``.
 
     Examples
     --------
     >>> import numpy as np, fdesign_cvx as fd
-    >>> fd.greedy(fd.FiniteClass(np.eye(4)), 3, nu0=0.1).support
-    [0, 1, 2]
+    >>> fd.greedy(fd.FiniteClass(np.eye(4)), 3, nu0=0.1, ties="first").picks
+    (0, 1, 2)
     """
     bounds, steps = _begin(functions, steps, nu0, time_limit, "greedy")
     _require_positive(nu0, "greedy starts with no points")
+    rng = np.random.default_rng(seed) if checks.choice("ties", ties, ("random", "first")) == "random" else None
+    nu0 = bounds.problem.nu0
+    picks = []
     with serial_blas():
-        counts = np.zeros(len(functions.points))
-        opening = list(islice(opening_picks(functions, bounds.problem.nu0), steps + 1))
+        opening = list(islice(opening_picks(functions, nu0, rng), steps + 1))
         for (point, _), (_, hardest) in pairwise(opening):
-            counts[point] += 1
+            picks.append(point)
             bounds.record(value=reciprocal(hardest.offsets.min(initial=np.inf)))
-        if len(opening) > steps:
-            return conclude(bounds, counts / steps, joined([pair for _, pair in opening[-room(functions) :]]), steps)
-        walk = _walk(functions, bounds.problem.nu0, counts / steps, steps)
-        for _ in _rounds(bounds, steps - len(bounds.history)):
-            counts[walk.point] += 1
-            walk.mix(1.0, 1 / steps)
-            bounds.record(value=walk.value)
-        weights = counts / counts.sum()
-        met = walk.met() if counts.sum() == steps else functions.hardest(weights, bounds.problem.nu0)
-        return conclude(bounds, weights, met, steps)
+        if len(picks) == steps:
+            met = joined([pair for _, pair in opening[-room(functions) :]])
+        else:
+            met = _continue_greedily(bounds, picks, steps, rng)
+        weights = np.bincount(picks, minlength=len(functions.points)) / len(picks)
+        design = conclude(bounds, weights, met, steps)
+    return replace(design, picks=tuple(functions.points[point] for point in picks))
+
+
+def _continue_greedily(bounds: BestBounds, picks: list[int], steps: int, rng: Ties) -> Differences:
+    """Add to the picks, and return the hardest differences that they met.
+
+    The algorithm weighs each pick by ``1 / steps`` from the start. A second walk scores the picks so far as a design.
+    """
+    functions, nu0 = bounds.functions, bounds.problem.nu0
+    counts = np.bincount(np.array(picks, np.intp), minlength=len(functions.points))
+    choosing = _walk(functions, nu0, counts / steps, steps, rng)
+    scoring = _walk(functions, nu0, counts / max(len(picks), 1), steps, rng)
+    for _ in _rounds(bounds, steps - len(picks)):
+        picks.append(point := choosing.hardest_point())
+        choosing.mix(point, 1.0, 1 / steps)
+        scoring.mix(point, 1 - 1 / len(picks), 1 / len(picks))
+        bounds.record(value=scoring.value)
+    return (choosing if len(picks) == steps else scoring).met()
 
 
 def frank_wolfe(
@@ -120,11 +149,12 @@ def frank_wolfe(
         walk = _walk(functions, bounds.problem.nu0, bounds.start(), steps, looks_ahead=shares is None)
         share = 1.0
         for t in _rounds(bounds, steps):
+            point = walk.hardest_point()
             if shares is not None:
                 share = shares[t]
             elif share:  # a line search that has stalled would only stall again
-                share = line_search(walk)
-            walk.mix(1 - share, share)
+                share = line_search(walk, point)
+            walk.mix(point, 1 - share, share)
             bounds.record(value=walk.value)
         return conclude(bounds, walk.weights, walk.met(), steps)
 
@@ -196,11 +226,13 @@ def _rounds(bounds: BestBounds, steps: int) -> Iterator[int]:
     return takewhile(lambda t: t == 0 or not bounds.clock.expired, range(steps))
 
 
-def _walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int, *, looks_ahead: bool = False) -> Walk:
+def _walk(
+    functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int, rng: Ties = None, *, looks_ahead: bool = False
+) -> Walk:
     """Return the quickest walk that can mix in the hardest point ``steps`` times."""
     own_targets = functions.predicts_points
     if own_targets and isinstance(functions, Linear):
-        return LinearWalk(functions, nu0, weights)
+        return LinearWalk(functions, nu0, weights, rng)
     if own_targets and isinstance(functions, Tabular) and functions.paired and not looks_ahead:
         size, width = functions.values.shape
         pairs = size * (size - 1) // 2
@@ -209,8 +241,8 @@ def _walk(functions: FunctionClass, nu0: Nu0, weights: Floats, steps: int, *, lo
         if fits and not callable(nu0) and 1e-100 < nu0 < 1e100 and 1e-50 < functions.largest_difference() < 1e50:
             from .table import TableWalk
 
-            return TableWalk(functions, functions.values, nu0, weights, steps)
-    return Walk(functions, nu0, weights)
+            return TableWalk(functions, functions.values, nu0, weights, steps, rng)
+    return Walk(functions, nu0, weights, rng)
 
 
 def _require_positive(nu0: Nu0, reason: str) -> None:

@@ -12,13 +12,13 @@ CLOSE = 1 + 1e-9
 MOST_CUTS = 50  # a table needs two or three; a smooth class gains digits with each
 
 
-def line_search(walk: Walk) -> float:
+def line_search(walk: Walk, point: int) -> float:
     """Return the share that minimises V; for a linear class that predicts its points, that maximises ``det M``."""
     if walk.value == 0:
         return 0.0
     if isinstance(walk, LinearWalk):
-        return _fedorov_share(walk)
-    corner, known, share = walk.mixed(0.0, 1.0), walk.hardest + walk.pool, 0.0
+        return _fedorov_share(walk, point)
+    corner, known, share = walk.mixed(point, 0.0, 1.0), walk.hardest + walk.pool, 0.0
     for _ in range(MOST_CUTS):  # each 1 / V is linear in the share, so add the lines that are missing
         share = _highest(known.payoffs(walk.weights), known.payoffs(corner))
         weights = (1 - share) * walk.weights + share * corner
@@ -32,9 +32,9 @@ def line_search(walk: Walk) -> float:
     return share
 
 
-def _fedorov_share(walk: LinearWalk) -> float:
+def _fedorov_share(walk: LinearWalk, point: int) -> float:
     """Along the segment, ``det M`` is proportional to ``prod(1 + share * rates)``."""
-    whitened, point = walk.whitened, walk.point
+    whitened = walk.whitened
     corner = np.vstack([whitened.rows(slice(point, point + 1)), whitened.ridge]) @ walk.factor
     rates = np.linalg.eigvalsh(corner.T @ corner).clip(0) - 1
     return _last_rise(lambda share: (rates / (1 + share * rates)).sum() > 0)

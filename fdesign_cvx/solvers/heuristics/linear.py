@@ -7,7 +7,7 @@ from ...classes.base import FunctionClass
 from ...classes.differences import Differences
 from ...classes.linear.linear_class import LinearOracle
 from ...classes.linear.whitening import Information
-from .walk import TIE, Walk, room
+from .walk import Ties, Walk, largest, room
 
 ACCURATE = 1e3  # the condition number up to which M itself gives variances to within a tie
 UPDATES = 20  # of rank one in a row, so that their rounding also stays within a tie
@@ -16,14 +16,16 @@ UPDATES = 20  # of rank one in a row, so that their rounding also stays within a
 class LinearWalk(Walk):
     """A walk that can only `mix`, on a class whose targets are its points."""
 
-    def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats) -> None:
-        self.functions, self.weights = functions, weights
+    def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats, rng: Ties = None) -> None:
+        self.functions = functions
+        self.weights = weights
+        self.rng = rng
         self.oracle = oracle = functions.oracle(nu0)
         assert isinstance(oracle, LinearOracle)
         self.whitened, root = oracle.whitened, oracle.whitened.root(weights)
         self.ridge, self.matrix = self.whitened.ridge.T @ self.whitened.ridge, root.T @ root
         self._refresh()
-        self._find()
+        self.value = float(self.variances.max())
 
     def _refresh(self) -> None:
         """Work out the variances afresh, and the factor of ``M**-1`` behind them."""
@@ -43,25 +45,22 @@ class LinearWalk(Walk):
         self.factor = (self.factor - add / (growth + (growth * keep) ** 0.5) * direction[:, None] * image) / keep**0.5
         self.updates_left -= 1
 
-    def _find(self) -> None:
-        self.value = float(self.variances.max())
-        self._point = int((self.variances >= self.value / TIE).argmax())
+    def hardest_point(self) -> int:
+        return largest(self.variances, self.rng)
 
-    @property
-    def point(self) -> int:
-        return self._point
-
-    def mix(self, keep: float, add: float) -> None:
-        row = self.whitened.points[self.point] @ self.whitened.basis
-        self.weights = self.mixed(keep, add)
+    def mix(self, point: int, keep: float, add: float) -> None:
+        row = self.whitened.points[point] @ self.whitened.basis
+        self.weights = self.mixed(point, keep, add)
         self.matrix = keep * self.matrix + add * row[:, None] * row
         if ridge_returns := keep < 1 and len(self.whitened.ridge):
             self.matrix += (1 - keep) * self.ridge
-        if self.updates_left and not ridge_returns and add * self.value < keep:  # a long step would cancel digits
+        if (
+            self.updates_left and not ridge_returns and add * self.variances[point] < keep
+        ):  # a long step would cancel digits
             self._update(row, keep, add)
         else:
             self._refresh()
-        self._find()
+        self.value = float(self.variances.max())
 
     def met(self) -> Differences:
         return self.oracle.hardest(self.weights, room(self.functions))

@@ -9,10 +9,10 @@ from ...classes.base import FunctionClass
 from ...classes.differences import Differences
 from ...classes.pairs.plain import measure_pairs
 from ...classes.protocols import Tabular
-from .walk import TIE
+from .walk import TIE, Ties
 
 
-def opening_picks(functions: FunctionClass, nu0: Nu0) -> Iterator[tuple[int, Differences]]:
+def opening_picks(functions: FunctionClass, nu0: Nu0, rng: Ties) -> Iterator[tuple[int, Differences]]:
     """Yield greedy's picks, each with its hardest difference, while V is the largest possible: ``max h**2 / nu0``.
 
     That needs two functions that agree at all the earlier picks, and are at the two ends of a widest column. The
@@ -23,7 +23,8 @@ def opening_picks(functions: FunctionClass, nu0: Nu0) -> Iterator[tuple[int, Dif
     table = functions.values
     lows, highs = table.min(axis=0), table.max(axis=0)
     widths, rows, groups = highs.astype(float) - lows, np.arange(len(table)), np.zeros(len(table), np.intp)
-    for point in np.flatnonzero(widths * TIE**0.5 > widths.max()).tolist():
+    widest = np.flatnonzero(widths * TIE**0.5 > widths.max())
+    for point in (widest if rng is None else rng.permutation(widest)).tolist():
         column = table[rows, point]
         bottom, top = column == lows[point], column == highs[point]
         if len(shared := np.intersect1d(groups[bottom], groups[top])):

@@ -11,7 +11,7 @@ from ...backends.threads import cores
 from ...classes.base import FunctionClass
 from ...classes.differences import Differences
 from ...classes.pairs.plain import measure_pairs
-from .walk import TIE, Walk, room
+from .walk import TIE, Ties, Walk, largest, room
 
 STRIP = 8  # rows that stay in the fastest cache while the later ones pass by
 
@@ -33,7 +33,10 @@ class TableWalk(Walk):
 
     nu0: float
 
-    def __init__(self, functions: FunctionClass, values: Floats, nu0: float, weights: Floats, steps: int) -> None:
+    def __init__(
+        self, functions: FunctionClass, values: Floats, nu0: float, weights: Floats, steps: int, rng: Ties
+    ) -> None:
+        self.rng = rng
         self.functions, self.nu0, self.weights = functions, float(nu0), weights
         self.values = values.astype(float)
         self.moves, self.made = np.empty((steps, 3)), 0  # the point, `keep` and `add` of each
@@ -48,16 +51,20 @@ class TableWalk(Walk):
 
     def _find(self) -> None:
         order = self.sums.least.argsort()
-        least, self.pairs[self.made], self._point = _hardest(self.sums, order, self.moves[: self.made], self.nu0)
+        least = _least(self.sums, order, self.moves[: self.made], self.nu0)
+        if self.rng is None:
+            self.pairs[self.made] = _first_to_peak(self.sums, least, self.nu0)
+        else:
+            self.pairs[self.made] = _tied_pair(self.sums, least, self.nu0, self.rng.random())
         self.value = reciprocal(least)
 
-    @property
-    def point(self) -> int:
-        return self._point
+    def hardest_point(self) -> int:
+        first, second = self.values[self.pairs[self.made]]
+        return largest(np.square(first - second), self.rng)
 
-    def mix(self, keep: float, add: float) -> None:
-        self.weights = self.mixed(keep, add)
-        self.moves[self.made] = self.point, keep, add
+    def mix(self, point: int, keep: float, add: float) -> None:
+        self.weights = self.mixed(point, keep, add)
+        self.moves[self.made] = point, keep, add
         self.made += 1
         self.sums.least[:] = keep * self.sums.least if keep else 0
         self._find()
@@ -101,14 +108,41 @@ def _catch_up(sums: Sums, i: int, moves: Floats, nu0: float) -> float:
 
 
 @kernel
-def _hardest(sums: Sums, order: Indices, moves: Floats, nu0: float) -> tuple[float, tuple[int, int], int]:
-    """Return the least ``1 / V``; and, of the pairs that have it, one that peaks first, and that point."""
+def _least(sums: Sums, order: Indices, moves: Floats, nu0: float) -> float:
+    """Return the least ``1 / V``, having brought up to date every row that may hold it."""
     least = np.inf
     for i in order:
         if sums.least[i] > least * TIE:
             break
         sums.least[i] = _catch_up(sums, i, moves, nu0)
         least = min(least, sums.least[i])
+    return least
+
+
+@kernel
+def _tied_pair(sums: Sums, least: float, nu0: float, draw: float) -> tuple[int, int]:
+    """Return the pair that a uniform ``draw`` picks among those with the least ``1 / V``."""
+    rows = np.flatnonzero(sums.least <= least * TIE)
+    ties = np.zeros(len(rows) + 1, np.intp)
+    for k, i in enumerate(rows):
+        own = slice(sums.starts[i], sums.starts[i + 1])
+        totals, scales, count = sums.totals[own], sums.scales[own], 0
+        for j in range(len(totals)):
+            count += (nu0 + totals[j]) * scales[j] <= least * TIE
+        ties[k + 1] = ties[k] + count
+    chosen = int(draw * ties[-1])
+    for k, i in enumerate(rows):
+        if chosen < ties[k + 1]:
+            for pair in range(sums.starts[i], sums.starts[i + 1]):
+                chosen -= (nu0 + sums.totals[pair]) * sums.scales[pair] <= least * TIE
+                if chosen < ties[k]:
+                    return int(i), int(pair - sums.starts[i] + i + 1)
+    return 0, 0
+
+
+@kernel
+def _first_to_peak(sums: Sums, least: float, nu0: float) -> tuple[int, int]:
+    """Return, of the pairs with the least ``1 / V``, one that peaks at the earliest point."""
     first, second, point = np.intp(0), np.intp(0), np.intp(len(sums.columns))
     for i in np.flatnonzero(sums.least <= least * TIE):
         for pair in range(sums.starts[i], sums.starts[i + 1]):
@@ -119,4 +153,4 @@ def _hardest(sums: Sums, order: Indices, moves: Floats, nu0: float) -> tuple[flo
                 sums.cursors[pair] = x
                 if x < point:
                     first, second, point = i, j, x
-    return least, (int(first), int(second)), int(point)
+    return int(first), int(second)

@@ -7,8 +7,10 @@ from ...classes.base import FunctionClass
 from ...classes.differences import Differences
 
 TIE = 1 + 1e-12  # values this close differ by rounding alone
-POOL = 2000
-MOST_MET, MOST_MET_CELLS = 100, 10_000_000
+POOL = 2000  # differences kept at hand, where a class lists them cheaply
+MOST_MET = 100  # differences kept for the lower bound
+MOST_MET_CELLS = 10_000_000
+Ties = np.random.Generator | None
 
 
 class Walk:
@@ -18,10 +20,17 @@ class Walk:
     ----------
     hardest, value
         A hardest difference under `weights` (none if all the members agree), and its V.
+    rng
+        Breaks ties among the hardest differences, and among the points where one peaks. None takes the first point.
     """
 
-    def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats, *, pooled: bool = True) -> None:
-        self.functions, self.nu0, self.oracle = functions, nu0, functions.oracle(nu0)
+    def __init__(
+        self, functions: FunctionClass, nu0: Nu0, weights: Floats, rng: Ties = None, *, pooled: bool = True
+    ) -> None:
+        self.functions = functions
+        self.nu0 = nu0
+        self.rng = rng
+        self.oracle = functions.oracle(nu0)
         self.count = POOL if pooled and self.oracle.lists_cheaply else 1
         self.latest: dict[bytes, Differences] = {}
         self._ask(weights, 0.0)
@@ -48,7 +57,8 @@ class Walk:
             payoffs = self.pool.payoffs(weights)
         least = payoffs.min(initial=np.inf)
         tied = np.flatnonzero(payoffs <= least * TIE)
-        first = tied[self.pool.where[tied].argsort(kind="stable")[:1]]
+        order = self.pool.where[tied] if self.rng is None else self.rng.random(len(tied))
+        first = tied[order.argsort(kind="stable")[:1]]
         self.weights, self.value = weights, reciprocal(least)
         self.hardest: Differences = self.pool[first]
         self.latest.pop(key := self.hardest.witnesses.tobytes(), None)
@@ -60,29 +70,36 @@ class Walk:
         """Return the latest distinct hardest differences."""
         return joined(list(self.latest.values()))
 
-    @property
-    def point(self) -> int:
-        """The first point where V is largest; with separate targets, where the hardest difference shows most."""
+    def hardest_point(self) -> int:
+        """Return a point where V is largest; with separate targets, where the hardest difference shows most."""
         if not len(self.hardest):
             return 0
         if not self.functions.predicts_points:
-            return int(self.hardest.squares().argmax())
-        point = int(self.hardest.where[0])
-        if point and self.count > 1 and self._outside(self.weights) * TIE >= self.value:  # more tie than the pool holds
-            values = self.oracle.pointwise(self.weights)
-            return int((values * TIE >= values.max()).argmax())
-        return point
+            return largest(self.hardest.squares()[0], self.rng)
+        if self.rng is None:
+            point = int(self.hardest.where[0])
+            unseen_ties = point and self.count > 1 and self._outside(self.weights) * TIE >= self.value
+        else:
+            point = largest(self.hardest.squares()[0], self.rng)
+            unseen_ties = not self.oracle.lists_cheaply and len(self.pool) == 1
+        return largest(self.oracle.pointwise(self.weights), self.rng) if unseen_ties else point
 
-    def mixed(self, keep: float, add: float) -> Floats:
-        """Return ``keep`` times the weights, with ``add`` more at the hardest point."""
+    def mixed(self, point: int, keep: float, add: float) -> Floats:
+        """Return ``keep`` times the weights, with ``add`` more at a point."""
         weights = keep * self.weights
-        weights[self.point] += add
+        weights[point] += add
         return weights
 
-    def mix(self, keep: float, add: float) -> None:
+    def mix(self, point: int, keep: float, add: float) -> None:
         """Move to the `mixed` weights."""
         if keep != 1 or add:
-            self.go(self.mixed(keep, add))
+            self.go(self.mixed(point, keep, add))
+
+
+def largest(values: Floats, rng: Ties) -> int:
+    """Return the position of the largest value: of several that tie, a random one, or without ``rng`` the first."""
+    tied = np.flatnonzero(values >= values.max() / TIE)
+    return int(tied[0 if rng is None or len(tied) == 1 else rng.integers(len(tied))])
 
 
 def joined(parts: list[Differences]) -> Differences:
