@@ -12,6 +12,9 @@ from ..arrays import Floats, Indices
 from ..domain import Domain
 from ..errors import InputError, argument
 from ..labels import is_frame, listing, show
+from ..noise import Noise
+
+UNNAMED = "the model"
 
 #: Called as ``model(points, **parameters)``.
 Model = Callable[..., ArrayLike]
@@ -153,7 +156,31 @@ def call_model(model: Model, domain: Domain, parameters: Parameters) -> Floats:
 def model_name(model: Model) -> str:
     """Return what a summary calls a model."""
     name = getattr(model, "__name__", "")
-    return "the model" if not name or name == "<lambda>" else name
+    return UNNAMED if not name or name == "<lambda>" else name
+
+
+def axis_name(model: Model) -> str:
+    """Return the user's word for the points, which is the name of the model's first argument."""
+    return model.__code__.co_varnames[0] if inspect.isfunction(model) and model.__code__.co_argcount else ""
+
+
+def fingerprint(rows: Iterable[Floats]) -> list[float]:
+    """Sum up a function's values in a few numbers that do not depend on the order of the points."""
+    return [float(summary(np.abs(row))) for row in rows for summary in (np.mean, np.max)]
+
+
+def model_facts(models: Iterable[Model]) -> dict[str, list[str]]:
+    """Return the models' names for `verify` to compare, if they all have one."""
+    names = [model_name(model) for model in models]
+    return {} if UNNAMED in names else {"model": names}
+
+
+def require_possible(noise: Noise, means: Floats, sites: Domain, parameters: Parameters) -> None:
+    """Raise if the noise rules out one of a member's means, and name the point and the parameter values."""
+    try:
+        noise.require_possible(means, sites)
+    except InputError as error:
+        raise InputError(f"With {show_parameters(parameters)} the model is impossible. {error.template}") from None
 
 
 def show_parameters(parameters: Parameters) -> str:

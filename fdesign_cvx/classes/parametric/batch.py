@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats, Indices, blocks
+from ...errors import InputError, argument
 from ..model import Output, Parameters
 from .prior import Prior
 
@@ -12,6 +13,12 @@ CELLS = 1 << 13  # of one call, so that a formula's temporary arrays stay in the
 PROBES = 7  # members on which the two ways of calling are compared
 PROBED_COLUMNS = 200
 AGREE = 1e-14
+MOST_DERIVATIVES = 200_000_000
+FORMULA_STEP = 1e-4  # of a parameter's scale; a difference of second order is then good to about eight digits
+SOLVER_STEP = 3e-3  # for other models, whose values may be noisy; about five digits
+LEAST_SCALE = 1e-3  # of its range, for a parameter whose value is near 0
+REMEMBERED_ROWS = 20_000
+REMEMBERED_CELLS = 4_000_000
 
 
 class Batch:
@@ -22,10 +29,20 @@ class Batch:
         self.prior = prior
         self.fixed = fixed
         self.width = len(output.columns)
+        self._remembered: dict[bytes, Floats] = {}
 
     def named(self, parameters: Floats) -> dict[str, float]:
         """Return the keyword arguments for one member."""
         return {**dict(zip(self.prior.box.ranges, parameters.tolist())), **self.fixed}
+
+    def row(self, parameters: Floats) -> Floats:
+        """Return one member's values. Recent ones are remembered, since a call may be costly."""
+        key = parameters.tobytes()
+        if (values := self._remembered.get(key)) is None:
+            if len(self._remembered) >= min(REMEMBERED_ROWS, REMEMBERED_CELLS // self.width):
+                self._remembered.clear()
+            values = self._remembered[key] = self.output(self.named(parameters))
+        return values
 
     def table(self, parameters: Floats) -> Floats:
         """Return a whole row for each member."""
@@ -39,15 +56,47 @@ class Batch:
                 values[block] = self._at_once(parameters[block], columns[block])
         if not np.isfinite(values.sum()):  # one at a time, so that a failure is traced to its parameter values
             for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
-                values[row] = self.output(self.named(parameters[row]))[columns[row]]
+                values[row] = self.row(parameters[row])[columns[row]]
         return values
+
+    @cached_property
+    def prior_derivatives(self) -> tuple[Floats, Floats]:
+        """The `derivatives` under the scenarios of the prior."""
+        found = self.derivatives(self.prior.scenarios.parameters)
+        for part in found:
+            part.flags.writeable = False
+        return found
+
+    def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Return the `table`, and the slopes of parabolas through three values, all of which lie in the box."""
+        box = self.prior.box
+        if (cells := parameters.size * self.width) > MOST_DERIVATIVES:
+            raise InputError(
+                f"{len(parameters):,} scenarios make {cells:,} derivatives; the limit is {MOST_DERIVATIVES:,}. Use "
+                f"fewer points, or give fewer scenarios to {argument('ParametricClass.from_draws')}."
+            )
+        values = self.table(parameters)
+        slopes = np.empty((*values.shape, len(box)))
+        for axis, (low, high) in enumerate(box.ranges.values()):
+            here = parameters[:, axis]
+            least = 0.0 if box.is_logged[axis] else LEAST_SCALE * (high - low)
+            step = (FORMULA_STEP if self.is_elementwise else SOLVER_STEP) * np.abs(here).clip(least, high - low)
+            near = np.where(here + step <= high, step, -step)
+            far = np.where((low <= here - step) & (here + step <= high), -near, 2 * near)
+            secants = []
+            for offset in near, far:
+                moved = parameters.copy()
+                moved[:, axis] += offset
+                secants.append((self.table(moved) - values) / (moved[:, axis] - here)[:, None])
+            slopes[..., axis] = secants[0] + (secants[0] - secants[1]) * (near / (far - near))[:, None]
+        return values, slopes
 
     @cached_property
     def is_elementwise(self) -> bool:
         """Whether the values are the same when each point comes with parameters of its own."""
         rng = np.random.default_rng(0)
-        parameters = self.prior.draw(PROBES, rng)
-        expected = np.array([self.output(self.named(row)) for row in parameters])
+        parameters = self.prior.typical(PROBES)
+        expected = np.array([self.row(row) for row in parameters])
         for rows, width in (PROBES, min(self.width, PROBED_COLUMNS)), (2, 1):
             columns = rng.integers(self.width, size=(rows, width))
             error = self._at_once(parameters[:rows], columns) - np.take_along_axis(expected[:rows], columns, axis=1)

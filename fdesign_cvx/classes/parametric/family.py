@@ -1,23 +1,38 @@
 """One model with its prior: what it gives at the points and at the targets, and its derivatives there."""
 
 from collections.abc import Mapping
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats, Indices
 from ...domain import Domain
-from ...errors import InputError, argument
+from ...errors import InputError, NotEstimableError, argument
 from ...labels import show
-from ..model import Curve, Model, Output, Parameters, predicted_output
+from ...noise import Noise
+from ..model import (
+    Curve,
+    Model,
+    Output,
+    Parameters,
+    Quantities,
+    fingerprint,
+    model_name,
+    predicted_output,
+    require_possible,
+    show_parameters,
+)
 from ..protocols import Sensitivities
-from .batch import Batch
+from .batch import PROBES, Batch
 from .box import Ranges
 from .prior import Prior
 
-MOST_GRADIENTS = 200_000_000  # cells, over all the scenarios
-STEP = 1e-4  # of a parameter's scale; a difference of second order is then good to about eight digits
-LEAST_SCALE = 1e-3  # of its range, for a parameter whose value is near 0
+FINGERPRINTED = 3  # members
+OVERSHOOT = 1e-12  # as of a probability 0.3 + 0.7 above 1
+DEPENDENT = 1e-7  # a singular value of the scaled derivatives below this is the error of their differences
+LEAK = 1e-2  # of a quantity's derivative, outside the span of the model's
 
 
 class Family:
@@ -31,6 +46,8 @@ class Family:
         ``(low, high)`` of each parameter that varies, and the value of each that does not.
     observed, predicted
         The values at the sites, and at the targets. They are one object if the targets are the sites.
+    noise
+        If there is one, the sites are seen through it: `values` gives ``noise.scale * noise.stabilise(mean)``.
     """
 
     def __init__(self, name: str, curve: Curve, predicted: Output, prior: Prior, fixed: Parameters) -> None:
@@ -42,13 +59,14 @@ class Family:
         self.domain = curve.domain
         self.box = prior.box
         self.ranges = prior.box.ranges
+        self.noise: Noise | None = None
         self.observed = Batch(curve, prior, fixed)
         self.predicted = self.observed if predicted is curve else Batch(predicted, prior, fixed)
 
     @classmethod
     def of(cls, name: str, model: Model, domain: Domain, prior: Prior, fixed: Parameters, targets: Any) -> "Family":
         """Check a model against its points and targets."""
-        typical = prior.draw(1, np.random.default_rng(0))[0]
+        typical = prior.typical(1)[0]
         parameters = {**dict(zip(prior.box.ranges, typical.tolist())), **fixed}
         curve = Curve.of(model, domain, parameters)
         return cls(name, curve, predicted_output(curve, _own_targets(targets, name), parameters), prior, fixed)
@@ -60,9 +78,16 @@ class Family:
         if targets is not None:
             predicted = predicted_output(curve, _own_targets(targets, self.name), [*self.ranges, *self.fixed])
         family = Family(self.name, curve, predicted, self.prior, self.fixed)
+        family.fingerprint = self.fingerprint
         family.observed.is_elementwise = self.vectorised
         if predicted is self.predicted.output:
             family.predicted = self.predicted
+        return family if self.noise is None else family.measured(self.noise)
+
+    def measured(self, noise: Noise) -> "Family":
+        """Return the family as it is seen through a noise."""
+        family = copy(self)
+        family.noise = noise.on_sites(len(self.domain), self.curve.responses)
         return family
 
     def within(self, ranges: Ranges) -> "Family":
@@ -70,9 +95,32 @@ class Family:
         return Family(self.name, self.curve, self.predicted.output, self.prior.within(ranges), self.fixed)
 
     @property
+    def targets(self) -> Indices:
+        """The columns that must be predicted."""
+        are_sites = self.predicted is self.observed and self.noise is None
+        return np.arange(self.predicted.width) + (0 if are_sites else self.observed.width)
+
+    @property
     def vectorised(self) -> bool:
         """Whether the model gives the same values when each point comes with parameters of its own."""
         return self.observed.is_elementwise
+
+    @property
+    def has_quantities(self) -> bool:
+        return isinstance(self.predicted.output, Quantities)
+
+    @cached_property
+    def fingerprint(self) -> list[float]:
+        """A few numbers that tell the model and its targets from others. `at` hands them on unchanged."""
+        members = self.prior.typical(FINGERPRINTED)
+        return fingerprint(batch.table(members) for batch in (self.observed, self.predicted))
+
+    def phrase(self) -> str:
+        """Name the model, and say what is assumed of each parameter."""
+        known = [f"{name} known to be {value:.6g}" for name, value in self.fixed.items()]
+        return (
+            f"{self.name or model_name(self.model)} with {', '.join(self.prior.phrases() + known) or 'no parameters'}"
+        )
 
     def parameters(self, places: Floats) -> Floats:
         """Return the parameter values at places in the unit cube. Spare columns are ignored."""
@@ -88,6 +136,23 @@ class Family:
 
     def values(self, parameters: Floats, columns: Indices) -> Floats:
         """Return each member's values at its own row of ``columns``."""
+        values = self._means(parameters, columns)
+        if self.noise is not None and (is_site := columns < self.observed.width).any():
+            noise = self.noise.at(columns[is_site])
+            means = snapped(values[is_site], noise)
+            if not (possible := noise.can_be_mean(means)).all():
+                self.require_possible(self.noise, parameters[is_site.nonzero()[0][~possible][:1]])
+            values[is_site] = self.noise.scale * noise.stabilise(means)
+        return values
+
+    def require_possible(self, noise: Noise, parameters: Floats, means: Floats | None = None) -> None:
+        """Raise if the noise rules out some member's means, which are worked out unless they are given."""
+        table = self.observed.table(parameters) if means is None else means.reshape(len(parameters), -1)
+        table = snapped(table, noise)
+        row = int(noise.can_be_mean(table).all(axis=1).argmin())
+        require_possible(noise, table[row], self.curve.columns, self.named(parameters[row]))
+
+    def _means(self, parameters: Floats, columns: Indices) -> Floats:
         sites = self.observed.width
         is_target = columns >= sites
         if not is_target.any():
@@ -101,42 +166,53 @@ class Family:
                 values[wanted] = part[wanted[:, used]]
         return values
 
-    def sensitivities(self, parameters: Floats | None = None) -> Sensitivities:
-        """Return the derivatives under the prior's scenarios, or at each row of ``parameters``."""
-        parameters, weights = self.prior.scenarios if parameters is None else (parameters, None)
-        cells = parameters.size * max(self.observed.width, self.predicted.width)
-        if cells > MOST_GRADIENTS:
-            raise InputError(
-                f"{len(parameters):,} scenarios make {cells:,} derivatives; the limit is {MOST_GRADIENTS:,}. Use fewer "
-                f"points, or give fewer scenarios to {argument('ParametricClass.from_draws')}."
-            )
-        means, gradients = self._derivatives(self.observed, parameters)
-        shape = len(parameters), len(self.domain), self.curve.responses
+    def sensitivities(self, parameters: Floats | None = None, *, targets: bool = True) -> Sensitivities:
+        """Return the derivatives under the prior's scenarios, or at each row of ``parameters``.
+
+        They are in the response's own units, whatever the `noise`. Those of the ``targets`` may be left out.
+        """
+
+        def derivatives(batch: Batch) -> tuple[Floats, Floats]:
+            return batch.prior_derivatives if parameters is None else batch.derivatives(parameters)
+
+        means, gradients = derivatives(self.observed)
+        shape = len(means), len(self.domain), self.curve.responses
         return Sensitivities(
             gradients.reshape(*shape, len(self.box)),
-            prior=weights,
+            prior=self.prior.scenarios.weights if parameters is None else None,
             means=means.reshape(shape),
-            targets=None if self.predicted is self.observed else self._derivatives(self.predicted, parameters)[1],
+            targets=derivatives(self.predicted)[1] if targets and self.predicted is not self.observed else None,
             parameters=tuple(self.ranges),
+            values=self.prior.scenarios.parameters if parameters is None else parameters,
+            name=self.name,
+            is_prior=parameters is not None or self.prior.is_listed,
         )
 
-    def _derivatives(self, batch: Batch, parameters: Floats) -> tuple[Floats, Floats]:
-        """Return the values, and the slopes of parabolas through three of them, all of which lie in the box."""
-        values = batch.table(parameters)
-        slopes = np.empty((*values.shape, len(self.box)))
-        for axis, (low, high) in enumerate(self.ranges.values()):
-            here = parameters[:, axis]
-            least = 0.0 if self.box.is_logged[axis] else LEAST_SCALE * (high - low)
-            step = STEP * np.abs(here).clip(least, high - low)
-            near = np.where(here + step <= high, step, -step)
-            far = np.where((low <= here - step) & (here + step <= high), -near, 2 * near)
-            secants = []
-            for offset in near, far:
-                moved = parameters.copy()
-                moved[:, axis] += offset
-                secants.append((batch.table(moved) - values) / (moved[:, axis] - here)[:, None])
-            slopes[..., axis] = secants[0] + (secants[0] - secants[1]) * (near / (far - near))[:, None]
-        return values, slopes
+    def require_estimable(self) -> None:
+        """Raise if, at every one of some typical members, a quantity can change while the curve does not."""
+        if not self.has_quantities or not self.ranges:
+            return
+        members = self.prior.typical(PROBES)
+        sites, targets = (batch.derivatives(members)[1] for batch in (self.observed, self.predicted))
+        units = np.abs(sites).max(axis=1, keepdims=True)
+        units = np.where(units > 0, units, 1 / (self.box.high - self.box.low))
+        sites = sites / units
+        targets = targets / units
+        unseen = targets - targets @ np.linalg.pinv(sites, DEPENDENT) @ sites
+        is_hidden = (np.linalg.norm(unseen, axis=2) > LEAK * np.linalg.norm(targets, axis=2)).all(axis=0)
+        if is_hidden.any():
+            name = show(self.predicted.output.columns.name(int(is_hidden.argmax())))
+            raise NotEstimableError(
+                f"No design can estimate the quantity {name}: near {show_parameters(self.named(members[0]))} it can "
+                f"change while the model stays the same at every point. Add points, fix a parameter, or give "
+                f"{argument('nu0')} > 0."
+            )
+
+
+def snapped(means: Floats, noise: Noise) -> Floats:
+    """Put means that only rounding has taken beyond the noise's limits back on them."""
+    clipped = means.clip(*noise.limits)
+    return np.where(np.abs(means - clipped) <= OVERSHOOT, clipped, means)
 
 
 def _own_targets(targets: Any, rival: str) -> Any:

@@ -1,28 +1,31 @@
 """A class given by a model and the ranges of its parameters."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, Self, final
 
 import numpy as np
 
 from ... import checks
-from ...arrays import Floats, Nu0, Seed
+from ...arrays import Floats, Indices, Nu0, Seed
 from ...description import Description
 from ...domain import Domain
 from ...errors import InputError, argument
+from ...noise import Noise
 from ..base import FunctionClass
 from ..differences import Differences
 from ..finite import FiniteClass
-from ..model import Model, model_name
+from ..model import Model, axis_name, model_facts
 from ..oracle import Oracle
 from ..protocols import Sensitivities
+from ..weighted import WeightedClass
 from .box import Ranges
 from .family import Family
 from .members import Members
 from .prior import Draws, prior_of
 from .search import PairSearch
-from .starts import Starts, random_starts
+from .starts import StartingPairs
 
 MOST_POINTS = 50_000
 MOST_DRAWS = 20_000
@@ -41,13 +44,19 @@ class ParametricClass(FunctionClass):
     Parameters
     ----------
     model
-        Returns one number for each point. It is much quicker if it also works elementwise when every parameter is an
-        array as long as the points, as NumPy formulas do.
-    points : array of shape (points,) or (points, dimension), or DataFrame
-        Where one can measure, and must predict.
+        Returns one number for each point, or a row of them if a run gives several responses. It is quickest if it also
+        works elementwise when every parameter is an array as long as the points, as NumPy formulas do. Any other
+        model is interpolated over its ranges, where that can be done accurately.
+    points : vector, matrix with a row for each point, DataFrame or Region
+        Where one can measure.
     ranges
-        For each parameter ``(low, high)``, a number that fixes it, or a SciPy distribution. V is a worst case, so a
-        distribution only sets the range: its support if that is bounded, and otherwise its central 99%.
+        For each parameter ``(low, high)``, a SciPy distribution, or a number if it is known. A distribution's range is
+        its support if that is bounded, and otherwise its central 99%. V is the worst case over the ranges. As a prior,
+        for `draw` and for the criteria D, A and I, a range is log-uniform if ``0 < 10 * low <= high`` and otherwise
+        uniform, and a distribution is itself, cut to its range.
+    targets
+        What must be predicted, if not the curve at the points: other points, or a mapping from the name of each
+        quantity of interest to a function of the parameters.
     draws
         The size of each model's sample, from which searches set out: by default 512, or 128 if a model is not
         elementwise.
@@ -58,6 +67,8 @@ class ParametricClass(FunctionClass):
     ----------
     families
         For each model its ``name``, the ``model``, the ``ranges`` that vary and the parameters that are ``fixed``.
+    responses
+        How many numbers a run gives.
 
     Examples
     --------
@@ -149,7 +160,7 @@ class ParametricClass(FunctionClass):
     def _build(self, families: Sequence[Family], draws: int | None, seed: Seed) -> None:
         first = families[0]
         targets = first.predicted.output.columns
-        super().__init__(first.domain, None if targets is first.domain else targets)
+        super().__init__(first.domain, None if targets is first.domain and first.noise is None else targets)
         self.families = tuple(families)
         self.responses = first.curve.responses
         usual = ELEMENTWISE_DRAWS if all(family.vectorised for family in families) else COSTLY_DRAWS
@@ -169,35 +180,53 @@ class ParametricClass(FunctionClass):
         return Members(self.families, self.draws, np.random.default_rng(self._seed))
 
     @cached_property
-    def _starts(self) -> Starts:
-        return random_starts(self.space, np.random.default_rng([self._seed, 1]))
+    def _starts(self) -> StartingPairs:
+        return StartingPairs(self.space, np.random.default_rng([self._seed, 1]))
+
+    @cached_property
+    def sites(self) -> Self:
+        """The class that has a point for each response at each point."""
+        if self.responses == 1:
+            return self
+        sites = copy(self)
+        sites.domain = self.families[0].curve.columns
+        sites.responses = 1
+        sites.predicts_points = not self.families[0].targets[0]
+        return sites
 
     def at(self, points: Any, *, targets: Any = None) -> Self:
         """Return the same class measured at other points. It keeps its targets, unless others are given."""
         domain = _checked_domain(points)
-        families = [family.at(domain, domain if targets is points else targets) for family in self.families]
-        return self._of_families(families, self.draws, self._seed)
+        return self._with([family.at(domain, domain if targets is points else targets) for family in self.families])
 
     def within(self, ranges: Mapping[str, Ranges]) -> Self:
         """Return the class of some of the models, each under its name, with its prior cut to smaller ranges."""
-        families = [family.within(ranges[family.name]) for family in self.families if family.name in ranges]
+        return self._with([family.within(ranges[family.name]) for family in self.families if family.name in ranges])
+
+    def measured(self, noise: Noise) -> Self:
+        return self._with([family.measured(noise) for family in self.families])
+
+    def _with(self, families: Sequence[Family]) -> Self:
         return self._of_families(families, self.draws, self._seed)
 
     def draw(self, count: int, *, seed: Seed = 0) -> FiniteClass:
-        """Return ``count`` fresh members, drawn from the prior. Rivals take turns."""
-        if self.responses > 1:
-            raise InputError(f"A table has one value at each point, but the model has {self.responses} responses.")
-        count = checks.whole("count", count, most=MOST_CELLS // max(len(self.points), len(self.target_points)))
+        """Return ``count`` fresh members, drawn from the prior. Rivals take turns.
+
+        With several responses, the table has a column for each at each point.
+        """
+        sites = self.sites
+        targets = self.families[0].targets
+        count = checks.whole("count", count, most=MOST_CELLS // (targets[-1] + 1))
         rng = np.random.default_rng(seed)
-        values = np.empty((count, len(self.points)))
-        targets = None if self.predicts_points else np.empty((count, len(self.target_points)))
-        for number, family in enumerate(self.families):
-            rows = slice(number, None, len(self.families))
-            parameters = family.prior.draw(len(values[rows]), rng)
-            values[rows] = family.observed.table(parameters)
-            if targets is not None:
-                targets[rows] = family.predicted.table(parameters)
-        return FiniteClass(values, targets=targets, points=self.domain, target_points=self.target_domain)
+        table = self._table(
+            np.arange(count) % len(self.families), lambda family, rows: family.prior.draw(len(rows), rng)
+        )
+        return FiniteClass(
+            table[:, : len(sites.points)],
+            targets=None if sites.predicts_points else table[:, targets],
+            points=sites.domain,
+            target_points=self.target_domain,
+        )
 
     def sensitivities(self) -> Sensitivities | tuple[Sensitivities, ...]:
         """Return the derivatives under the scenarios of the prior; with rivals, those of each."""
@@ -206,11 +235,44 @@ class ParametricClass(FunctionClass):
 
     def oracle(self, nu0: Nu0) -> Oracle:
         assert not callable(nu0)
-        return PairSearch(self, nu0, self.space, self._starts)
+        if self.responses > 1:
+            return WeightedClass(self.sites, np.ones((len(self.points), self.responses)), self.domain).oracle(nu0)
+        if not nu0:
+            for family in self.families:
+                family.require_estimable()
+        return PairSearch(self, nu0, self._starts)
+
+    def default_nu0(self, noise: float | None, runs: int) -> float:
+        for family in self.families:
+            if family.has_quantities and not len(self.space.jumps):  # derivatives do not see what a jump reveals
+                family.require_estimable()
+        return super().default_nu0(noise, runs)
+
+    def largest_difference(self) -> float:
+        """Return about the largest difference at a point, since ``nu0`` is in those units whatever the targets."""
+        if self.predicts_points:
+            return super().largest_difference()
+        return float(np.ptp(self.space.values(self.space.sample), axis=0).max())
 
     @final
     def hardest(self, weights: Floats, nu0: Nu0) -> Differences:
         return self.oracle(nu0).hardest(weights)
+
+    def differences(self, witnesses: np.ndarray) -> tuple[Floats, Floats]:
+        """Return a row for each witness: the difference at the sites, and at the targets."""
+        members = witnesses.reshape(2 * len(witnesses), witnesses.shape[1] // 2)
+        table = self._table(members[:, 0], lambda family, rows: members[rows, 1 : 1 + len(family.ranges)])
+        h = table[::2] - table[1::2]
+        return h[:, : len(self.sites.points)], h[:, self.families[0].targets]
+
+    def _table(self, numbers: np.ndarray, parameters: Callable[[Family, Indices], Floats]) -> Floats:
+        """Return all the columns of some members, given their families' numbers and a source of their parameters."""
+        columns = np.arange(self.families[0].targets[-1] + 1)
+        table = np.empty((len(numbers), len(columns)))
+        for number, family in enumerate(self.families):
+            rows = np.flatnonzero(numbers == number)
+            table[rows] = family.values(parameters(family, rows), np.broadcast_to(columns, (len(rows), len(columns))))
+        return table
 
     def members_of(self, witness: np.ndarray) -> tuple[Hashable, ...]:
         names = []
@@ -221,12 +283,18 @@ class ParametricClass(FunctionClass):
         return tuple(names)
 
     def describe(self) -> Description:
-        models = " or ".join(
-            f"{family.name or model_name(family.model)} with {', '.join(family.prior.phrases())}"
-            for family in self.families
-        )
-        ranges = {family.name: {**family.ranges, **family.fixed} for family in self.families}
-        return Description((f"The truth is {models}, on {self._places()}",), {"class": "parametric", "ranges": ranges})
+        models = " or ".join(family.phrase() for family in self.families)
+        responses = f" with {self.responses} responses each" * (self.responses > 1)
+        targets = "" if self.sites.predicts_points else f", to predict {self.target_domain.span('target')}"
+        facts = {
+            "class": "parametric",
+            "ranges": {family.name: {**family.ranges, **family.fixed} for family in self.families},
+            "prior": {family.name: family.prior.facts() for family in self.families},
+            "model values": {family.name: family.fingerprint for family in self.families},
+        }
+        line = f"The truth is {models}, on {self.domain.span()}{responses}{targets}"
+        facts |= model_facts(family.model for family in self.families)
+        return Description((line,), facts, axis_name(self.families[0].model))
 
     def __repr__(self) -> str:
         boxes = ((f"{family.name}: " if family.name else "") + str(family.box) for family in self.families)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import checks
-from ...arrays import Floats
+from ...arrays import Floats, spaced
 from ...errors import InputError, argument
 from ...labels import is_frame
 from .box import Box, Ranges
@@ -19,6 +19,8 @@ TAIL = 0.005  # of an unbounded distribution, cut off at each end
 GAUSS_NODES = {1: 48, 2: 18, 3: 8, 4: 6}  # on each axis, by the number of axes
 SOBOL_NODES = 2048  # with more axes than that
 FINE_NODES = 200  # of the discrete measure from which a Gauss rule is built
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+QUARTILES = np.array([0.25, 0.5, 0.75])
 CONSTANT_MARGIN = 1e-3  # a column of draws that never varies gets a range of this share of its value on either side
 
 
@@ -33,6 +35,8 @@ class Prior(ABC):
     """A distribution on a ``box`` of parameters."""
 
     box: Box
+    #: True if the scenarios are the prior itself, and do not merely stand for it.
+    is_listed = False
 
     @property
     @abstractmethod
@@ -44,12 +48,20 @@ class Prior(ABC):
         """Return random parameter values, a row for each draw."""
 
     @abstractmethod
+    def typical(self, count: int) -> Floats:
+        """Return a few plausible parameter values, the same on every machine."""
+
+    @abstractmethod
     def within(self, ranges: Ranges) -> "Prior":
         """Return the prior cut to smaller ranges."""
 
     @abstractmethod
     def phrases(self) -> list[str]:
         """Say what is assumed of the parameters that vary."""
+
+    @abstractmethod
+    def facts(self) -> Any:
+        """Return plain data that tell this prior from another on the same box."""
 
 
 @dataclass(frozen=True)
@@ -138,12 +150,19 @@ class Independent(Prior):
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return self._quantiles(rng.random((count, len(self.marginals))))
 
+    def typical(self, count: int) -> Floats:
+        strides = np.sqrt(np.arange(len(self.marginals)) + GOLDEN_RATIO)  # irrational, so that no two values coincide
+        return self._quantiles(np.outer(np.arange(1, count + 1), strides) % 1)
+
     def within(self, ranges: Ranges) -> "Independent":
         cut = {name: replace(self.marginals[name], low=low, high=high) for name, (low, high) in ranges.items()}
         return Independent(self.marginals | cut)
 
     def phrases(self) -> list[str]:
         return [f"{name} {one.kind} in [{one.low:.4g}, {one.high:.4g}]" for name, one in self.marginals.items()]
+
+    def facts(self) -> Any:
+        return {name: marginal.quantiles(QUARTILES).tolist() for name, marginal in self.marginals.items()}
 
     def _quantiles(self, shares: Floats) -> Floats:
         parameters = np.empty(shares.shape)
@@ -154,6 +173,8 @@ class Independent(Prior):
 
 class Draws(Prior):
     """Listed parameter values, in the smallest box that holds them."""
+
+    is_listed = True
 
     def __init__(self, box: Box, scenarios: Scenarios) -> None:
         self.box = box
@@ -183,6 +204,9 @@ class Draws(Prior):
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return rng.choice(self.scenarios.parameters, count, p=self.scenarios.weights)
 
+    def typical(self, count: int) -> Floats:
+        return self.scenarios.parameters[np.resize(spaced(len(self.scenarios.weights), count), count)]
+
     def within(self, ranges: Ranges) -> Prior:
         box = Box({**self.box.ranges, **ranges})
         parameters, weights = self.scenarios
@@ -193,6 +217,11 @@ class Draws(Prior):
 
     def phrases(self) -> list[str]:
         return [f"{self.box} as in {len(self.scenarios.weights):,} listed draws"]
+
+    def facts(self) -> Any:
+        parameters, weights = self.scenarios
+        places = self.box.places(parameters)
+        return {"draws": len(weights), "moments": (places.T * weights @ places).tolist()}
 
 
 def prior_of(ranges: Any) -> tuple[Independent, dict[str, float]]:
