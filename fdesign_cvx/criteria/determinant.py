@@ -3,9 +3,12 @@
 import numpy as np
 
 from ..arrays import Floats, Indices
+from ..classes.base import FunctionClass
 from ..classes.linear.whitening import Information, WhitenedFeatures
-from ..classes.scenarios import Scenarios, WhitenedScenarios
-from .base import MatrixCriterion
+from ..classes.scenarios import Parametric, Scenarios, WhitenedScenarios
+from ..description import Description
+from ..noise import Noise
+from .base import MatrixCriterion, Reduction
 from .newton import NewtonObjective, PointsNewton, gram
 from .scenario_class import determinant_loss
 from .scenario_losses import ScenarioLoss
@@ -57,6 +60,17 @@ class Determinant(MatrixCriterion):
             return np.inf
         with np.errstate(over="ignore"):
             return float(np.exp(-information.log_det / whitened.rank))
+
+    def reduce(self, functions: FunctionClass, noise: Noise | None) -> Reduction:
+        reduction = super().reduce(functions, noise)
+        if (
+            isinstance(functions, Parametric)
+            and functions.target_domain.inputs is None
+            and not functions.predicts_points
+        ):
+            remark = Description(("Criterion D is for all the parameters; Ds, for the targets alone",))
+            return reduction._replace(description=reduction.description + remark)
+        return reduction
 
     def mean_loss(self, scenarios: Scenarios, whitened: WhitenedScenarios) -> ScenarioLoss:
         return determinant_loss(scenarios, whitened)

@@ -205,7 +205,7 @@ class _Misfit:
         return Local(np.log(misfit), gradient, curvature, np.tile(np.eye(dimension), (count, 1, 1)))
 
     def neighbours(self, place: Floats) -> Floats:
-        """Return places along the axes of the misfit's curvature. Their rows tell the game of it, which saves rounds."""
+        """Return places along the axes of the misfit's curvature. Their rows show it to the game, saving rounds."""
         with np.errstate(all="ignore"):
             curvature = self(place[None], np.zeros(1, int)).curvature[0]
         if not np.isfinite(curvature).all():

@@ -62,7 +62,7 @@ class MaximinDeterminant(Criterion):
 
 
 class WorstCase:
-    """The members that designs have been found to serve worst, with their local optima. It outlives a list of points."""
+    """The members that designs were found to serve worst, and their local optima. It outlives a list of points."""
 
     def __init__(self, functions: Any, noise: Noise | None, nu0: float) -> None:
         self.optima = LocalOptima(functions, noise, nu0)

@@ -23,7 +23,8 @@ class ScenarioPlanLoss(PlanLoss):
 
     def __init__(self, problem: Problem, limits: CountLimits) -> None:
         """Raise at once if the runs are too few for the parameters."""
-        assert isinstance(problem.measured, ScenarioClass) and not callable(problem.nu0)
+        assert isinstance(problem.measured, ScenarioClass)
+        assert not callable(problem.nu0)
         self.functions = problem.measured
         self.nu0 = problem.nu0
         self.total = limits.total

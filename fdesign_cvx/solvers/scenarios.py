@@ -42,7 +42,8 @@ def solve_scenarios(bounds: BestBounds) -> None:
     """Close the bracket, or run out of time. For a worst case, add the scenarios that each solution neglects."""
     functions = bounds.functions
     nu0 = bounds.problem.nu0
-    assert isinstance(functions, ScenarioClass) and not callable(nu0)
+    assert isinstance(functions, ScenarioClass)
+    assert not callable(nu0)
     bounds.solver = "interior point"
     problem = functions.problem(nu0)
     weights = _finite_start(problem, bounds.limits, _first_weights(problem, bounds.limits))
@@ -115,7 +116,8 @@ class _Rounds:
         if self.mass < FEASIBLE or not len(columns):
             self._prove(self._as_it_is(weights))
             return weights
-        best, least = weights, self.problem.score(weights)[0]
+        best = weights
+        least = self.problem.score(weights)[0]
         gap = least_gap = 1.0
         waited = 0
         while waited <= PATIENCE and not self.bounds.clock.expired:
@@ -126,7 +128,8 @@ class _Rounds:
             if gap <= self.tol / 4 and accuracy == self.finest:
                 return self._thinned(solution)
             if value < least:
-                best, least = solution.weights, value
+                best = solution.weights
+                least = value
             waited = 0 if gap < least_gap else waited + 1
             least_gap = min(gap, least_gap)
             weights = solution.weights
@@ -213,7 +216,7 @@ class _Rounds:
         return new[scores[new] > -np.inf]
 
     def _thinned(self, solution: Solution) -> Floats:
-        """From an interior solution, which has some weight everywhere, return an optimal one without the idle points."""
+        """From an interior solution, which has some weight everywhere, return an optimal one without idle points."""
         for leaving in LEAVING:
             for _ in range(THINNINGS):
                 staying = solution.drift > -leaving
