@@ -14,6 +14,7 @@ from fdesign_cvx.criteria.local_designs import local_designs
 from fdesign_cvx.criteria.swaps import Options
 from fdesign_cvx.planning.scenario_loss import ScenarioMoves
 from fdesign_cvx.problem import Problem
+from fdesign_cvx.tables import load_design, save_design
 
 BINARY = fd.noise.Bernoulli()
 DOSES = np.linspace(-3, 3, 13)
@@ -211,8 +212,8 @@ def test_t_weighs_each_point_by_its_noise():
 @pytest.mark.parametrize("criterion", ["D", "Ds", "A", "I", "maximin D", "T"])
 def test_a_saved_design_verifies_and_false_claims_do_not(criterion, tmp_path):
     functions = polynomials(DOSES / 3) if criterion == "T" else listed(targets={"ED50": lambda centre: centre})
-    fd.tables.save_design(fd.solve(functions, criterion=criterion), tmp_path / "design.json")
-    design = fd.tables.load_design(tmp_path / "design.json")
+    save_design(fd.solve(functions, criterion=criterion), tmp_path / "design.json")
+    design = load_design(tmp_path / "design.json")
     assert fd.verify(functions, design).holds
     assert not fd.verify(functions, replace(design, value=design.value * 0.999)).holds
     assert not fd.verify(functions, replace(design, lower_bound=design.lower_bound * 1.001)).holds
