@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..arrays import Floats, Indices
 from ..classes.linear.linear_class import LinearClass
+from ..errors import InputError
 from ..inference.linear import least_squares
 from ..inference.observations import Observations
 from ..inference.widths import union_radius
@@ -108,6 +109,10 @@ def phased_elimination(
     (1,)
     """
     require_class("arms", arms, LinearClass, "a row for each arm")
+    if arms.origin is not None:
+        raise InputError(
+            "A model linearised at a guess can misjudge the best arm; give its ranges to a ParametricClass."
+        )
     require_callable("pull", pull, "pull(arm, count)")
     horizon, noise = checks.whole("horizon", horizon, most=MOST_RUNS), checks.number("noise", noise)
     delta, exploration = checks.number("delta", delta, most=1, strict=True), checked(exploration)

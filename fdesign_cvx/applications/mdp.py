@@ -82,6 +82,8 @@ class MDP:
         inner = getattr(environment, "unwrapped", environment)
         if not (hasattr(inner, "P") and hasattr(inner, "initial_state_distrib")):
             raise InputError(f"{type(inner).__name__} has no table P of transitions; build the MDP from arrays.")
+        if getattr(inner, "fickle_passenger", False):
+            raise InputError("A fickle passenger is not in Taxi's table of transitions; set fickle_passenger=False.")
         transitions, payments = np.zeros((2, len(inner.P), len(inner.P[0]), len(inner.P)))
         ends = set()
         for state, action in np.ndindex(transitions.shape[:2]):

@@ -121,3 +121,9 @@ def test_bad_input(options, message):
         phased_elimination(
             **{"arms": fd.LinearClass(np.eye(2)), "pull": gaussian_arms([0, 1]), "horizon": 99} | options
         )
+
+
+def test_a_local_model_is_refused():
+    arms = fd.LinearClass.from_model(lambda x, centre: np.exp(-((x - centre) ** 2)), [0.0, 1, 2], {"centre": 1.0})
+    with pytest.raises(fd.InputError, match="ParametricClass"):
+        phased_elimination(arms, lambda arm, count: np.zeros(count), horizon=10)

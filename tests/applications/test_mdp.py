@@ -96,3 +96,9 @@ def test_bad_environments(environment, message):
     for algorithm, candidates in (model_e2d, ModelClass([model])), (thompson_sampling, [model.q_values()]):
         with pytest.raises(fd.InputError, match=message):
             algorithm(candidates, environment, episodes=5)
+
+
+def test_an_environment_that_moves_outside_its_table_is_refused():
+    taxi = pytest.importorskip("gymnasium.envs.toy_text.taxi").TaxiEnv(fickle_passenger=True)
+    with pytest.raises(fd.InputError, match="fickle"):
+        MDP.from_gymnasium(taxi, horizon=2)
