@@ -11,7 +11,7 @@ from ..domain import Domain
 from ..errors import InputError
 from ..noise import Noise
 from .model import show_parameters
-from .parametric.family import Family
+from .parametric.family import Family, snapped
 from .protocols import Sensitivities
 
 # Derivatives are good to about eight digits, so a direction that the points see this much less than another is unseen.
@@ -198,30 +198,23 @@ def require_shape(functions: Any, part: Sensitivities) -> None:
         )
 
 
-def require_possible(functions: Any, domain: Domain, members: Floats, means: Floats, noise: Noise) -> None:
-    """Raise if the noise rules out some mean; ``means`` has the shape (members, points, responses)."""
-    impossible = ~noise.can_be_mean(means).all(axis=(1, 2))
-    if impossible.any():
-        first = int(impossible.argmax())
-        try:
-            noise.require_possible(means[first].T, domain)
-        except InputError as error:
-            if not isinstance(functions, Parametric):
-                raise
-            raise InputError(f"With {member_name(functions, members[first])}: {error.template}") from None
-
-
 def _weighted(functions: Any, domain: Domain, part: Sensitivities, members: Floats, noise: Noise | None) -> Floats:
+    """Return the gradients times the root of each observation's precision."""
     if noise is None:
         return part.gradients
     count, points, responses, _ = part.gradients.shape
-    if part.means is not None:
-        require_possible(functions, domain, members, part.means, noise)
-    elif noise.depends_on_mean:
-        raise InputError(f"This noise depends on the mean, so {type(functions).__name__}.sensitivities needs means.")
-    means = np.zeros((count, points * responses)) if part.means is None else part.means.reshape(count, -1)
-    precision = noise.on_sites(points, responses).precision(means)
-    return part.gradients * np.sqrt(precision).reshape(count, points, responses, 1)
+    noise = noise.on_sites(points, responses)
+    if part.means is None:
+        if noise.depends_on_mean:
+            raise InputError(f"This noise depends on the mean, so {type(functions).__name__}.sensitivities needs means.")
+        means = np.zeros((count, points * responses))
+    else:
+        means = snapped(part.means.reshape(count, -1), noise)
+        if not noise.can_be_mean(means).all():
+            if isinstance(functions, Parametric):
+                functions.families[int(members[0, 0])].at(domain).require_possible(noise, members[:, 1:], means)
+            noise.require_possible(means, domain.take(np.arange(points).repeat(responses)))
+    return part.gradients * np.sqrt(noise.precision(means)).reshape(count, points, responses, 1)
 
 
 def _joined(stacks: Sequence[Floats], width: int) -> Floats:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 from ..arrays import Floats
-from ..classes.parametric.prior import Draws
 from ..classes.scenarios import Parametric, Scenarios, WhitenedScenarios
 from ..description import Description
 from ..noise import Noise
@@ -58,4 +57,4 @@ class BayesianClass(ScenarioClass):
 
 def is_listed(model: Parametric) -> bool:
     """Say whether a class's prior is a list of scenarios."""
-    return all(isinstance(family.prior, Draws) or not family.ranges for family in model.families)
+    return all(family.prior.is_listed or not family.ranges for family in model.families)

@@ -63,11 +63,7 @@ class Determinant(MatrixCriterion):
 
     def reduce(self, functions: FunctionClass, noise: Noise | None) -> Reduction:
         reduction = super().reduce(functions, noise)
-        if (
-            isinstance(functions, Parametric)
-            and functions.target_domain.inputs is None
-            and not functions.predicts_points
-        ):
+        if isinstance(functions, Parametric) and functions.families[0].has_quantities:
             remark = Description(("Criterion D is for all the parameters; Ds, for the targets alone",))
             return reduction._replace(description=reduction.description + remark)
         return reduction

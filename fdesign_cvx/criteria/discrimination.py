@@ -10,7 +10,7 @@ from ..classes.base import FunctionClass
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
 from ..classes.parametric.descent import Local, descend
-from ..classes.scenarios import Parametric, member_name, require_possible
+from ..classes.scenarios import Parametric, member_name
 from ..description import Description
 from ..errors import InputError, NotEstimableError, argument
 from ..noise import Noise
@@ -70,24 +70,18 @@ class MisfitClass(FunctionClass):
         super().__init__(model.domain)
         self.model = model
         self.noise = noise
-        self.first, *rivals = model.families
+        self.families = model.families if noise is None else [family.measured(noise) for family in model.families]
+        self.first, *rivals = self.families
         self.split = len(self.first.ranges)
         self.width = self.split + max(len(rival.ranges) for rival in rivals)
 
     def curves(self, number: int, parameters: Floats, points: Indices) -> Floats:
         """Return members of one model at some points, on the scale where the noise is constant."""
-        family = self.model.families[number]
-        parameters = parameters[:, : len(family.ranges)]
+        family = self.families[number]
         responses = family.curve.responses
         sites = (points[:, None] * responses + np.arange(responses)).ravel()
-        distinct = parameters if family.ranges else parameters[:1]
-        values = family.observed.values(distinct, np.tile(sites, (len(distinct), 1)))
-        if self.noise is not None:
-            if not self.noise.can_be_mean(values).all():
-                members = np.column_stack([np.full(len(distinct), number), distinct])
-                means = values.reshape(len(values), -1, responses)
-                require_possible(self.model, self.domain.take(points), members, means, self.noise)
-            values = self.noise.scale * self.noise.at(points).on_sites(len(points), responses).stabilise(values)
+        distinct = parameters[:, : len(family.ranges)] if family.ranges else parameters[:1, :0]
+        values = family.values(distinct, np.tile(sites, (len(distinct), 1)))
         return np.broadcast_to(values, (len(parameters), len(sites)))
 
     def rows(self, witnesses: Floats, nu0: float) -> Differences:
@@ -130,7 +124,7 @@ class _Fitter(Oracle):
     def __init__(self, functions: MisfitClass, nu0: Nu0) -> None:
         super().__init__(functions, nu0)
         rng = np.random.default_rng(0)
-        rivals = dict(enumerate(functions.model.families[1:], start=1))
+        rivals = dict(enumerate(functions.families[1:], start=1))
         self.samples = {
             number: rng.random((SAMPLE, functions.split + len(rival.ranges))) for number, rival in rivals.items()
         }
@@ -173,7 +167,7 @@ class _Fitter(Oracle):
         witnesses = np.zeros((len(places), 1 + functions.width))
         witnesses[:, 0] = number
         witnesses[:, 1 : 1 + functions.split] = functions.first.parameters(places)
-        rival = functions.model.families[number].parameters(places[:, functions.split :])
+        rival = functions.families[number].parameters(places[:, functions.split :])
         witnesses[:, 1 + functions.split : 1 + places.shape[1]] = rival
         return witnesses
 
@@ -189,7 +183,7 @@ class _Misfit:
 
     def residuals(self, places: Floats) -> Floats:
         functions = self.functions
-        rival = functions.model.families[self.number].parameters(places[:, functions.split :])
+        rival = functions.families[self.number].parameters(places[:, functions.split :])
         truths = functions.curves(0, functions.first.parameters(places), self.support)
         return (truths - functions.curves(self.number, rival, self.support)) * self.roots
 

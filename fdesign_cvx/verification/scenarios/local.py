@@ -78,7 +78,7 @@ def scenarios_of(part: Sensitivities, noise: Noise | None) -> Iterator[Local]:
         targets = gradients.reshape(-1, size) if part.targets is None else part.targets[row]
         rows = gradients
         if noise is not None:
-            means = np.zeros(points * responses) if part.means is None else part.means[row].ravel()
+            means = np.zeros(points * responses) if part.means is None else part.means[row].ravel().clip(*noise.limits)
             rows = rows * np.sqrt(noise.on_sites(points, responses).precision(means)).reshape(points, responses, 1)
         yield Local(prior[row] / prior.sum(), rows, targets)
 

@@ -47,4 +47,4 @@ def _curve(model: Any, member: np.ndarray, noise: Noise | None) -> np.ndarray:
     values = family.curve(dict(zip(family.ranges, member[1:].tolist())) | family.fixed)
     if noise is None:
         return values
-    return noise.scale * noise.on_sites(len(model.points), family.curve.responses).stabilise(values)
+    return noise.scale * noise.on_sites(len(model.points), family.curve.responses).stabilise(values.clip(*noise.limits))
