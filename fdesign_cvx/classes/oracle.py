@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import Floats, Nu0
+from ..clock import Clock
 from ..errors import InputError
 from .differences import Differences
 
@@ -21,10 +22,13 @@ class Oracle:
         The dearer a question, the more spare differences a solver should ask for in the hope of saving one.
     lists_cheaply
         True if thousands of differences take little memory, and come with a bound on the V of the rest.
+    clock
+        The verb's. A search that proves nothing anyway may cut itself short once it has expired.
     """
 
     worth_asking = 0
     lists_cheaply = False
+    clock = Clock()
 
     def __init__(self, functions: "FunctionClass", nu0: Nu0) -> None:
         self.functions = functions
