@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Floats, Indices, Mask, blocks
 from ...clock import Clock
 
-CELLS = 1 << 19
+CELLS = 1 << 17
 PASSES = 8  # of the active-set method
 SNAP = 1e-15  # a place this close to a face is put on it
 LEAST_DAMPING_FACTOR = 0.1  # after a step that gained what was hoped
@@ -37,12 +37,15 @@ def descend(
     """Take up to ``steps`` Levenberg-Marquardt steps from each row of ``places``; return the places and costs.
 
     ``width`` is the number of points that the objective looks at. A problem is done when it can gain less than ``tol``.
+    Those that are not begun when the ``clock`` expires have the cost NaN.
     """
     places = places.copy()
-    costs = np.empty(len(places))
+    costs = np.full(len(places), np.nan)
     dimension = places.shape[1]
     with np.errstate(all="ignore"):
         for block in blocks(len(places), (width + dimension) * dimension, CELLS):
+            if clock.expired:
+                break
             numbers = np.arange(block.start, block.stop)
             costs[block] = _descend_in_place(objective, places[block], numbers, steps, tol, clock)
     return places, costs

@@ -54,10 +54,15 @@ class PairCost:
 
         places = starts.pairs[..., 1:].reshape(-1, 2 * dimension)
         places, costs = descend(objective, places, steps, len(self.support), clock=self.clock)
-        return Starts(pairs_at(places, slice(None)), starts.targets), np.where(np.isnan(costs), np.inf, costs)
+        moved = Starts(pairs_at(places, slice(None)), starts.targets)
+        unknown = np.flatnonzero(np.isnan(costs))
+        costs[unknown] = self(moved.take(unknown))
+        return moved, costs
 
     def shrink(self, starts: Starts) -> Starts:
         """Draw each pair together as far as makes it hardest. Small steps would only creep towards that limit."""
+        if self.clock.expired:
+            return starts
         pairs = starts.pairs
         on_faces = [pairs.min(axis=1) == 0, pairs.max(axis=1) == 1]
         pivots = np.select(on_faces, [0, 1], pairs.mean(axis=1))[:, None, None]

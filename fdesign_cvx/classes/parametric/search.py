@@ -31,6 +31,7 @@ CELLS_PER_AXIS = 4  # pairs count as copies if they have one target and lie in o
 REMEMBERED_PAIRS = 40
 MEASURED_CELLS = 200_000  # of the differences that a search returns
 CONFIRMED_PAIRS = 12  # on a costly model, for each question
+GRACES = (0.01, 0.03, 0.06, 0.08, 0.15)  # seconds past the time limit, at which the stages of a search stop
 CLEAR_OF_ROUNDING = 100  # times the blur
 CLEAR_OF_INTERPOLATION = 5
 
@@ -55,13 +56,14 @@ class PairSearch(Oracle):
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
         if near is None:
-            starts = joined(self._sketched_starts(weights), self._from_net(weights))
-            starts = joined(starts, self.starts.across_jumps(weights, self.root, JUMP_STARTS))
-            return self._measure(*self._cost(_sketch(weights)).descend(starts, GUESS_STEPS))
+            sketch = self._cost(_sketch(weights), self.clock)
+            jumps = self.starts.across_jumps(weights, self.root, JUMP_STARTS)
+            starts = joined(self._from_net(weights), jumps, self._from_sample(sketch))
+            return self._measure(*sketch.descend(starts, GUESS_STEPS))
         width = self.members.dimension + 1
         pairs = self.members.from_parameters(near.witnesses.reshape(-1, width)).reshape(-1, 2, width)
         starts = joined(Starts(pairs, self.members.targets[near.where]), self.known)
-        return self._measure(*self._polish(starts, weights, 1))
+        return self._measure(*self._polish(starts, self._cost(weights, self.clock), 1))
 
     def pointwise(self, weights: Floats) -> Floats:
         found = self.hardest(weights)
@@ -74,49 +76,51 @@ class PairSearch(Oracle):
         return largest.clip(max=found.value(weights))
 
     def _search(self, weights: Floats) -> Differences:
-        sketch = self._cost(_sketch(weights))
+        """Weights must be scored even when time is up, so each stage has a little more of it than the one before."""
+        sampling, *descending, wandering, polishing = (Clock(max(self.clock.left, 0) + grace) for grace in GRACES)
+        sketch = _sketch(weights)
         scanned = self._from_net(weights)
-        starts = joined(self._sketched_starts(weights), scanned)
-        for steps in STAGES:
-            starts, costs = sketch.descend(starts, steps)
-            starts = self._best_distinct(starts, costs, int(SURVIVORS * len(costs)), sketch.weights)
+        starts = joined(scanned, self._from_sample(self._cost(sketch, sampling)))
+        for steps, clock in zip(STAGES, descending, strict=True):
+            starts, costs = self._cost(sketch, clock).descend(starts, steps)
+            starts = self._best_distinct(starts, costs, int(SURVIVORS * len(costs)), sketch)
         jumps = self.starts.across_jumps(weights, self.root, JUMP_STARTS)
-        starts = joined(starts, scanned.take(slice(UNSKETCHED_STARTS)), jumps, self.known)
+        starts = joined(starts, self.known, scanned.take(slice(UNSKETCHED_STARTS)), jumps)
         if self.members.is_rough:
-            starts = joined(starts, self._wandered(joined(starts, scanned), weights))
-        return self._measure(*self._polish(starts, weights, AIMINGS))
+            cost = self._cost(_sketch(weights, SCANNED_POINTS), wandering)
+            starts = joined(self._wandered(joined(starts, scanned), cost), starts)
+        return self._measure(*self._polish(starts, self._cost(weights, polishing), AIMINGS))
 
-    def _wandered(self, starts: Starts, weights: Floats) -> Starts:
+    def _cost(self, weights: Floats, clock: Clock) -> PairCost:
+        return PairCost(self.members, weights, self.root, clock)
+
+    def _from_net(self, weights: Floats) -> Starts:
+        count = max(len(self.members.sample), len(self.members.net)) // DRAWS_PER_START
+        return self.starts.from_net(_sketch(weights, SCANNED_POINTS), self.root, count)
+
+    def _from_sample(self, cost: PairCost) -> Starts:
+        targets = self._landmarks(cost.weights, len(self.members.sample) // DRAWS_PER_START)
+        return joined(close_starts(self.members, cost.weights, targets, self.root, cost.clock), self.starts.random)
+
+    def _wandered(self, starts: Starts, cost: PairCost) -> Starts:
         """Let many pairs wander, and then copies of the best."""
-        cost = self._cost(_sketch(weights, SCANNED_POINTS))
         targets = self._landmarks(cost.weights, LANDMARKS)
         count = min(len(self.members.sample), WANDERING_CELLS // (len(targets) + len(cost.support)))
         rng = np.random.default_rng(0)
         for rounds in WANDERINGS:
             if not len(starts.pairs):
                 break
-            pairs = starts.pairs[rng.permutation(np.resize(np.arange(len(starts.pairs)), count))]
+            pairs = starts.pairs[np.resize(rng.permutation(len(starts.pairs)), count)]
             starts = cost.wander(pairs, targets, rounds, rng)
             starts = self._best_distinct(starts, cost(starts), len(self.members.sample) // DRAWS_PER_START)
         return starts
 
-    def _cost(self, weights: Floats) -> PairCost:
-        return PairCost(self.members, weights, self.root, self.clock)
-
-    def _from_net(self, weights: Floats) -> Starts:
-        count = max(len(self.members.sample), len(self.members.net)) // DRAWS_PER_START
-        return self.starts.from_net(_sketch(weights, SCANNED_POINTS), self.root, count)
-
-    def _sketched_starts(self, weights: Floats) -> Starts:
-        sketch = _sketch(weights)
-        targets = self._landmarks(sketch, len(self.members.sample) // DRAWS_PER_START)
-        return joined(self.starts.random, close_starts(self.members, sketch, targets, self.root))
-
-    def _polish(self, starts: Starts, weights: Floats, rounds: int) -> tuple[Starts, Floats]:
+    def _polish(self, starts: Starts, cost: PairCost, rounds: int) -> tuple[Starts, Floats]:
         """Descend to the bottom, then let the best pairs try the targets where they differ most."""
-        cost = self._cost(weights)
         starts, costs = cost.descend(cost.shrink(starts), POLISH_STEPS)
         for _ in range(rounds):
+            if cost.clock.expired:
+                break
             best = cost.shrink(self._best_distinct(starts, costs, AIMED_PAIRS))
             sizes = np.abs(differences(self.members, best.pairs, self.members.targets))
             targets = self.members.targets[np.argsort(-sizes, axis=1)[:, :AIMED_TARGETS]]
@@ -124,7 +128,7 @@ class PairSearch(Oracle):
             gained = new.min(initial=np.inf) < costs.min(initial=np.inf) - LEAST_GAIN
             starts = joined(starts, tried)
             costs = np.r_[costs, new]
-            if not gained or self.clock.expired:
+            if not gained:
                 break
         self.known = self._best_distinct(starts, costs, REMEMBERED_PAIRS)
         return starts, costs

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, blocks, round_robin, spaced, support_of
+from ...clock import Clock
+from .descent import CELLS
 from .members import SURVEYED_COLUMNS, Members
 
 HALVINGS = (-8, 10)  # a random pair is bisected a number of times from this range, if that is positive
@@ -115,14 +117,14 @@ def _random_starts(members: Members, rng: np.random.Generator) -> Starts:
     return Starts(pairs, targets)
 
 
-def close_starts(members: Members, weights: Floats, targets: Indices, root: float) -> Starts:
+def close_starts(members: Members, weights: Floats, targets: Indices, root: float, clock: Clock) -> Starts:
     """For each target, return the member whose linearised model predicts worst there, and a neighbour that shows it."""
     support = support_of(weights)
     columns, positions = np.unique(np.r_[support, targets], return_inverse=True)
     root = root / members.units[0]
     best = np.zeros(len(targets))
     pairs = members.sample[np.zeros((len(targets), 2), np.intp)]
-    for block in blocks(len(members.sample), len(columns) * members.dimension, 1 << 18):
+    for block in blocks(len(members.sample), len(columns) * members.dimension, CELLS):
         sample = members.sample[block]
         scales = members.scales(sample)
         slopes = members.slopes(sample, columns)[1] * scales[..., None] / members.units[columns]
@@ -141,4 +143,6 @@ def close_starts(members: Members, weights: Floats, targets: Indices, root: floa
         places = sample[rows, 1:].clip(np.abs(steps), 1 - np.abs(steps))
         pairs[better] = sample[rows, None]
         pairs[better, :, 1:] = np.stack([places - steps, places + steps], axis=1).clip(0, 1)
+        if clock.expired:
+            break
     return Starts(pairs, targets)
