@@ -185,7 +185,6 @@ class Family:
             parameters=tuple(self.ranges),
             values=self.prior.scenarios.parameters if parameters is None else parameters,
             name=self.name,
-            is_prior=parameters is not None or self.prior.is_listed,
         )
 
     def require_estimable(self) -> None:
