@@ -125,7 +125,7 @@ def test_a_target_column_of_samples_cannot_be_measured(fdesign):
 
 
 def test_a_row_with_a_gap_in_its_target_is_dropped_whole(fdesign):
-    TABLE.mask(TABLE == TABLE.iloc[2, 5]).mask(TABLE == TABLE.iloc[4, 1]).to_csv("t.csv")
+    TABLE.mask(TABLE.iloc[2, 5] == TABLE).mask(TABLE.iloc[4, 1] == TABLE).to_csv("t.csv")
     result = fdesign("solve t.csv --class samples --target-columns '*100' --missing drop-rows --nu0 0.1 --json")
     whole = TABLE.drop(["f2", "f4"])
     functions = fd.LinearClass.from_samples(whole.iloc[:, :5], targets=whole.iloc[:, 5:])

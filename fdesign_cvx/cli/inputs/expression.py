@@ -27,6 +27,7 @@ class Expression:
 
     Attributes
     ----------
+    text
     names
         The variables, in the order in which they are first used.
 
@@ -44,6 +45,7 @@ class Expression:
             tree = ast.parse(self.text.replace("^", "**").replace("np.", ""), mode="eval")
         except (SyntaxError, ValueError):
             raise self._refusal("it is not arithmetic. Write every product with *, and check the brackets") from None
+        self.text = ast.unparse(tree)  # one spelling, by which `verify` knows it again
         nodes = list(ast.walk(tree.body))
         for node in nodes:
             self._check(node)

@@ -65,7 +65,7 @@ COMMANDS = {
     ),
     "diagnose": Command(
         "give a plan's standard errors, power, variance inflation and aliases",
-        "[TABLE] DESIGN --noise S",
+        "[TABLE] DESIGN",
         """\
   fdesign diagnose --factor temp=150:200 --factor time=1:5 --formula quadratic runs.xlsx --noise 1
   fdesign diagnose runs.csv --formula "a + b + c" --noise 2 --effect 1.5""",
