@@ -14,7 +14,7 @@ from ..results.design import Bounded
 from .inputs.narrowing import narrowed, observed
 from .inputs.refusals import refuse
 from .inputs.runs import noise_of
-from .inputs.stored import other_code, restore
+from .inputs.stored import other_quantities, restore
 from .parser import as_option
 from .report import Result, finish, start
 
@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
     if not args.narrow and design.noise is None:
         refuse(args, "--noise --cv --family", "a design that was made without a noise")
     functions, bracket = _checked(args, functions, design, stored)
-    problems = [*other_code(args, stored), *bracket.problems]
+    problems = [*other_quantities(args, stored), *bracket.problems]
 
     lower, upper = float(bracket.lower), float(bracket.upper)
     verdict = f"The design {'does NOT hold' if problems else 'holds'}" + " (exact arithmetic)" * bool(args.exact)

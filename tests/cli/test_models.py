@@ -99,7 +99,7 @@ def test_verify_reads_a_table_as_it_was_read(fdesign):
 def test_verify_takes_the_ranges_of_a_design_from_python(fdesign):
     functions = fd.ParametricClass(fd.catalog.michaelis_menten, [1, 2, 8], {"top": 1, "half": (1, 4)})
     fd.save_design(fd.solve(functions, tol=1e-2), "design.json")
-    assert fdesign("verify design.json --model michaelis_menten --json")["holds"]
+    assert fdesign("verify design.json --json")["holds"]
 
 
 def test_typed_code_is_compared_and_never_run_from_a_file(fdesign):

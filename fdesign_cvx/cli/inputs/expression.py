@@ -77,3 +77,17 @@ class Expression:
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(f'{self._option} "{self.text}" cannot be used: {reason}.')
+
+
+class TypedModel:
+    """An expression as a model, called with the points and the parameters. The ``variables`` are what a run sets."""
+
+    def __init__(self, expression: Expression, variables: tuple[str, ...]) -> None:
+        self.expression = expression
+        self.variables = variables
+        self.__name__ = expression.text
+
+    def __call__(self, points: Any, /, **parameters: Any) -> Any:
+        is_vector = np.ndim(points) == 1
+        settings = {name: points if is_vector else points[name].to_numpy() for name in self.variables}
+        return self.expression(settings | parameters) + np.zeros(len(points))  # a flat rival has a value at each point

@@ -5,6 +5,7 @@ import re
 from argparse import Namespace
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ import fdesign_cvx as fd
 from ... import tables
 from ...catalog.models import MODELS
 from ...classes.base import FunctionClass
+from ...classes.model import show_parameters
 from ...domain import Domain, Region
 from ...errors import InputError
-from ...labels import listing, show
+from ...labels import listing
 from ..parser.options import keywords
-from .expression import Expression
+from .expression import Expression, TypedModel
 from .formulas import read_candidates
 from .places import named, numbers, typed_places
 from .refusals import refuse
@@ -45,6 +47,10 @@ class StatedModel:
     variables: tuple[str, ...] | None
     keys: Mapping[str, str]
 
+    def values(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return what ``--range`` or ``--guess`` says of this model's parameters."""
+        return {name: given[key] for name, key in self.keys.items() if key in given}
+
 
 def catalog_name(text: str) -> str | None:
     """Return the catalog's name for a ``--model``; None if it is typed."""
@@ -67,12 +73,15 @@ def model_class(args: Namespace) -> FunctionClass:
         option = "--guess" if unknown[0] in guesses else "--range"
         raise InputError(f"{option} names {listing(unknown)}, which is in no --model; {listing(sorted(used), 20)} are.")
     places, variables = _places(args, models)
-    targets = _targets(args, models, variables)
     if guesses:
-        model = _with_known(models[0], ranges)
-        guess = {name: guesses[key] for name, key in models[0].keys.items() if key in guesses}
-        return fd.LinearClass.from_model(model, places, guess, targets=targets)
-    rivals = {model.name: (model.function, {name: ranges[key] for name, key in model.keys.items()}) for model in models}
+        (model,) = models
+        known = model.values(ranges)
+        targets = _targets(args, models, variables, known)
+        return fd.LinearClass.from_model(
+            _with_known(model.function, known), places, model.values(guesses), targets=targets
+        )
+    targets = _targets(args, models, variables, {})
+    rivals = {model.name: (model.function, model.values(ranges)) for model in models}
     if len(rivals) > 1:
         return fd.ParametricClass.from_rivals(rivals, places, targets=targets, seed=args.seed)
     function, box = rivals[models[0].name]
@@ -122,30 +131,15 @@ def _stated(text: str, number: int, given: Collection[str]) -> StatedModel:
     if not parameters and re.fullmatch(r"[\w-]+", text):
         raise InputError(f"--model takes an expression, or one of {listing(MODELS, 20)}; not {text!r}.")
     variables = tuple(variable for variable in expression.names if variable not in parameters)
-    return StatedModel(name, _typed(expression, variables), variables, parameters)
+    return StatedModel(name, TypedModel(expression, variables), variables, parameters)
 
 
-def _typed(expression: Expression, variables: tuple[str, ...]) -> Callable[..., Any]:
-    def model(points: Any, /, **parameters: Any) -> Any:
-        is_vector = np.ndim(points) == 1
-        settings = {name: points if is_vector else points[name].to_numpy() for name in variables}
-        return expression(settings | parameters) + np.zeros(len(points))  # a flat rival, too, has a value at each point
-
-    model.__name__ = expression.text
-    return model
-
-
-def _with_known(model: StatedModel, ranges: Mapping[str, Any]) -> Callable[..., Any]:
-    """Return the model as a function of just the parameters that are to be estimated."""
-    known = {name: ranges[key] for name, key in model.keys.items() if key in ranges}
+def _with_known(function: Callable[..., Any], known: Mapping[str, float]) -> Callable[..., Any]:
+    """Return a model as a function of just the parameters that are to be estimated."""
     if not known:
-        return model.function
-
-    def partly_known(points: Any, /, **parameters: Any) -> Any:
-        return model.function(points, **known, **parameters)
-
-    values = ", ".join(f"{name}={show(value)}" for name, value in known.items())
-    partly_known.__name__ = f"{model.function.__name__} (known: {values})"
+        return function
+    partly_known: Any = partial(function, **known)
+    partly_known.__name__ = f"{function.__name__} (known: {show_parameters(known)})"
     return partly_known
 
 
@@ -187,14 +181,13 @@ def _as_points(columns: Any, variables: list[str]) -> Any:
     return Domain(points.labels, {variables[0]: points.inputs}, points.inputs)
 
 
-def _targets(args: Namespace, models: list[StatedModel], variables: list[str]) -> Any:
+def _targets(args: Namespace, models: list[StatedModel], variables: list[str], known: Mapping[str, float]) -> Any:
     """Return the quantities of interest, or the points at which to predict; None for the curve at the points."""
     if args.targets:
         refuse(args, "--quantity", "--targets; predict either at other points or quantities")
         formula = " + ".join(f"`{name}`" for name in variables)
         return _as_points(tables.read_candidates(args.targets, formula, **keywords(args, TEXT_OPTIONS)), variables)
     quantities = named("--quantity", args.quantity, "NAME=EXPRESSION")
-    known = {name: value[0] for name, text in named("--range", args.range, "").items() if (value := numbers(text, ","))}
     return {name: _quantity(text, models, known) for name, text in quantities.items()} or None
 
 

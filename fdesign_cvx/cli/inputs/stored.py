@@ -16,26 +16,28 @@ from ..parser.spelling import as_option, quoted
 from .models import catalog_name
 from .table_classes import TABLE_OPTIONS, TEXT_OPTIONS
 
-FOR_TABLES = f"--class --target-columns {TABLE_OPTIONS} {TEXT_OPTIONS} --response".split()
+FOR_TABLES = f"--target-columns {TABLE_OPTIONS} {TEXT_OPTIONS} --response".split()
 FOR_MODELS = ["--range", "--guess"]
 FOR_PLACES = ["--grid", "--factor", "--mixture"]
+DATA = ["--class", *FOR_TABLES, *FOR_MODELS, *FOR_PLACES]
 CODE = ["--formula", "--model", "--where", "--quantity"]
 
 
 def options_to_store(args: Namespace) -> dict[str, Any]:
     """Return the options that stated the problem, as plain data."""
-    options = (*FOR_TABLES, *FOR_MODELS, *FOR_PLACES, *CODE)
+    options = (*DATA, *CODE)
     stored = {option: value for option in options if (value := value_of(args, option)) is not None}
     return stored | {"--seed": args.seed, "has targets": bool(args.targets), "runs are candidates": args.own_candidates}
 
 
 def restore(args: Namespace, stored: Mapping[str, Any], design: Bounded) -> None:
     """Fill in the options that were not given from those that a design holds. What was given is kept."""
-    held = _held(stored, design)
+    stored = stored or _from_facts(design)
+    held = _with_given_parameters(args, _held(stored))
     has_other_class = args.kind is not None
     taken = {option: held[option] for option in _wanted(args, held) if option in held}
     for option, value in taken.items():
-        setattr(args, attribute(option), value)
+        setattr(args, attribute(option), value + getattr(args, attribute(option)) if option in FOR_MODELS else value)
     if taken:
         spelt = (as_option(option.removeprefix("--"), str(value)) for option, value in taken.items())
         log.warning("%s: taken from it: %.400s", args.saved, " ".join(filter(None, spelt)))
@@ -49,21 +51,16 @@ def restore(args: Namespace, stored: Mapping[str, Any], design: Bounded) -> None
     args.own_candidates = stored.get("runs are candidates") is True
 
 
-def other_code(args: Namespace, stored: Mapping[str, Any]) -> Iterator[str]:
-    """Say where a model that was typed now is not the one that was typed then.
-
-    Formulas and conditions are compared by the library, for what they mean.
-    """
-    for option in ("--model", "--quantity"):
-        then, now = _checked(option, stored.get(option)), value_of(args, option)
-        if then and now and sorted(map(_bare, then)) != sorted(map(_bare, now)):
-            yield f"The design was made with {_typed(option, then)}, but here is {_typed(option, now)}."
+def other_quantities(args: Namespace, stored: Mapping[str, Any]) -> Iterator[str]:
+    """Say so if the quantities are not those that were typed then. The library compares all other code."""
+    then = _checked("--quantity", stored.get("--quantity"))
+    if then and args.quantity and sorted(map(_bare, then)) != sorted(map(_bare, args.quantity)):
+        yield f"The design was made with {_typed('--quantity', then)}, but here is {_typed('--quantity', args.quantity)}."
 
 
-def _held(stored: Mapping[str, Any], design: Bounded) -> dict[str, Any]:
+def _held(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that may be taken from a file: well-formed ones that are no code."""
-    stored = stored or _from_facts(design)
-    held = {option: _checked(option, stored.get(option)) for option in (*FOR_TABLES, *FOR_MODELS, *FOR_PLACES)}
+    held = {option: _checked(option, stored.get(option)) for option in DATA}
     if stored.get("--formula") in NAMED:
         held["--formula"] = stored["--formula"]
     if (models := _checked("--model", stored.get("--model"))) and all(map(catalog_name, models)):
@@ -71,27 +68,35 @@ def _held(stored: Mapping[str, Any], design: Bounded) -> dict[str, Any]:
     return {option: value for option, value in held.items() if value is not None}
 
 
-def _wanted(args: Namespace, held: dict[str, Any]) -> list[str]:
-    """Return the options to take: those not given, and that fit what was."""
-    wanted = []
+def _wanted(args: Namespace, held: Mapping[str, Any]) -> list[str]:
+    """Return the options to take: those that were not given, and that fit those that were."""
     has_table = args.table is not None
-    if not (args.formula or args.model or args.kind):
-        wanted += ["--formula"] * (not has_table or "--factor" not in held) + ["--model"] * (not has_table)
-    if has_table or not any(option in held for option in FOR_PLACES):
-        wanted += [option for option in FOR_TABLES if not (args.formula or args.model) or option != "--class"]
-    elif not (args.grid or args.factor):
-        wanted += FOR_PLACES
-    elif args.factor:
-        wanted += ["--mixture"]
+    has_typed_places = any(option in held for option in FOR_PLACES)
+    has_class = bool(args.formula or args.model or args.kind)
+    wanted = []
+    if not has_class and has_table != has_typed_places:
+        wanted += ["--formula", "--model"]
+    if not has_class and has_table:
+        wanted.append("--class")
+    if has_table or not has_typed_places:
+        wanted += FOR_TABLES
+    elif not args.grid:
+        wanted += ["--mixture"] if args.factor else FOR_PLACES
     if args.model or "--model" in wanted:
-        if not (args.range or args.guess):
-            wanted += FOR_MODELS
-        elif not args.model:  # one parameter may be given anew
-            given = {text.partition("=")[0] for text in (*args.range, *args.guess)}
-            for option in FOR_MODELS:
-                others = [text for text in held.get(option, ()) if text.partition("=")[0] not in given]
-                setattr(args, attribute(option), [*others, *getattr(args, attribute(option))])
-    return [option for option in wanted if value_of(args, option) is None]
+        wanted += FOR_MODELS
+    return [option for option in wanted if option in FOR_MODELS or value_of(args, option) is None]
+
+
+def _with_given_parameters(args: Namespace, held: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the ranges and guesses that are given anew: all of them, if a model comes with its own."""
+    given = {text.partition("=")[0].strip() for text in (*args.range, *args.guess)}
+    if given and args.model:
+        return {option: value for option, value in held.items() if option not in FOR_MODELS}
+    kept = {
+        option: [text for text in held.get(option, ()) if text.partition("=")[0].strip() not in given]
+        for option in FOR_MODELS
+    }
+    return {option: value for option, value in {**held, **kept}.items() if value != []}
 
 
 def _checked(option: str, value: Any) -> Any:
@@ -109,7 +114,7 @@ def _checked(option: str, value: Any) -> Any:
 def _from_facts(design: Bounded) -> dict[str, Any]:
     """Return the options that state the problem of a design that was saved from Python, as far as they can."""
     facts = design.problem.facts
-    options: dict[str, Any] = {"--class": facts.get("class")}
+    options: dict[str, Any] = {"--class": facts.get("class"), "--model": facts.get("model")}
     try:
         models = facts.get("ranges", {})
         options["--range"] = [
@@ -119,6 +124,7 @@ def _from_facts(design: Bounded) -> dict[str, Any]:
         ]
         options["--guess"] = [f"{name}={value!r}" for name, value in facts.get("guess", {}).items()]
         if "region" in facts:
+            options |= {"--where": [facts["region"]["where"]]} if facts["region"]["where"] else {}
             options["--factor"] = [f"{name}={_factor(fact)}" for name, fact in facts["region"]["factors"].items()]
             options["--mixture"] = ",".join(facts["region"]["mixture"]) or None
         elif (models or "guess" in facts) and len(design.coordinates) == 1:
@@ -136,10 +142,17 @@ def _factor(fact: Mapping[str, Any]) -> str:
 
 def _require_what_is_never_taken(args: Namespace, stored: Mapping[str, Any], design: Bounded) -> None:
     """Ask for the code and the files that are missing."""
-    was_typed = "--model" in stored or "--formula" in stored or design.problem.facts.get("class") == "formula"
-    missing = ["--model" if "--model" in stored else "--formula"] * (was_typed and not (args.model or args.formula))
-    missing += ["--where"] * ("--where" in stored and not args.where and args.table is None)
-    missing += ["--quantity"] * ("--quantity" in stored and not args.quantity)
+    facts = design.problem.facts
+    missing = []
+    if not (args.model or args.formula):
+        if facts.get("class") == "formula":
+            missing.append("--formula")
+        elif "model values" in facts and args.table is None:
+            missing.append("--model")
+    if "--where" in stored and (args.factor or args.mixture) and not args.where:
+        missing.append("--where")
+    if "--quantity" in stored and args.table is None and not args.quantity:
+        missing.append("--quantity")
     if missing:
         options = " ".join(_typed(option, _checked(option, stored.get(option)) or "...") for option in missing)
         raise InputError(
@@ -155,4 +168,4 @@ def _typed(option: str, value: str | list[str]) -> str:
 
 
 def _bare(code: str) -> str:
-    return catalog_name(code) or "".join(code.split()).replace("^", "**")
+    return "".join(code.split()).replace("^", "**")
