@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Nu0
+from ..classes.base import FunctionClass
+from ..classes.weighted import WeightedClass
+from ..problem import Problem
 from ..results import Certificate, Limits
 
 
@@ -47,9 +50,28 @@ class Recomputed(NamedTuple):
     lower: Any
     upper: Any
     rounding: float = 0.0
+    bound_rounding: float = 0.0  #: What the rounding of the certificate's own numbers may excuse, of the bound alone.
 
 
 @singledispatch
 def recompute(functions: Any, case: Case) -> Recomputed:
     """Recompute both bounds. Each kind of class registers its checker."""
     raise NotImplementedError
+
+
+def sites(problem: Problem) -> tuple[FunctionClass, np.ndarray]:
+    """Return the class whose data is checked, and what a run at each point is worth at each of its sites."""
+    measured = problem.measured
+    if isinstance(measured, WeightedClass):
+        return measured.sites, measured.precision
+    return measured, np.ones((len(measured.points), 1))
+
+
+def is_well_formed(certificate: Certificate | None) -> bool:
+    return (
+        certificate is not None
+        and certificate.witnesses.ndim == 2
+        and certificate.multipliers.shape == (len(certificate.witnesses),)
+        and certificate.witnesses.size > 0
+        and all(np.isfinite(part).all() for part in vars(certificate).values())
+    )

@@ -9,14 +9,13 @@ import numpy as np
 from ..classes.base import FunctionClass
 from ..classes.linear.linear_class import LinearClass
 from ..classes.protocols import Tabular
-from ..classes.weighted import WeightedClass
 from ..errors import InputError, argument
 from ..problem import Problem
-from ..results import Bracket, Certificate, Design, Status
+from ..results import Bracket, Design, Status
 from ..results.design import Bounded
 from ..results.plan import Plan
 from .blocks import within_blocks
-from .case import Case, Recomputed, recompute
+from .case import Case, Recomputed, is_well_formed, recompute, sites
 from .claims import inconsistent, other_problem
 from .feasible import oversteps
 
@@ -71,10 +70,10 @@ def verify(
     except InputError as error:
         return Bracket(0.0, np.inf, (*problems, str(error)))
 
-    checked, precision = _sites(problem)
+    checked, precision = sites(problem)
     if exact and not isinstance(checked, Tabular):
         raise InputError(f"Only finite classes can be checked in exact arithmetic; leave out {argument('exact')}.")
-    certificate = design.certificate if _is_well_formed(design.certificate) else None
+    certificate = design.certificate if is_well_formed(design.certificate) else None
     case = Case(weights, problem.nu0, problem.loss.name, design.limits, certificate, precision, exact)
     found = recompute(checked, case)
     if isinstance(design, Plan) and design.run_points is not None:
@@ -100,14 +99,6 @@ def _weights(problem: Problem, design: Bounded) -> np.ndarray:
     return weights
 
 
-def _sites(problem: Problem) -> tuple[FunctionClass, np.ndarray]:
-    """Return the class whose data is checked, and what a run at each point is worth at each of its sites."""
-    measured = problem.measured
-    if isinstance(measured, WeightedClass):
-        return measured.sites, measured.precision
-    return measured, np.ones((len(measured.points), 1))
-
-
 def _in_blocks(functions: FunctionClass, case: Case, plan: Plan) -> tuple[FunctionClass, Case]:
     """Return the class with a point for each run, less what the blocks take, and the case of using each once."""
     if not isinstance(functions, LinearClass) or plan.run_blocks is None:
@@ -121,16 +112,17 @@ def _in_blocks(functions: FunctionClass, case: Case, plan: Plan) -> tuple[Functi
 def _false_bounds(design: Bounded, found: Recomputed, certified: bool) -> Iterator[str]:
     lower, upper = found.lower, found.upper
     slack = 1 + AGREE + found.rounding
+    bound_slack = slack + found.bound_rounding
     if not upper <= design.value * slack or (certified and not design.value / slack <= upper):
         shown = f"{'' if certified else 'at least '}{float(min(upper, np.inf)):.9g}"
         yield f"The design claims the value {design.value:.9g}, but has {shown}."
-    if not design.lower_bound <= lower * slack:
+    if not design.lower_bound <= lower * bound_slack:
         yield f"The design claims the bound {design.lower_bound:.9g}, but proves {float(lower):.9g}."
-    if certified and lower > upper * (slack + CROSSED):
+    if certified and lower > upper * (bound_slack + CROSSED):
         yield "The design does better than its bound allows, so it is not within its own limits."
     # A plan is optimal among whole numbers of runs, which a bound on all weights cannot show.
     closed = isinstance(design, Design) and design.status in (Status.OPTIMAL, Status.CONVERGED)
-    if closed and not upper <= lower * (1 + design.tol) * slack:
+    if closed and not upper <= lower * (1 + design.tol) * bound_slack:
         yield f"The design claims to be {design.status} within {design.tol:g}, but its bounds are further apart."
 
 
@@ -150,13 +142,3 @@ def _false_error(
     error = problem.noise.scale * np.sqrt(variance / runs)
     if not np.isclose(design.standard_error, error, rtol=100 * AGREE + found.rounding, atol=0):
         yield f"The design claims the standard error {design.standard_error:.9g}, but has {error:.9g}."
-
-
-def _is_well_formed(certificate: Certificate | None) -> bool:
-    return (
-        certificate is not None
-        and certificate.witnesses.ndim == 2
-        and certificate.multipliers.shape == (len(certificate.witnesses),)
-        and certificate.witnesses.size > 0
-        and all(np.isfinite(part).all() for part in vars(certificate).values())
-    )
