@@ -8,6 +8,7 @@ UNCLEAR = 1  # one sign of an axis may be chance,
 SURE = 2  # but two hardly are
 SAMPLE = np.s_[:50, :100]  # the lines, and the cells of each, that are compared
 SHORT = 4  # in a line of fewer cells, most patterns arise by chance
+LONG = 8  # in one of this many, none does
 FAR = 2  # times the spread of the data
 ALONE = 2.5  # times the distance from any other line to its nearest neighbour
 FEWER_DIGITS = 0.6  # of those of any other line
@@ -16,7 +17,7 @@ FEWER_DIGITS = 0.6  # of those of any other line
 def axis_signs(line: Floats, others: Floats, is_hinted: bool = False) -> int:
     """Count the ways in which a line, unlike every other, looks set by a person rather than measured.
 
-    It may be rounder, regular, apart from the data, or counting. ``is_hinted`` says that its name is out of place.
+    It may be rounder, regular, far from the data, or a count or scan. ``is_hinted`` says that its name is odd too.
     """
     others = others[:, np.isfinite(line)][SAMPLE]
     line = line[np.isfinite(line)][SAMPLE[1]]
@@ -33,10 +34,11 @@ def axis_signs(line: Floats, others: Floats, is_hinted: bool = False) -> int:
     if not ordered:
         return UNCLEAR if (rounder and far and len(set(line)) == len(line)) or unusual else 0
     counts = is_counting(line)
-    if len(line) == 2 or len(others) == 1:
+    if len(line) == 2 or (len(others) == 1 and len(line) < LONG):
         return rounder * ((counts or far) + (counts and len(line) > 2)) or int(unusual)
     regular = _only_first(is_even(lines)) or (len(line) > SHORT + 1 and _only_first(is_ordered(lines)))
-    signs = sum([rounder, far, regular, counts and len(line) > SHORT and (regular or line[0] == 0)])
+    scans = len(line) >= LONG and _only_first(is_ordered(lines)) and is_even(line[None], tolerance=0.1)[0]
+    signs = sum([rounder, far, regular, scans or (counts and len(line) > SHORT and (regular or line[0] == 0))])
     return int(signs + hinted if signs else unusual)
 
 

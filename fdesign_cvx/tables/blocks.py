@@ -23,13 +23,16 @@ def find_blocks(grid: Grid) -> list[Indices]:
         comments = [k for k in np.flatnonzero(~wide & ~has_numbers) if grid.line(rows[k])[0].startswith(("# ", "```"))]
         rows, has_numbers, wide = (np.delete(array, comments) for array in (rows, has_numbers, wide))
 
+    counts = count(grid.numeric, rows)
+    numbers = np.flatnonzero(2 * counts > counts.max())
+    is_data = 2 * grid.numeric[:, numbers].sum(axis=1, dtype=np.int32)[rows] >= max(len(numbers), 1)
     after_blank = grid.widths[rows - 1] == 0
     is_title = after_blank & ~wide & ~has_numbers
-    starts = _name_columns(grid, rows, after_blank) & (after_blank | np.append(has_numbers[1:], False))
+    starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[1:], False))
     starts[1:] |= is_title[:-1] & wide[1:]
     starts |= _start_again(grid, rows, wide, after_blank)
     # A header may have several lines, so there must be data since the last start.
-    data_so_far = np.cumsum(has_numbers & wide & ~starts)
+    data_so_far = np.cumsum(is_data & wide & ~starts)
     firsts = np.flatnonzero(starts)[np.diff(data_so_far[starts], prepend=0) > 0]
     return np.split(rows, firsts)
 
@@ -44,10 +47,8 @@ def _without_preamble(grid: Grid, rows: Indices) -> Indices:
     return rows[blanks[-1] + 1 :] if len(blanks) else rows
 
 
-def _name_columns(grid: Grid, rows: Indices, after_blank: Mask) -> Mask:
-    """Mark the rows with distinct words in most of the columns of numbers, unlike a row of ``<0.1`` or of ``BLQ``."""
-    counts = count(grid.numeric, rows)
-    numbers = np.flatnonzero(2 * counts > counts.max())
+def _name_columns(grid: Grid, rows: Indices, numbers: Indices, after_blank: Mask) -> Mask:
+    """Mark the rows with distinct words in most columns of ``numbers``, unlike a row of ``<0.1`` or of ``BLQ``."""
     marked = (2 * grid.wordy[:, numbers].sum(axis=1, dtype=np.int32)[rows] > len(numbers)) & (grid.widths[rows] > 1)
     marked &= after_blank | (len(numbers) > 1)
     for k in np.flatnonzero(marked):
@@ -75,7 +76,7 @@ def _is_corner(grid: Grid, row: int) -> bool:
 
 def without_footer(grid: Grid, rows: Indices) -> Indices:
     """Drop the short rows at the end, from the first that follows a blank one, or is a sentence or a ``key: value``."""
-    if not len(rows) or np.median(grid.widths[rows]) <= 1:
+    if not len(rows) or grid.usual_width(rows) <= 1:
         return rows
     short = ~grid.is_wide(rows) | (grid.widths[rows] == 1)
     end = len(rows)

@@ -32,6 +32,9 @@ def fold(text: object) -> str:
 
 def to_number(text: str, decimal: str = ".") -> float:
     """Return the finite number that a cell spells, or NaN."""
+    if text.replace(decimal, "", 1).isdecimal():  # the usual case, several times faster than the pattern
+        number = float(text.replace(",", "."))
+        return number if isfinite(number) else nan
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if not (match := NUMBER[decimal].fullmatch(text)):

@@ -2,9 +2,7 @@
 
 import csv
 import io
-from collections import defaultdict
 from contextlib import suppress
-from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import IO, Any
@@ -12,7 +10,7 @@ from typing import IO, Any
 import pandas as pd
 
 from ..errors import InputError
-from .cells import decimal_mark, is_code, is_number
+from .cells import CODE, decimal_mark, is_number
 from .grid import Grid
 
 # The top of a file, where titles and names are, is split as text; pandas parses the rest in bulk.
@@ -31,72 +29,75 @@ def split_text(name: str, text: str, told: str | None, file: Path | None) -> Gri
     stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
     separator = _separator([*stream.readlines(SAMPLE_BYTES), stream.readline()])
     stream.seek(0)
-    reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=True, strict=True)
+    skips_spaces = separator == " " or '"' in text  # elsewhere the grid strips them, which is faster
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": skips_spaces}
+    reader = csv.reader(iter(stream.readline, ""), strict=True, **dialect)
     rows: list[list[str]] = []
     cells = 0
     try:
         while (cells < TOP_CELLS or len(rows) < TOP_ROWS) and (row := next(reader, None)) is not None:
             rows.append(row)
-            cells += len(row)
-        decimal = decimal_mark(name, chain(*rows), separator, told)
+            cells += len(row) - row.count("")
         if cells >= TOP_CELLS:
+            decimal = decimal_mark(name, chain(*rows), separator, told)
+            dialect["decimal"] = decimal or told or ("," if separator == ";" else ".")  # a doubtful 1.234 stays text
             # pandas parses a file on all cores, but miscounts lines to skip that hold quotes, or end in a lone return.
             is_plain = stream.newlines in ("\n", "\r\n") and '"' not in text[: stream.buffer.tell()]
-            rest = _parse_rest(stream, file if is_plain else None, rows, separator, decimal or told)
-            if rest is not None:
+            if (rest := _parse_rest(stream, file if is_plain else None, rows, dialect)) is not None:
                 return Grid.of(name, rows, told, rest, decimal, separator)
         return Grid.of(name, [*rows, *reader], told, separator=separator)
     except csv.Error as error:
         raise InputError(f"{name} cannot be split into cells ({error}). Is a quote left open?") from None
 
 
-def _parse_rest(
-    stream: IO[str], file: Path | None, rows: list[list[str]], separator: str, decimal: str | None
-) -> pd.DataFrame | None:
+def _parse_rest(stream: IO[str], file: Path | None, rows: list[list[str]], dialect: Any) -> pd.DataFrame | None:
     """Parse what follows the top ``rows``; None, with the stream where it was, if some row is longer than they are."""
     start = stream.tell()
-    coded = dict.fromkeys(_text_columns(rows), object)
-    parse = partial(
-        pd.read_csv,
-        sep=separator,
-        decimal=decimal or ("," if separator == ";" else "."),  # so that a doubtful 1.234 stays text
-        skipinitialspace=True,
-        names=range(max(map(len, rows)) + 1),  # one to spare, which only a longer row fills
-        skip_blank_lines=False,
-        keep_default_na=False,
-        na_values=[""],
+    names = range(max(map(len, rows)) + 1)  # one to spare, which only a longer row fills
+    common = {
+        "names": names,
+        "skip_blank_lines": False,
+        "keep_default_na": False,
+        "na_values": [""],
+        **dialect,
         **EXACT,
-    )
-    as_at_the_top = {"dtype": defaultdict(lambda: float, coded), "skiprows": len(rows) if file else 0}
-    for source, options in (file or stream, as_at_the_top), (stream, {"dtype": coded or None, "low_memory": False}):
+    }
+    # Numbers are expected where the top has them. Failing that, each column's type is judged from all of it.
+    types = _column_types(rows)
+    expected = {"dtype": types, "skiprows": len(rows) if file else 0, "compression": None}
+    judged = {"dtype": {column: str for column in types if types[column] is str} or None, "low_memory": False}
+    for source, options in (file or stream, expected), (stream, judged):
         with suppress(ValueError):
-            rest = parse(source, compression=None, **options)
+            rest = pd.read_csv(source, **common, **options)
             if type(rest.index) is pd.RangeIndex and rest.iloc[:, -1].isna().all():  # else cells were surplus
-                return rest
+                return rest.iloc[:, :-1]
         stream.seek(start)
     return None
 
 
-def _text_columns(rows: list[list[str]]) -> list[int]:
-    """Return the columns to be kept as they are written: those with words, or with codes such as 007."""
-    coded = []
+def _column_types(rows: list[list[str]]) -> dict[int, type]:
+    """Return float for columns of numbers, and str where numbers must stay as written: as 007, or beside words."""
+    types: dict[int, type] = {}
     for position, cells in enumerate(zip_longest(*rows, fillvalue="")):
-        kinds = {is_number(cell) for cell in cells[-1 - len(cells) // 4 :] if cell}  # well below the header
-        if False in kinds or sum(is_code(cell) and is_number(cell) for cell in cells) > 1:
-            coded.append(position)
-    return coded
+        kinds = {is_number(cell.strip()) for cell in cells[-min(SAMPLE_LINES, 1 + len(cells) // 4) :] if cell.strip()}
+        if True in kinds:
+            has_codes = sum(map(is_number, filter(CODE.fullmatch, map(str.strip, cells)))) > 1
+            types[position] = str if has_codes or False in kinds else float
+    return types
 
 
 def _separator(lines: list[str]) -> str:
     """Return the separator that leaves the most numbers in a stretch of lines, most of which it splits."""
     lines = [line[:500] for line in lines if line.strip()]
-    ends = range(len(lines), 0, -max(SAMPLE_LINES, len(lines) // 4))
-    stretches = [lines[:end][-SAMPLE_LINES:] for end in ends]
+    stretches = (
+        lines[-SAMPLE_LINES:],
+        lines[: len(lines) // 2 + SAMPLE_LINES][-SAMPLE_LINES:],
+    )  # the end may be a footer
 
     def merit(separator: str, stretch: list[str]) -> tuple[bool, float]:
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in stretch]
-        numbers = [sum(map(is_number, row[:20])) for row in rows]
+        numbers = [sum(is_number(cell.strip()) for cell in row[:SAMPLE_LINES]) for row in rows]
         split = sum(count > 1 for count in (numbers if separator == " " else map(len, rows)))
         return 2 * split >= len(rows), bool(split) * sum(numbers) / (SPACE_DISCOUNT if separator == " " else 1)
 
-    return max("\t;,| ", key=lambda mark: max((merit(mark, stretch) for stretch in stretches), default=(False, 0)))
+    return max("\t;,| ", key=lambda mark: max(merit(mark, stretch) for stretch in stretches))

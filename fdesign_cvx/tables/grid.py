@@ -10,12 +10,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from ..arrays import Floats, Indices, Mask
 from ..errors import InputError
 from ..labels import show
 from .cells import MISSING, TRUTH, decimal_mark, is_code, tidy, to_number
 
+WIDTH_SAMPLE = 1000  # rows
 log = logging.getLogger("fdesign_cvx")
 
 
@@ -36,7 +38,7 @@ class Grid:
     name: str
     numbers: Floats
     codes: Indices
-    words: np.ndarray
+    words: pd.Index
     header: bool | None = None
     is_quiet: bool = False
 
@@ -62,25 +64,25 @@ class Grid:
         numbers[:top] = numbers[:, rest.shape[1] :] = np.nan
         codes = np.zeros(shape, np.int32, order="F")
 
-        # Each distinct cell is read once. For each part of the grid, `parts` says where in `cells` to find it.
-        cells = ["", *chain(*rows)]
-        parts: list[tuple[Any, Any]] = [(np.nonzero(np.arange(shape[1]) < lengths[:, None]), slice(1, len(cells)))]
+        # Each distinct text is read once, wherever it stands.
+        parts: list[tuple[Any, pd.Series]] = []
+        parts.append((np.nonzero(np.arange(shape[1]) < lengths[:, None]), pd.Series([*chain(*rows)], dtype=object)))
         for position, (_, column) in enumerate(rest.items()):
             if column.dtype.kind in "biuf":
                 numbers[top:, position] = column.values
             else:
-                kinds, distinct = column.factorize()
-                parts.append((np.s_[top:, position], np.where(kinds < 0, 0, kinds + len(cells))))
-                cells += distinct.to_numpy(object).tolist()
-        kinds, words, values = _distinct(cells)
-        spelt = ~np.strings.isalpha(words.astype("U1")) | _among(words, TRUTH)  # the rest are names, and may be many
-        spelt &= words != ""
-        decimal = decimal or decimal_mark(name, words[spelt], separator, told) or "."
-        values[spelt] = [to_number(word, decimal) for word in words[spelt]]
-        worded = np.where(words != "", np.arange(len(words)), 0)
-        for place, part in parts:
-            numbers[place] = values[kinds[part]]
-            codes[place] = worded[kinds[part]]
+                parts.append((np.s_[top:, position], column))
+        texts, given = zip(*(_text_and_numbers(cells) for _, cells in parts))
+        kinds, words = _distinct(texts)
+        values = np.full(len(words), np.nan)
+        # A number starts with a sign or a digit, which sort outside the letters. The rest are names, and may be many.
+        spelt = (words < "A") | (words > "{") | _among(words, TRUTH)
+        spellings = words[spelt].tolist()
+        decimal = decimal or decimal_mark(name, spellings, separator, told) or "."
+        values[spelt] = [to_number(word, decimal) for word in spellings]
+        for (place, _), part, bare in zip(parts, np.split(kinds, np.cumsum(list(map(len, texts)))), given):
+            codes[place] = part
+            numbers[place] = np.fmax(values[part], bare)
         return cls(name, numbers, codes, words)
 
     @cached_property
@@ -100,12 +102,15 @@ class Grid:
     def wordy(self) -> Mask:
         """Where a cell holds text that is neither a number nor a way to say that one is missing."""
         wordy = (self.codes > 0) & ~self.numeric
-        absent = np.flatnonzero(_among(self.words, MISSING))
+        absent = np.flatnonzero(_among(self.words, MISSING) | (self.words == "NaN"))
         return wordy & ~np.isin(self.codes.T, absent).T if len(absent) else wordy
+
+    def usual_width(self, rows: Indices) -> float:
+        return float(np.median(self.widths[rows[:: 1 + len(rows) // WIDTH_SAMPLE]]))
 
     def is_wide(self, rows: Indices) -> Mask:
         """Mark the rows that have over half as many cells as most, which a title has not."""
-        return 2 * self.widths[rows] > np.median(self.widths[rows])
+        return self.widths[rows] > int(self.usual_width(rows) / 2)
 
     def mostly_numbers(self, rows: Indices) -> Mask:
         """Mark the columns that are meant to hold numbers, going by some rows."""
@@ -113,34 +118,31 @@ class Grid:
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         """Return the numbers in some rows and columns, both in rising order; without a copy if there are no gaps."""
-        first, second = (slice(k[0], k[-1] + 1) if k[-1] - k[0] == len(k) - 1 else k for k in (rows, columns))
-        return self.numbers[:, second][first]
+        return self.numbers[:, _as_slice(columns)][_as_slice(rows)]
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
         """Return some cells of one row or of one column as text."""
-        return self._spelt(self.codes[rows, columns], self.numbers[rows, columns]).tolist()
-
-    def labels(self, rows: Any, columns: Any) -> list[Hashable]:
-        """Return some cells as names: numbers, if all are and nothing is lost by it; else text."""
-        return self.label_array(rows, columns).tolist()
-
-    def label_array(self, rows: Any, columns: Any) -> np.ndarray:
-        numbers = self.numbers[rows, columns]
         codes = self.codes[rows, columns]
-        if not np.isfinite(numbers).all():
-            return self._spelt(codes, numbers)
-        spellings = self.words[pd.unique(codes)]
-        are_sections = len(spellings) == len(codes) > len(np.unique(numbers))  # as 1.1 and 1.10
-        if are_sections or any(map(is_code, spellings)):
-            return self._spelt(codes, numbers)
-        is_whole = (numbers == np.rint(numbers)).all() and np.abs(numbers).max(initial=0) < 2**63
-        return numbers.astype(np.int64) if is_whole else numbers
-
-    def _spelt(self, codes: Indices, numbers: Floats) -> np.ndarray:
-        texts = self.words[codes]
+        numbers = self.numbers[rows, columns]
+        texts = self.words.take(codes).to_numpy(object, copy=True)
         bare = (codes == 0) & ~np.isnan(numbers)
         texts[bare] = [f"{number:.15g}" for number in numbers[bare].tolist()]
-        return texts
+        return texts.tolist()
+
+    def labels(self, rows: Any, columns: Any) -> list[Hashable]:
+        return self.index(rows, columns).tolist()
+
+    def index(self, rows: Any, columns: Any) -> pd.Index:
+        """Return some cells as names: numbers, if all are and nothing is lost by it; else text."""
+        numbers = self.numbers[rows, columns]
+        codes = self.codes[rows, columns]
+        if np.isfinite(numbers).all():
+            spellings = self.words.take(pd.unique(codes)).tolist()
+            are_sections = len(spellings) == len(codes) > len(np.unique(numbers))  # as 1.1 and 1.10
+            if not (are_sections or any(map(is_code, spellings))):
+                is_whole = (numbers == np.rint(numbers)).all() and np.abs(numbers).max(initial=0) < 2**63
+                return pd.Index(numbers.astype(np.int64) if is_whole else numbers)
+        return self.words.take(codes) if codes.all() else pd.Index(self.texts(rows, columns))
 
     def line(self, row: int) -> list[str]:
         """Return what a row holds, as text."""
@@ -170,34 +172,42 @@ class Grid:
 
 
 def count(mask: Mask, rows: Indices) -> Indices:
-    """Count the marked cells of each column in some rows, without copying most of a large grid."""
-    if 2 * len(rows) < len(mask):
-        return mask[rows].sum(axis=0)
-    return mask.sum(axis=0, dtype=np.int32) - np.delete(mask, rows, axis=0).sum(axis=0)
+    """Count the marked cells of each column in some rows."""
+    return mask[_as_slice(rows)].sum(axis=0, dtype=np.int32)
 
 
-def _among(words: np.ndarray, known: Iterable[str]) -> Mask:
+def _as_slice(positions: Indices) -> Indices | slice:
+    """Return rising positions as a slice if they have no gap, since that copies nothing."""
+    is_run = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    return slice(positions[0], positions[-1] + 1) if is_run else positions
+
+
+def _among(words: pd.Index, known: Iterable[str]) -> Mask:
     """Mark the words that are known, in any usual case."""
-    spellings = {form for word in known for form in (word, word.upper(), word.title(), word.replace("nan", "NaN"))}
-    return np.fromiter(map(spellings.__contains__, words.tolist()), bool, len(words))
+    return words.isin([form(word) for word in known for form in (str.lower, str.upper, str.title)])
 
 
-def _distinct(cells: list[Any]) -> tuple[Indices, np.ndarray, Floats]:
-    """Return which distinct cell each one is; and of those the text, and the number if the format gave one."""
-    if set(map(type, cells)) == {str} and (joined := "".join(cells)).isascii() and "\0" not in joined:
-        kinds, words = pd.factorize(np.fromiter(map(str.strip, cells), object))  # the same, several times faster
-        return kinds, words, np.full(len(words), np.nan)
-    kinds, distinct = pd.factorize(np.fromiter(map(_text, cells), object), use_na_sentinel=False)
-    is_text = np.array([isinstance(cell, str) for cell in distinct])
-    return kinds, np.where(is_text, distinct, ""), np.where(is_text, np.nan, distinct).astype(float)
+def _text_and_numbers(cells: pd.Series) -> tuple[pd.Series, Floats | float]:
+    """Split cells of any type into their text, and the numbers that the format gave as such."""
+    if infer_dtype(cells) == "string":
+        return cells.fillna("").astype(str), np.nan
+    plain = [_plain(cell) for cell in cells.tolist()]
+    texts = pd.Series([cell if isinstance(cell, str) else "" for cell in plain], dtype=str)
+    return texts, np.array([np.nan if isinstance(cell, str) else cell for cell in plain])
 
 
-def _text(cell: Any) -> str | float:
-    """Return a cell of any type as tidy text or as a float."""
-    if isinstance(cell, str):
-        return tidy(cell)
-    if isinstance(cell, int | float):
-        return str(cell) if isinstance(cell, bool) else float(cell)
-    if isinstance(cell, date):
-        return str(cell).removesuffix(" 00:00:00")
-    return "" if cell is None else str(cell)
+def _plain(cell: Any) -> str | float:
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return float(cell)
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else str(cell)
+
+
+def _distinct(texts: Iterable[pd.Series]) -> tuple[Indices, pd.Index]:
+    """Return which of the distinct tidy words each text is, and those words; the first is empty."""
+    kinds, words = pd.concat([pd.Series([""]), *texts], ignore_index=True).factorize()
+    if not words[1:].str.fullmatch("[!-~](?:[ -~]*[!-~])?").all():  # ASCII with no space around it is tidy
+        merged, words = words.map(tidy).factorize()
+        kinds = merged[kinds]
+    return kinds[1:], words

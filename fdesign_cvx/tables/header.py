@@ -13,6 +13,7 @@ from .grid import Grid
 from .names import CORNER, stem
 
 SAMPLE = 200  # rows that show what the data are like
+NAMES_WITHIN = 20  # rows from the top of a block
 SPOILT_NUMBER = re.compile(r"\d\.\d|^\W*\d+$")  # as "<0.1", which is no unit
 UNITS_LABEL = re.compile(r"units?:?|:?-+:?|[(\[].*")  # what may stand where a row of data has its name
 
@@ -25,7 +26,7 @@ def row_of_names(grid: Grid, rows: Indices, told: bool | None, expected: Collect
     if told is False:
         return None
     wanted = set(map(fold, expected))
-    candidates = rows[grid.is_wide(rows)][:SAMPLE] if wanted else rows[:0]
+    candidates = rows[:SAMPLE][grid.is_wide(rows[:SAMPLE])][:NAMES_WITHIN] if wanted else rows[:0]
     if any(hits := [len(wanted.intersection(map(fold, grid.line(row)))) for row in candidates]):
         return int(candidates[np.argmax(hits)])
     above, below = np.split(rows, [rows_above_numbers(grid, rows)])
@@ -48,9 +49,10 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
     columns = grid.mostly_numbers(below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
     names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above[:SAMPLE].tolist()}
     spanning = [row for row, named in names.items() if 2 * named.sum() > columns.sum()]
-    # Of two alike, the names come after a blank row, if there is one, and before the units.
+    # Prose may be longer than the data. Of two rows alike, the names come after a blank one, and before the units.
+    fits = grid.widths <= grid.filled[below[:SAMPLE]].any(axis=0).sum() + 1
     blanks = np.cumsum(grid.widths == 0)
-    return max(spanning, key=lambda row: (len(set(grid.texts(row, names[row]))), blanks[row]), default=None)
+    return max(spanning, key=lambda row: (len(set(grid.texts(row, names[row]))), fits[row], blanks[row]), default=None)
 
 
 def _numbers_are_names(grid: Grid, rows: Indices) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Indices, Mask
 from ..errors import argument
@@ -143,7 +142,7 @@ def _with_header(grid: Grid, block: Indices, options: Options, expected: Collect
     lines = lines_below_names(grid, top, rows, told=bool(options.header), has_settings=not expected)
     if grid.numeric[top].sum() > 1 and not grid.wordy[top].any() and not options.header:
         alike = rows[grid.numbers[rows, last := np.flatnonzero(grid.numeric[top])[-1]] == grid.numbers[top, last]]
-        if again := [row for row in alike if np.array_equal(*grid.numbers[[row, top]], equal_nan=True)]:
+        if again := [row for row in alike if grid.line(row) == grid.line(top)]:
             problem = f"{grid.quote(again[0])} may be data, or the header again; if so, delete it."
             raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))
     return replace(_layout(grid, top, rows[len(lines) :]), settings=[row for row in lines if grid.numeric[row].any()])
@@ -190,7 +189,7 @@ def _kept(layout: Layout, condition: str) -> Layout:
     if not equals:
         raise layout.grid.refusal(f"{argument('keep')} takes COLUMN=VALUE, as in EVID=0; not {condition!r}.")
     column = layout.columns[layout.require(name.removesuffix("!").strip())]
-    codes, values = pd.factorize(layout.grid.label_array(layout.rows, column))
+    codes, values = layout.grid.index(layout.rows, column).factorize()
     if not (kept := matches(values, pattern) != name.endswith("!")).any():
         raise layout.grid.refusal(f"no row has {condition}; that column holds {listing(values, 12)}.")
     return replace(layout, rows=layout.rows[kept[codes]])

@@ -49,13 +49,13 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
             ),
             *_other_keys(records, options, "{function},{other},{value}", "Are the points in {other}?"),
         )
-    values = np.full((len(index), len(columns)), np.nan)
+    values = np.full(cells, np.nan)
     given = np.isfinite(numbers)
     places = functions * len(columns) + points
-    values.flat[places[given]] = numbers[given]
+    values[places[given]] = numbers[given]
     if options.replicates == "mean":
-        values.flat = _means(places, numbers, cells)
-    elif (differs := given & (values.flat[places] != numbers)).any():
+        values = _means(places, numbers, cells)
+    elif (differs := given & (values[places] != numbers)).any():
         first = int(differs.argmax())
         advice = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
         raise Doubt(
@@ -70,6 +70,7 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
             return records.bad_cell(int(record[0]), column, advice)
         return grid.refusal(f"{show(index[function])!r} has no value at {show(columns[point])!r}. {advice}")
 
+    values = values.reshape(len(index), len(columns))
     filters = [] if given.all() else _filters(records, column)
     rows_used, columns_used = without_gaps(grid, values, options, bad_cell, *filters)
     return pd.DataFrame(values, index, columns, copy=False).loc[rows_used, columns_used]
@@ -84,9 +85,13 @@ def _means(places: Indices, numbers: Floats, size: int) -> Floats:
 def _keys(records: Records, name: str) -> tuple[Indices, pd.Index]:
     """Return which of the distinct labels in a column, or in columns joined by ``+``, each record has; and those."""
     parts = [name] if records.find(name) is not None else name.split("+")
-    keys = [records.label_array(records.require(part)) for part in parts]
-    codes, labels = pd.MultiIndex.from_arrays(keys).factorize() if len(keys) > 1 else pd.factorize(keys[0])
-    return codes, pd.Index(labels.tolist()).set_names(parts)
+    place = records.layout.columns[records.require(parts[0])]
+    if len(parts) == 1 and records.grid.wordy[records.rows, place].all():  # the same, without handling each text
+        codes, words = pd.factorize(records.grid.codes[records.rows, place])
+        return codes, records.grid.words.take(words).rename(name)
+    keys = [records.index(records.require(part)) for part in parts]
+    codes, labels = (pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else keys[0]).factorize()
+    return codes, labels.set_names(parts)
 
 
 def _other_keys(records: Records, options: Options, form: str, question: str) -> list[Remedy]:
@@ -124,15 +129,18 @@ def refuse_long_form(layout: Layout, used: Indices) -> None:
     if len(used) > MOST_COLUMNS or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
         return
     axes = [title for title in titles if AXIS.fullmatch(fold(title))]
-    has_id = bool(titles[0] and CORNER.fullmatch(fold(titles[0])) and layout.numeric[used[0]])
+    first = layout.grid.numbers[layout.rows, layout.columns[used[0]]]
+    has_id = bool(titles[0] and CORNER.fullmatch(fold(titles[0])) and (first[1:] == first[0]).any())
     if not (axes or has_id) and layout.numeric[used].sum() > FEW_NUMBERS:
         return
     cells = _cells(layout)
     if found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.names else cells, axes):
         problem = "it seems to have a row for each value." + " If so, add a header." * (not layout.names)
         question = "Is {2} the value of each {0} at each {1}?".format(*found)
-        remedies = (question, {"long": ",".join(found)}), ("Is each row a function?", {"columns": "*"})
-        raise Doubt(layout.grid.refusal(problem), *remedies[not layout.names :])
+        remedies = [(question, {"long": ",".join(found)})] if layout.names else []
+        if found[1] not in axes:
+            remedies.append(("Is each row a function?", {"columns": "*"}))
+        raise Doubt(layout.grid.refusal(problem), *remedies)
 
 
 def _likeliest_long(cells: pd.DataFrame, axes: list[str]) -> tuple[str, str, str] | None:

@@ -69,12 +69,12 @@ class Records:
         return numbers
 
     def labels(self, column: int) -> list[Any]:
-        return self.label_array(column).tolist()
+        return self.index(column).tolist()
 
-    def label_array(self, column: int) -> np.ndarray:
+    def index(self, column: int) -> pd.Index:
         if not (filled := self.grid.filled[self.rows, self.layout.columns[column]]).all():
             raise self.bad_cell(int(filled.argmin()), column, "Fill it in, or delete the row.")
-        return self.grid.label_array(self.rows, self.layout.columns[column])
+        return self.grid.index(self.rows, self.layout.columns[column])
 
     def bad_cell(self, record: int, column: int, advice: str) -> InputError:
         return self.grid.bad_cell(self.rows[record], self.layout.columns[column], (None, self.titles[column]), advice)

@@ -33,8 +33,9 @@ TOTAL = re.compile(r"(sub|grand )?totals?|sum|mean|average|avg|median|sd|std|std
 CONTROL = re.compile(r"control|ctrl|baseline|placebo|vehicle|untreated|pre|post|start|end|initial|final")
 # The weight of evidence that stops the reader. Functions differ among themselves more than points do.
 DOUBT = {"point": 2, "function": 3}
-GAP = 4  # how many times further than all the other lines one must reach, to be on another scale
-ENDS = 500  # among very many lines, this many at each end are examined, by this many cells
+GAP = {"point": 4, "function": 10}  # how many times further than all others a line reaches, on another scale
+ENDS = 200  # among very many lines, this many at each end are examined, by this many cells
+SUMMARIES_WITHIN = 5000  # lines from the end
 FEW = 4  # among so few cells or lines, a pattern may be chance
 
 
@@ -42,8 +43,8 @@ def belonging(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
     """Mark the lines that are not summaries of the others, by name and by value; stop at one that is so in one way."""
     values = lines.to_numpy()
     names = lines.index.get_level_values(0)
-    named = np.zeros(len(names), bool) if names.dtype.kind in "if" else names.str.match(SUMMARY, case=False)
-    sure, doubtful = np.zeros((2, len(values)), dtype=bool)
+    named, sure, doubtful = np.zeros((3, len(values)), dtype=bool)
+    named[-SUMMARIES_WITHIN:] = names[-SUMMARIES_WITHIN:].astype(str).str.match(SUMMARY, case=False)
     with np.errstate(all="ignore"):
         for line in np.flatnonzero(named)[-len(STATISTICS) * 2 :] if (~named).sum() > 1 else ():
             word = fold(names[line]).rstrip(":.")
@@ -53,7 +54,7 @@ def belonging(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
         if not (sure | doubtful).any() and (last := _unnamed_summary(values[:, :50], names)) is not None:
             (sure if names[last] == "" else doubtful)[last] = True
     if doubtful.any():
-        raise _doubt(grid, kind, lines.index[doubtful], "may only summarise the others")
+        raise _doubt(grid, kind, lines, doubtful, "may only summarise the others")
     if sure.any():
         summaries = listing(name or "the last" for name in lines.index[sure])
         grid.note(f"left out, as it only summarises the other {kind}s: {summaries}.")
@@ -93,19 +94,17 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
     """Stop at the rows of ``lines`` that do not belong. In the file each is a ``kind``, and it would be a ``role``."""
     if role == "function" and len(lines) > 2 * ENDS:
         lines = lines.iloc[np.r_[:ENDS, -ENDS:0]]
+    names = ["".join(map(show, name)) if isinstance(name, tuple) else show(name) for name in lines.index]
     with np.errstate(all="ignore"):
-        signs = _signs(
-            lines.to_numpy(),
-            ["".join(map(show, name)) if isinstance(name, tuple) else show(name) for name in lines.index],
-        )
+        signs = _signs(lines.to_numpy(), names, GAP[role])
     if (strange := sum(signs.values()) >= DOUBT[role]).any():
         reasons = "; ".join(reason for reason, weights in signs.items() if weights[strange].any())
         are_labels = kind == "column" and strange.sum() == 1 and role == "function"
         remedies = [("Does it name the rows?", {"labels": show(lines.index[strange][0])})] if are_labels else []
-        raise _doubt(grid, kind, lines.index[strange], f"may not be {role}s ({reasons})", *remedies)
+        raise _doubt(grid, kind, lines, strange, f"may not be {role}s ({reasons})", *remedies)
 
 
-def _signs(values: Floats, names: list[str]) -> dict[str, Any]:
+def _signs(values: Floats, names: list[str], gap: float) -> dict[str, Any]:
     """Return each sign that a line does not belong, with its weight for each line."""
     in_family = in_series(names)
     free = ~in_family & (len(names) > 1)  # a name such as "day 3" vouches for its line
@@ -118,12 +117,14 @@ def _signs(values: Floats, names: list[str]) -> dict[str, Any]:
     cells = values[:, :ENDS]
     is_long = cells.shape[1] > FEW
     varies = np.ptp(cells, axis=1) > 0
-    whole = _rare((cells == np.rint(cells)).all(axis=1) & varies) & is_long
+    whole = (cells == np.rint(cells)).all(axis=1) & varies & is_long
+    is_fine = (cells != cells.round(2)).any()  # among coarse fractions, a line may be whole by chance
+    whole = _rare(whole) | (whole & free & is_fine)
     are_years = (cells.min(axis=1) >= 1900) & (cells.max(axis=1) <= 2100)
     counts = np.array([is_free and is_long and is_counting(line) for is_free, line in zip(free, cells)])
     even = _rare(is_even(cells)) if is_long else False
     constant = _rare(~varies) & (cells[:, 0] != 0) & is_long
-    far, apart = _on_another_scale(values, in_family, whole | counts)
+    far, apart = _on_another_scale(values, in_family, whole | counts, gap)
     return {
         "no name": 3 * (unnamed & (2 * unnamed.sum() < len(names))),
         "the name of an axis or an id": 3 * np.array([bool(name and CORNER.fullmatch(name)) for name in folded]),
@@ -132,7 +133,7 @@ def _signs(values: Floats, names: list[str]) -> dict[str, Any]:
         "a count": 2 * counts,
         "another scale": free * (2 * far + (far & apart)),
         "equal steps, or none": 1 * (free & (even | constant)),
-        "ahead of the rest": 1 * (np.logical_and.accumulate(whole | far) & free),
+        "ahead of the rest": 1 * (np.logical_and.accumulate(_rare(whole & (cells.max(axis=1) > 1)) | far) & free),
     }
 
 
@@ -140,29 +141,33 @@ def _rare(marked: Mask) -> Mask:
     return marked & (FEW * marked.sum() <= len(marked))
 
 
-def _on_another_scale(values: Floats, in_family: Mask, ignored: Mask) -> tuple[Mask, Mask]:
+def _on_another_scale(values: Floats, in_family: Mask, ignored: Mask, gap: float) -> tuple[Mask, Mask]:
     """Mark the few lines that reach much further than the usual ones; and those that lie wholly outside these."""
     high = values.max(axis=1)
     low = values.min(axis=1)
     centre = np.median(high / 2 + low / 2)
     reach = np.maximum(high - centre, centre - low)
     if 2 * in_family.sum() >= len(in_family):
-        limit = GAP * reach[in_family].max()
+        limit = gap * reach[in_family].max()
     else:  # the last wide gap in the top third, if the lines below it are alike
         ranked = np.sort(reach[~ignored])[::-1]
         cuts = range(min(len(ranked) // 3, len(ranked) - 3), 0, -1)
-        gaps = (k for k in cuts if ranked[k - 1] > GAP * ranked[k] and 0 < ranked[k] <= GAP * np.median(ranked[k:]))
+        gaps = (k for k in cuts if ranked[k - 1] > gap * ranked[k] and 0 < ranked[k] <= gap * np.median(ranked[k:]))
         limit = next((ranked[k] for k in gaps), np.inf)
     far = reach > limit
     return far, (low > high[~far].max()) | (high < low[~far].min())
 
 
-def _doubt(grid: Grid, kind: str, names: pd.Index, problem: str, *remedies: Remedy) -> Doubt:
+def _doubt(grid: Grid, kind: str, lines: pd.DataFrame, marked: Mask, problem: str, *remedies: Remedy) -> Doubt:
+    names = lines.index[marked]
+    waiver = {f"{kind}s": "*"}
+    if kind == "column" and lines.columns.name and lines.columns.dtype.kind in "if":  # or "*" would take it for data
+        waiver["labels"] = lines.columns.name
     patterns = list(dict.fromkeys(map(show, names)))
     shown = listing((pattern or "with no name" for pattern in patterns), 12)
     return Doubt(
         grid.refusal(f"the {kind}{'s' * (len(names) > 1)} {shown} {problem}."),
         ("Leave that out?", {"exclude": patterns[0] if len(patterns) == 1 else patterns[:12]}),
         *remedies,
-        (f"Use all {kind}s?", {f"{kind}s": "*"}),
+        (f"Use all {kind}s?", waiver),
     )

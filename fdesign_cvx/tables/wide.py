@@ -9,7 +9,7 @@ from ..arrays import Indices, Mask
 from ..errors import InputError, argument
 from ..labels import Labels, listing
 from .advice import Doubt
-from .axis import SURE, axis_signs, is_ordered
+from .axis import SURE, axis_signs, is_counting, is_ordered
 from .cells import fold
 from .gaps import without_gaps
 from .grid import Grid
@@ -20,6 +20,7 @@ from .options import Options, chosen, matches
 from .suspects import belonging, refuse_strangers
 
 QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
+SCAN = 4  # times as many rows as columns, from which an unnamed axis is more likely the points
 SAMPLE = 100  # rows or columns that show what the rest are like
 
 
@@ -39,7 +40,7 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     if not (options.rows or options.columns):
         _refuse_second_table(layout, naming)
         if not (options.transpose or options.labels):
-            _refuse_transposed(grid, index)
+            _refuse_transposed(grid, index, len(others))
 
     rows = layout.rows[used_rows]
     columns = others[used_columns]
@@ -74,10 +75,10 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
 
 
 def _index(layout: Layout, naming: Mask) -> pd.Index:
-    parts = [layout.grid.label_array(layout.rows, column) for column in layout.columns[naming]]
+    parts = [layout.grid.index(layout.rows, column) for column in layout.columns[naming]]
     if not parts:
         return pd.RangeIndex(len(layout.rows))
-    index = pd.MultiIndex.from_arrays(parts) if len(parts) > 1 else pd.Index(parts[0])
+    index = pd.MultiIndex.from_arrays(parts) if len(parts) > 1 else parts[0]
     return index.set_names([layout.titles[k] or None for k in np.flatnonzero(naming)])
 
 
@@ -92,7 +93,7 @@ def _header(layout: Layout, columns: Indices) -> pd.Index:
     """Return the first line of the header that tells some columns apart, or else all its lines together."""
     assert layout.names
     top, places = layout.names
-    lines = [pd.Index(layout.grid.labels(row, places[columns])) for row in (top, *layout.settings)]
+    lines = [layout.grid.index(row, places[columns]) for row in (top, *layout.settings)]
     distinct = [line for line in lines if line.is_unique or len(lines) == 1]
     return distinct[0] if distinct else pd.MultiIndex.from_arrays(lines)
 
@@ -126,7 +127,7 @@ def _first_names_rows(layout: Layout, options: Options) -> bool:
     grid = layout.grid
     title = layout.titles[0]
     first = grid.numbers[layout.rows, layout.columns[0]]
-    if _is_id(layout):
+    if _is_id(layout) or (options.transpose and AXIS.fullmatch(fold(title))):
         return True
     if options.columns:
         is_left_out = not any(matches([title], pattern)[0] for pattern in options.columns)
@@ -176,13 +177,17 @@ def _hold_values(layout: Layout, columns: Indices, used: Mask, options: Options)
     return holds
 
 
-def _refuse_transposed(grid: Grid, index: pd.Index) -> None:
+def _refuse_transposed(grid: Grid, index: pd.Index, width: int) -> None:
     """Instruments write a row for each time or wavelength, and these are seldom the functions."""
-    if not AXIS.fullmatch(fold(index.name)):
-        return
-    if is_ordered(index.to_numpy()[None])[0] if index.dtype.kind in "if" else index.str.match(r"\d+[:-]").all():
-        remedies = ("Are those the points?", {"transpose": True}), ("Are they functions?", {"labels": index.name})
-        raise Doubt(grid.refusal(f"it has a row for each {index.name}."), *remedies)
+    is_named = AXIS.fullmatch(fold(index.name))
+    if index.dtype.kind in "if":
+        is_scan = len(index) > SCAN * width and not CORNER.fullmatch(fold(index.name)) and not is_counting(index.values)
+        is_axis = (is_named or is_scan) and is_ordered(index.to_numpy()[None])[0]
+    else:
+        is_axis = is_named and index.str.match(r"\d+[:-]").all()  # times of day, or dates
+    if is_axis:
+        remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", {"labels": index.name or "0"})
+        raise Doubt(grid.refusal(f"it has a row for each {index.name or 'step of its first column'}."), *remedies)
 
 
 def _refuse_second_table(layout: Layout, naming: Mask) -> None:

@@ -1,0 +1,218 @@
+"""The layouts of instruments and studies: gaps, blocks, footers, replicates, and advice that works."""
+
+import ast
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdesign_cvx as fd
+from fdesign_cvx.tables import read_candidates
+
+LAYOUTS = Path(__file__).parents[1] / "data" / "layouts"
+WOODS = ["oak", "ash", "elm", "fir", "yew", "lime", "pine", "teak"]
+SCORES = pd.DataFrame(np.random.default_rng(0).uniform(0.1, 0.9, (8, 8)).round(4), WOODS, list("pqrstuvw"))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return fd.read_table(tmp_path / name, **options)
+
+    return read
+
+
+def offers(error):
+    """Return the arguments and the shape of each offer in a refusal."""
+    found = re.findall(r"Give (.*) for a table of (\d+) x (\d+)", str(error))
+    pairs = (re.findall(r"(\w+)=(\[.*?\]|'.*?'|\w+)", given) for given, _, _ in found)
+    arguments = [{name: ast.literal_eval(value) for name, value in each} for each in pairs]
+    return [(given, (int(rows), int(columns))) for given, (_, rows, columns) in zip(arguments, found)]
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "first"),
+    [
+        ("gaps.csv", {}, {"missing": "drop-rows"}),
+        ("below_limit.csv", {}, {"long": "id,time,conc", "missing": "drop-columns"}),
+        ("dosing_records.csv", {}, {"long": "ID,NOMTIME,DV", "keep": "EVID=0"}),
+        ("dosing_records.csv", {"long": "ID,TIME,DV"}, {"long": "ID,NOMTIME,DV", "keep": "EVID=0"}),
+        ("replicates.csv", {"long": "drug,conc,response"}, {"long": "drug+replicate,conc,response"}),
+        ("growth_with_three_header_rows.csv", {}, {"transpose": True}),
+        ("plate_with_footer.txt", {}, {"long": "Well,Repeat,OD"}),
+        ("plate_with_two_blocks.xlsx", {"transpose": True}, {"block": 1, "exclude": "Temp"}),
+    ],
+)
+def test_every_offer_gives_the_table_that_it_promises(file, options, first):
+    with pytest.raises(fd.InputError) as refusal:
+        fd.read_table(LAYOUTS / file, **options)
+    assert offers(refusal.value)[0][0] == first
+    for arguments, shape in offers(refusal.value):
+        assert fd.read_table(LAYOUTS / file, **options | arguments).shape == shape
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "shape", "cell", "value"),
+    [
+        ("two_header_rows.csv", {}, (7, 8), ("oil a", 10000), 0.058),
+        ("growth_with_three_header_rows.csv", {"transpose": True}, (6, 8), (("K12", 2, 10), 6), 0.333),
+        ("spectra_in_columns.csv", {"transpose": True}, (7, 8), (2, 1100.85), 1170),
+        ("plate_with_footer.txt", {"long": "Well,Repeat,OD"}, (6, 8), ("A6", 8), 1.024),
+        ("plate_with_two_blocks.xlsx", {"block": "gfp", "columns": "A*"}, None, ("5:00:06", "A2"), 1131),
+        ("gaps.csv", {"missing": "drop-rows"}, (4, 3), ("sun", "east"), 6),
+        ("gaps.csv", {"missing": "drop-columns", "exclude": ["mon", "wed"]}, (5, 2), ("fri", "east"), 8.1),
+        ("gaps.csv", {"keep": ["day!=mon", "day!=wed", "day!=fri"]}, (4, 3), ("sat", "north"), 2.9),
+        ("below_limit.csv", {"long": "id,time,conc", "exclude": "24"}, (4, 3), (4, 8), 0.45),
+        ("below_limit.csv", {"long": "id,time,conc", "missing": "drop-rows"}, (2, 4), (2, 24), 0.14),
+        ("dosing_records.csv", {"long": "ID,NOMTIME,DV", "keep": "evid=0.0"}, (4, 4), (3, 2), 7.41),
+        ("replicates.csv", {"long": "drug,conc,response", "replicates": "mean"}, (3, 3), ("p", 0.1), 74.5),
+        ("replicates.csv", {"long": "drug,conc,response", "replicates": "separate"}, (6, 3), (("q", 2), 1), 49.2),
+    ],
+)
+def test_layouts(file, options, shape, cell, value):
+    table = fd.read_table(LAYOUTS / file, **options)
+    assert table.shape == (shape or (6, 4))
+    assert table.loc[cell] == pytest.approx(value)
+
+
+def test_gaps_are_counted_and_useless_advice_is_not_given():
+    with pytest.raises(fd.InputError, match="3 cells .* 3 of 7 rows and 3 of 3 columns") as refusal:
+        fd.read_table(LAYOUTS / "gaps.csv")
+    assert "drop-columns" not in str(refusal.value)
+
+
+def test_uneven_times_are_not_read_as_curves(read):
+    rng = np.random.default_rng(0)
+    times = np.tile([1, 2, 4, 8, 24], 6) + rng.uniform(0, 0.2, 30).round(3)
+    records = pd.DataFrame({"Subject": np.repeat(range(6), 5), "Time": times, "level": rng.random(30)})
+    with pytest.raises(fd.InputError, match="(?s)level the value of each Subject at each Time.*rounded") as refusal:
+        read(records.to_csv())
+    assert not offers(refusal.value)
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize("is_row", [False, True])
+@pytest.mark.parametrize(
+    ("name", "position", "values"),
+    [
+        ("temperature", 8, np.linspace(29.9, 30.2, 8) ** 1.01),
+        ("replicate", 0, [1, 1, 2, 2, 3, 3, 4, 4]),
+        ("Wavelength (nm)", 3, SCORES["p"][::-1]),
+        ("order", 5, range(8)),
+    ],
+    ids=["scale", "replicates", "axis", "count"],
+)
+def test_a_stranger_is_found_among_rows_and_columns_alike(name, position, values, is_row, transpose, read):
+    table = SCORES.copy()
+    table.insert(position, name, np.asarray(values))
+    text = (table.T if is_row else table).to_csv()
+    with pytest.raises(fd.InputError, match=re.escape(f"exclude={name!r}")):
+        read(text, transpose=transpose)
+    np.testing.assert_array_equal(
+        read(text, transpose=transpose, exclude=name), SCORES.T if is_row ^ transpose else SCORES
+    )
+
+
+def test_a_row_with_no_name(read):
+    with pytest.raises(fd.InputError, match="no name.*\n.*exclude=''"):
+        read(SCORES.rename(index={"elm": ""}).to_csv())
+
+
+@pytest.mark.parametrize("rows", [8, 800])
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "\nGain,100\nMode,fast\n",
+        "Exported:,2024\n",
+        "\n" + "a,b,c,d,e,f,g,h,i,j,k,l\n" + "1," * 11 + "2\n",
+        ">>>End of the data file<<<",
+    ],
+)
+def test_a_footer_changes_nothing(footer, rows, read):
+    table = pd.DataFrame(np.random.default_rng(0).random((rows, 8)), [f"c{k}" for k in range(rows)], SCORES.columns)
+    pd.testing.assert_frame_equal(read(table.to_csv() + footer), table, check_exact=True)
+
+
+@pytest.mark.parametrize("columns", [SCORES.columns, [0, 1, 2, 4, 8, 16, 32, 64]], ids=["words", "doses"])
+@pytest.mark.parametrize("between", ["", "\n", "\nSecond plate\n", "\nSecond plate\n\n"])
+def test_a_second_block_is_never_joined_silently(columns, between, read):
+    table = SCORES.set_axis(columns, axis=1)
+    text = table.to_csv() + between + (2 * table).to_csv()
+    with pytest.raises(fd.InputError, match="2 tables"):
+        read(text)
+    for block in 1, 2:
+        np.testing.assert_array_equal(read(text, block=block), block * table)
+
+
+def test_a_row_of_words_among_the_data_is_a_gap(read):
+    with pytest.raises(fd.InputError, match=r"row 4 \(elm\).*BLQ"):
+        read(re.sub("elm.*", "elm" + ",BLQ" * 8, SCORES.to_csv()))
+
+
+def test_prose_above_columns_that_spaces_align(read):
+    text = "Station 7, at 51.4 north and 25 metres\nA star marks values that were only estimated here\n"
+    text += "  yyyy mm  high  low\n           degC degC\n"
+    text += "".join(f"  {year} {month}  {month}.5  0.{month}\n" for year in (1990, 1991) for month in range(1, 7))
+    assert read(text, long="yyyy,mm,high").loc[1991, 3] == 3.5
+
+
+def test_a_scan_with_no_names_is_no_curve(read):
+    rng = np.random.default_rng(0)
+    scan = pd.DataFrame(rng.normal(180, 50, (30, 2)), (178.23 + 0.3817 * np.arange(30)).round(2)).round(2)
+    with pytest.raises(fd.InputError, match="transpose=True"):
+        read(scan.to_csv(header=False))
+    np.testing.assert_array_equal(read(scan.to_csv(header=False), transpose=True), scan.T)
+
+
+@pytest.mark.parametrize("first", ["t0\n(mg/L)", "t0\n", 'the "t0", at rest'])
+def test_a_long_file_keeps_every_row_and_digit(first, read):
+    twins = np.tile(np.random.default_rng(0).lognormal(size=(60, 30)), (5, 1))
+    table = pd.DataFrame(twins, [f"c{k}" for k in range(300)], [first, *(f"t{k}" for k in range(1, 30))])
+    np.testing.assert_array_equal(read(table.to_csv(), columns="*"), twins)
+
+
+def test_the_given_encoding_is_obeyed(read):
+    text = SCORES.rename(index={"oak": "小时"}).to_csv()  # whose bytes in GBK are valid UTF-8
+    for encoding in "gbk", "utf-16-le", "utf-8-sig":
+        assert read(text.encode(encoding), encoding=encoding).index[0] == "小时"
+    with pytest.raises(fd.InputError, match="ascii"):
+        read(text, encoding="ascii")
+
+
+def test_json(read):
+    assert read('{"name": "a", "x": 1.5, "y": 2}\n', "t.jsonl").to_dict("index") == {"a": {"x": 1.5, "y": 2}}
+    assert read("[1.5, 2]\n", "t.jsonl").to_numpy().tolist() == [[1.5, 2]]
+    with pytest.raises(fd.InputError, match="row 2.*1000"):
+        read(f'{{"x": 1, "y": 2}}\n{{"x": 3, "y": {10**400}}}', "t.jsonl")
+
+
+def test_parquet_keeps_a_range_of_ids(read):
+    table = SCORES[:3].set_axis(pd.RangeIndex(101, 104, name="patient"))
+    assert list(read(table.to_parquet()).index) == [101, 102, 103]
+
+
+def test_a_hidden_sheet_is_no_second_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as book:
+        SCORES.to_excel(book, sheet_name="scores")
+        SCORES[:4].to_excel(book, sheet_name="cache")
+        book.sheets["cache"].sheet_state = "veryHidden"
+    assert [len(fd.read_table(tmp_path / "t.xlsx", sheet=sheet)) for sheet in (None, "cache")] == [8, 4]
+
+
+def test_a_worksheet_with_a_line_of_units():
+    candidates = read_candidates(LAYOUTS / "worksheet_with_units.csv", "`A:Temp` * `B:Time`")
+    assert candidates["A:Temp"].tolist() == [40] * 3 + [60] * 3 + [80] * 3
+
+
+@pytest.mark.parametrize("formula", ["soil + x", "C(soil)", ".", "linear"])
+def test_a_gap_among_levels_is_no_level(formula, tmp_path):
+    (tmp_path / "c.csv").write_text("x,soil\n1,clay\n2,NA\n3,sand\n")
+    with pytest.raises(fd.InputError, match="row 3.*'NA'"):
+        read_candidates(tmp_path / "c.csv", formula)
+
+
+def test_currency_signs(read):
+    assert read('n,x,y\na,"$1,200.50",-£3\nb,€ 7,2.5€\n').to_numpy().tolist() == [[1200.5, -3], [7, 2.5]]
