@@ -1,5 +1,6 @@
 """Records that each say where a run was made: by a point's label, or by the settings of the factors."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from math import isclose, isnan
 from typing import Any
@@ -23,7 +24,9 @@ POINT = ("point", "points")
 BLOCK = ("block", "blocks", "whole plot")
 AMOUNT = ("count", "counts", "weight", "weights", "runs", "n", "replicates")
 OBSERVATION = ("observation", "observations", "y", "response", "value", "result", "measurement", "reading")
-SEVERAL, UNKNOWN = -1, -2  # in place of a position
+UNIT = re.compile(r"\s*[(\[].*[)\]]$")
+SEVERAL = -1  # in place of a position
+UNKNOWN = -2
 SHOWN_WITHIN = 1e-6  # relative: a spreadsheet saves a number as it shows it
 
 
@@ -45,11 +48,8 @@ class PointRecords(Records):
         expected = [*POINT, *BLOCK, *AMOUNT, *OBSERVATION, *wanted, *self.settings]
         super().__init__(grid, expected, False if self._starts_with_point(grid, expected) else None)
         self.titles = [title.removeprefix("'") for title in self.titles]
-        self.factors = {name: column for name in self.settings if (column := self.find(name)) is not None}
-        if self.find(*POINT) is None:  # a file of the user's own calls a factor "weight" just that
-            for name in functions.coordinates:
-                if column_name(name) not in self.factors and (column := self.find(name)) is not None:
-                    self.factors[column_name(name)] = column
+        found = {column_name(name): self._factor_column(name) for name in functions.coordinates}
+        self.factors = {name: column for name, column in found.items() if column is not None}
         self.block = self.find_value(BLOCK)
         self._labels_are_settings = len(self.settings) == 1 and not setting_columns(self.points, functions.coordinates)
         self.point = self.find_value(POINT)
@@ -101,6 +101,8 @@ class PointRecords(Records):
     def places(self) -> Indices | pd.DataFrame:
         """Return `positions`; or a row of settings for each record, if runs are off the list or come in blocks."""
         labelled, found = self._found()
+        blocks = [] if self.block is None else self.labels(self.block)
+        in_blocks = len(set(blocks)) > 1
         on_region = self.functions.domain.region is not None
         is_open = isinstance(self.functions, Evaluable) and bool(self.factors)
         if is_open and (on_region or (found == UNKNOWN).any()):
@@ -109,10 +111,10 @@ class PointRecords(Records):
                 self._note(found == UNKNOWN, "taken at their own settings, which no candidate has")
         else:
             positions = self._listed(labelled, found, trust_settings=is_open)
-            if self.block is None:
+            if not in_blocks:
                 return positions
             frame = settings_at(self.functions, positions)
-        return frame if self.block is None else frame.assign(block=self.labels(self.block))
+        return frame.assign(block=blocks) if in_blocks else frame
 
     def _found(self) -> tuple[Indices, Indices]:
         """Return the position that each label names; and that, or where the settings disagree, the one they name."""
@@ -213,6 +215,20 @@ class PointRecords(Records):
             given.append(self._by_label(column, levels.tolist()).tolist())
         index = _index(zip(*known), keep_first=len(self.factors) == len(self.settings))
         return np.array([index.get(codes, UNKNOWN) for codes in zip(*given)])
+
+    def _factor_column(self, name: str) -> int | None:
+        """Find a factor by its heading in our sheets, to which a unit may have been added."""
+        column = self.find(column_name(name))
+        if column is None and self.find(*POINT) is None:  # a file of the user's own calls a factor "weight" just that
+            column = self.find(name)
+        if column is not None:
+            return column
+        with_unit = [
+            k
+            for k, title in enumerate(self.titles)
+            if fold(UNIT.sub("", title)) == fold(column_name(name)) and title not in self.settings
+        ]
+        return with_unit[0] if len(with_unit) == 1 else None
 
     def _starts_with_point(self, grid: Grid, expected: list[str]) -> bool:
         """Such a file has no header, even where a point, like "day 1", looks like a name."""

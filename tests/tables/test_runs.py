@@ -182,6 +182,7 @@ def test_awkward_labels_come_back_untouched(suffix, tmp_path):
     "text",
     [
         "point,wood,y,observation\n0,oak,0.2,7\n4,'=ash,0.333333333,8\n",
+        "point,wood,y (kN),observation\n0,oak,0.2,7\n4,=ash,0.333333333,8\n",
         "Wood;y;strength\nOak;0,2;7\n=ash;0,333333333;8\n",
         "point,wood,y,observation\n,oak,0.2,7\n4,=ash,,8\n",
     ],

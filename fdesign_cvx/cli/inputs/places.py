@@ -106,7 +106,12 @@ def grid(text: str) -> Floats:
     >>> grid("0,1:100:5:log").tolist()
     [0.0, 1.0, 3.16, 10.0, 31.6, 100.0]
     """
-    return np.unique(np.concatenate([_span(part.strip()) for part in text.split(",")]))
+    points: list[float] = []
+    for part in text.split(","):
+        points += _span(part.strip())
+        if len(points) > MOST_GRID:
+            raise InputError(f"--grid has over {MOST_GRID:,} points, which is the limit. For a range, use --factor.")
+    return np.unique(points)
 
 
 def _span(text: str) -> list[float]:

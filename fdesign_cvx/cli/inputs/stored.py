@@ -55,7 +55,7 @@ def other_quantities(args: Namespace, stored: Mapping[str, Any]) -> Iterator[str
     """Say so if the quantities are not those that were typed then. The library compares all other code."""
     then = _checked("--quantity", stored.get("--quantity"))
     if then and args.quantity and sorted(map(_bare, then)) != sorted(map(_bare, args.quantity)):
-        yield f"The design was made with {_typed('--quantity', then)}, but here is {_typed('--quantity', args.quantity)}."
+        yield f"The design was made with {_typed('--quantity', then)}, not {_typed('--quantity', args.quantity)}."
 
 
 def _held(stored: Mapping[str, Any]) -> dict[str, Any]:
