@@ -1,10 +1,12 @@
 """Where the F-design helps, and how often bands cover: the figures of docs/when-it-helps.md and docs/how-to/bands.md.
 
-Run as ``python benchmarks/accuracy.py models|sensors|coverage [TABLE:NOISE:SENSORS ...]``. Each TABLE is a file with a
-row for each curve, whose numeric columns are all points. Without any, the tables are digits and simulations.
+Run as ``python benchmarks/accuracy.py models|ignoring|noises``, or as ``python benchmarks/accuracy.py sensors|coverage
+[TABLE:NOISE:SENSORS ...]``. Each TABLE is a file with a row for each curve, whose numeric columns are all points.
+Without any, the tables are digits and simulations.
 """
 
 import argparse
+import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from sklearn.datasets import load_digits
 
 import fdesign_cvx as fd
 from fdesign_cvx import catalog
+from fdesign_cvx.noise import Bernoulli, Normal, Poisson
 
 SEEDS = range(4)
 DOSES, HOURS = np.linspace(0, 100, 101), np.linspace(0, 24, 97)
@@ -30,6 +33,15 @@ MODELS = {
         {"scale": (0.5, 1), "absorption": (0.5, 4), "elimination": (0.05, 0.4)},
     ),
 }
+#: For each kind of noise: itself, the size of the response, and the runs at each of six doses.
+NOISES = {
+    "By point": (Normal(np.linspace(0.03, 0.15, 21)), 1, 4),
+    "Proportional": (Normal(sd=0.01, cv=0.2), 1, 4),
+    "Binary": (Bernoulli(), 1, 40),
+    "Counts": (Poisson(), 10, 6),
+    "Estimated": (Normal(0.05), 1, 2),
+}
+CHEAP, DEAR = 300, 100  # experiments, for a band that takes a millisecond and one that takes a tenth of a second
 
 
 def row(*cells):
@@ -140,6 +152,81 @@ def coverage(jobs):
         summarise(f"from_samples, {name}; a held-out row", trials)
 
 
+def classes_of_one_response(size):
+    """Yield each kind of class with its true curves, which lie between 0.05 and 0.9 times ``size``."""
+    doses = DOSES[::5]
+    ranges = {"base": (0.05 * size, 0.2 * size), "top": (0.4 * size, 0.7 * size), "half": (5, 60)}
+    model = fd.ParametricClass(catalog.emax, doses, ranges)
+    known = model.draw(400, seed=1)
+    fresh = model.draw(CHEAP, seed=2).values
+    features = np.column_stack([np.ones(len(doses)), doses / (20 + doses), doses / 100])
+    coefficients = size * np.random.default_rng(3).uniform([0.05, 0.2, 0], [0.2, 0.5, 0.2], (CHEAP, 3))
+    guess = {"base": 0.1 * size, "top": 0.5 * size, "half": 20}
+    yield "`FiniteClass`", known, known.values[:CHEAP]
+    yield "`LinearClass`", fd.LinearClass(features), coefficients @ features.T
+    yield "`from_samples`", fd.LinearClass.from_samples(known.values), fresh
+    yield "`HolderClass`", fd.HolderClass(np.log(5 + doses), beta=1, constant=0.7 * size, amplitude=size), fresh
+    yield "`from_model`", fd.LinearClass.from_model(catalog.emax, doses, guess), fresh[:DEAR]
+    yield "`ParametricClass`", model, fresh[:DEAR]
+
+
+def share_covered(functions, truths, noise, stated, repeats):
+    """Return the share of 95% bands that hold the truth, from runs at six points; a refusal counts as a miss."""
+    rng = np.random.default_rng(0)
+    points = np.repeat([0, 1, 2, 4, 9, 20], repeats)
+    labels = [functions.points[point] for point in points]
+    covered = 0
+    for truth in truths:
+        with contextlib.suppress(fd.InputError):
+            observations = noise.at(points).sample(truth[points], rng)
+            covered += fd.confidence_band(functions, labels, observations, noise=stated).covers(truth)
+    return covered / len(truths)
+
+
+def noises(_):
+    shares = {}
+    for heading, (noise, size, repeats) in NOISES.items():
+        stated = None if heading == "Estimated" else noise
+        for name, functions, truths in classes_of_one_response(size):
+            share = share_covered(functions, truths, noise, stated, repeats)
+            shares.setdefault((name, len(truths)), []).append(f"{share:.1%}")
+    row("Class", "Experiments", *NOISES)
+    for case, cells in shares.items():
+        row(*case, *cells)
+
+
+def ignoring(_):
+    """Hold the plan for the real study against one that takes the noise as constant, or the curve as the aim."""
+    row("Study", "Runs", "Error", "The other plan ignores", "Its error")
+    hours = HOURS[1::2]
+    kinetics = MODELS["One-compartment"][2]
+    sigmoid = {"base": 0, "top": 1, "half": (20, 80), "width": (2, 12)}
+    decay = {"base": (0.2, 1), "top": (20, 40), "rate": (0.1, 1)}
+    area = {"AUC": lambda scale, elimination: scale / elimination}
+    emax = MODELS["Emax"][2]
+    by_dose = Normal(np.where(DOSES[::4] % 8, 0.03, 0.12))
+    for name, model, points, ranges, targets, runs, noise in [
+        ("Emax, every other dose 4 times as noisy", catalog.emax, DOSES[::4], emax, None, 24, by_dose),
+        ("One-compartment, 15% error", catalog.one_compartment, hours, kinetics, None, 12, Normal(0.005, 0.15)),
+        ("Logistic, binary", catalog.logistic, DOSES[::4], sigmoid, None, 120, Bernoulli()),
+        ("Decay, counts", catalog.exponential, HOURS[::4], decay, None, 24, Poisson()),
+        ("One-compartment, its area", catalog.one_compartment, hours, kinetics, area, 12, Normal(0.03)),
+        ("Emax, its ED50", catalog.emax, DOSES[::4], emax, {"ED50": lambda half: half}, 48, Normal(0.05)),
+    ]:
+        functions = fd.ParametricClass(model, points, ranges, targets=targets)
+        curves = fd.ParametricClass(model, points, ranges)
+        typical = np.sqrt(np.square(noise.deviation(curves.draw(500).values)).mean())
+        designs = {"other": fd.plan(curves, runs, noise=typical).counts}
+        errors = held_out(functions, runs, designs, noise=noise)["error"]
+        row(
+            name,
+            runs,
+            errors["plan"],
+            "the target" if targets else "the noise",
+            *against(errors["plan"], errors[["other"]]),
+        )
+
+
 def built_in_tables():
     rng = np.random.default_rng(0)
     yield "Digits", load_digits().data, 1.0, 16
@@ -153,7 +240,7 @@ def read(job):
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (models, sensors, coverage)}
+    suites = {suite.__name__: suite for suite in (models, ignoring, sensors, coverage, noises)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=suites)
     parser.add_argument("tables", nargs="*", type=read, metavar="TABLE:NOISE:SENSORS")
