@@ -14,11 +14,12 @@ from ..classes.finite import FiniteClass
 from ..classes.holder import HolderClass
 from ..classes.linear.gaussian import GaussianClass
 from ..classes.linear.linear_class import LinearClass
+from ..classes.linear.local_model import LocalModel, LocalResponses
 from ..classes.parametric import ParametricClass
 from ..classes.protocols import Evaluable, Listed
 from ..errors import InputError, argument
 from ..results.band import Band
-from . import blocked, finite, holder, linear, parametric, samples
+from . import blocked, finite, holder, linear, local, parametric, samples
 from .grid import with_listed_targets
 from .intake import pooled, read
 from .observations import Observations
@@ -155,12 +156,13 @@ def _narrow(functions: FunctionClass, data: Observations) -> FunctionClass:
 
 _band.register(FiniteClass, finite.band)
 _band.register(LinearClass, linear.band)
+_band.register(LocalModel | LocalResponses, local.band)
 _band.register(GaussianClass, lambda functions, data: samples.band(functions, data.with_noise_of_repeats()))
 _band.register(HolderClass, holder.band)
 _band.register(ParametricClass, parametric.band)
 
 _narrow.register(FiniteClass, finite.narrow)
-_narrow.register(LinearClass, linear.narrow)
+_narrow.register(LinearClass | LocalResponses, linear.narrow)
 _narrow.register(GaussianClass, lambda functions, data: samples.narrow(functions, data.with_noise_of_repeats()))
 _narrow.register(HolderClass, holder.narrow)
 _narrow.register(ParametricClass, parametric.narrow)

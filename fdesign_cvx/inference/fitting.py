@@ -50,11 +50,12 @@ def fit(space: Members, data: Observations, members: Floats, steps: int, enough:
     means = np.broadcast_to(data.means, (len(members), len(data.positions)))
 
     def objective(places: Floats, rows: Indices) -> Local:
-        misfit = misfit_of(space, replace(data, means=means[rows]), np.hstack([kinds[rows], places]))
+        moved = np.hstack([kinds[rows], places])
+        misfit = misfit_of(space, replace(data, means=means[rows]), moved)
         # The logarithm keeps costs of order one, however far off a start is.
         share = ((misfit.value > enough) / (1 + misfit.value))[:, None]
         curvature = misfit.curvature * share[..., None]
-        return Local(np.log1p(misfit.value), misfit.gradient * share, curvature, identities(places))
+        return Local(np.log1p(misfit.value), misfit.gradient * share, curvature, metric_at(space, moved))
 
     places, costs = descend(objective, members[:, 1:], steps, len(data.positions))
     return np.hstack([kinds, places]), np.expm1(costs)
@@ -102,9 +103,9 @@ def standard_errors(space: Members, data: Observations, member: Floats) -> dict[
     return dict(zip(family.ranges, (errors * (there - here) / step).tolist()))
 
 
-def identities(places: Floats) -> Floats:
-    """Return an identity matrix for each row of places."""
-    return np.tile(np.eye(places.shape[1]), (len(places), 1, 1))
+def metric_at(space: Members, members: Floats) -> Floats:
+    """Return for each member the metric in which a step of length 1 changes its curve much."""
+    return np.eye(space.dimension) / space.scales(members)[:, None] ** 2
 
 
 def _standardised(space: Members, data: Observations, members: Floats) -> tuple[Floats, Floats, Floats]:

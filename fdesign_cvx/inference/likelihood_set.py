@@ -1,15 +1,18 @@
 """The members of a `ParametricClass` that fit nearly as well as the best: a likelihood-ratio confidence set."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ..arrays import Floats, Indices, Mask, spaced
+from ..classes.model import require_possible
 from ..classes.parametric.descent import Local, descend
+from ..classes.parametric.family import snapped
 from ..classes.parametric.members import Members
-from .fitting import best_fit, fit, identities, misfit_of
+from .fitting import best_fit, fit, metric_at, misfit_of
 from .observations import HUGE, Observations
 from .widths import scheffe_radius
 
@@ -21,6 +24,8 @@ BARRIERS = (1e-1, 5e-3, 2e-4)  # each stops short of an extreme by about this sh
 HALVINGS = 16  # of the way from a member to a limit of its range
 CHANCE_CELLS = 500_000  # values of the model that are spent on random members
 CHANCE_TARGETS = 200  # at which the most extreme of them are kept
+NEGLIGIBLE = 0.5  # of a standard error: an interpolant's largest error, which is several times its usual one
+CHECKED = 64  # members whose means are held to the noise's limits; any others beyond them just never fit
 FACE_SHARE = 0.1  # of their coordinates lie on each face of the cube
 #: From members, and the numbers of their searches, to a quantity and its derivatives by place.
 Gauge = Callable[[Floats, Indices], tuple[Floats, Floats]]
@@ -38,7 +43,9 @@ class LikelihoodSet:
     """
 
     def __init__(self, space: Members, data: Observations) -> None:
-        starts = space.sample
+        space = _accurate_enough(space, data)
+        starts = np.vstack([space.sample, space.net]) if space.is_rough else space.sample
+        _require_possible(space, data, space.sample[:CHECKED])
         found = best_fit(space, data, starts)
         self.space = space
         self.data = found.data
@@ -63,7 +70,7 @@ class LikelihoodSet:
             height, slope = gauge(moved, rows)
             misfit = misfit_of(self.space, self.data, moved)
             # The unit ball of this metric is roughly the set, which at the start gives each gauge its scale.
-            metric = misfit.curvature / (2 * self.excess) + identities(places)
+            metric = misfit.curvature / (2 * self.excess) + metric_at(self.space, moved)
             if not spans[rows].all():
                 widths = np.sqrt(np.vecdot(slope, np.linalg.solve(metric, slope[..., None])[..., 0]))
                 spans[rows] = np.where(widths > 0, widths, 1)
@@ -100,7 +107,7 @@ class LikelihoodSet:
         members = space.sample.repeat(copies, axis=0)
         rng = np.random.default_rng(self.data.seed)
         members[:, 1:] = rng.uniform(-FACE_SHARE, 1 + FACE_SHARE, members[:, 1:].shape).clip(0, 1)
-        targets = spaced(space.size, CHANCE_TARGETS)
+        targets = space.targets[spaced(len(space.targets), CHANCE_TARGETS)]
         members = np.vstack([self.best, members[self.contains(members)][: CHANCE_CELLS // len(targets)]])
         values = np.hstack([space.values(members, targets), members[:, 1:]])
         return members[np.union1d(values.argmin(axis=0), values.argmax(axis=0))]
@@ -128,3 +135,24 @@ class LikelihoodSet:
         dimensions = min(space.dimension, len(data.means))
         bending = max(1.0, quantile / scheffe_radius(dimensions, data.delta, np.inf) ** 2)
         return bending * scheffe_radius(dimensions, data.delta, data.freedom) ** 2
+
+
+def _accurate_enough(space: Members, data: Observations) -> Members:
+    """Do without the interpolants of a costly model if the observations are precise enough to show their errors."""
+    error = max((interpolant.error for interpolant in space.interpolants.values()), default=0) * space.units[0]
+    if not data.freedom or error <= NEGLIGIBLE * data.errors(data.means).min():
+        return space
+    exact = copy(space)
+    exact.interpolants = {}
+    return exact
+
+
+def _require_possible(space: Members, data: Observations, members: Floats) -> None:
+    """Raise if the noise rules out some member's mean where it was measured, naming the point and the parameters."""
+    if not data.noise.depends_on_mean:
+        return
+    values = snapped(space.values(members, data.positions, exact=True), data.noise)
+    row = int(data.noise.can_be_mean(values).all(axis=1).argmin())
+    number, *parameters = space.to_parameters(members[row, None])[0]
+    family = space.families[int(number)]
+    require_possible(data.noise, values[row], family.curve.columns.take(data.positions), family.named(np.array(parameters)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices, Seed
 from ..classes.base import FunctionClass
+from ..classes.parametric.family import snapped
 from ..domain import Domain
 from ..errors import InputError, argument
 from ..noise import Noise, Normal
@@ -90,6 +91,8 @@ class Observations:
     def deviances(self, curves: Floats) -> Floats:
         """Return twice the log-likelihood that curves lose at each position; infinite where they are impossible."""
         with np.errstate(all="ignore"):
+            if self.noise.depends_on_mean:
+                curves = snapped(curves, self.noise)
             deviances = self.counts * self.noise.deviance(curves, self.means)
         if not self.noise.depends_on_mean:
             return deviances

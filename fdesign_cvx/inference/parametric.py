@@ -5,21 +5,22 @@ import numpy as np
 from ..arrays import Floats, Indices, blocks, spaced
 from ..classes.parametric import ParametricClass
 from ..results.band import Band
-from .fitting import standard_errors
+from .fitting import AT_LIMIT, standard_errors
 from .likelihood_set import BARRIERS, LikelihoodSet
 from .observations import FIXED_POINTS, Observations
 
 RIVALS = 8  # starts that climb to each extreme of a target
 PARAMETER_RIVALS = 4  # and of a parameter
 SEARCHED = 20_000  # the most targets, times measured points, whose extremes get searches of their own
+ROUNDINGS = 8  # of the model's values are added to a band
 RANGE_MARGIN = 0.01  # of a narrowed range is added at each end, as the searches stop just short
 
 
 def band(functions: ParametricClass, data: Observations) -> Band:
-    space = functions.space
-    plausible = LikelihoodSet(space, data)
+    plausible = LikelihoodSet(functions.space, data)
+    space = plausible.space
     data = plausible.data
-    targets = np.arange(space.size)
+    targets = space.targets
     members = np.vstack([plausible.inside, _outermost(plausible)])
     # The set may have several lobes, so some targets try rival starts before all try the best that was found.
     count = int(np.clip(SEARCHED // len(data.means), 64, 1000))
@@ -32,7 +33,7 @@ def band(functions: ParametricClass, data: Observations) -> Band:
         values = space.values(members[block], targets)
         lower = np.minimum(lower, values.min(axis=0))
         upper = np.maximum(upper, values.max(axis=0))
-    margin = BARRIERS[-1] * (upper - lower) + 8 * space.resolution * np.abs(estimate)
+    margin = BARRIERS[-1] * (upper - lower) + ROUNDINGS * space.resolution * np.abs(estimate)
     number, *parameters = space.to_parameters(plausible.best[None])[0]
     family = functions.families[int(number)]
     return data.band(
@@ -54,7 +55,7 @@ def narrow(functions: ParametricClass, data: Observations) -> ParametricClass:
     ranges = {}
     for number, family in enumerate(functions.families):
         if len(places := members[members[:, 0] == number, 1:]):
-            margin = RANGE_MARGIN * np.ptp(places, axis=0) + 1e-9
+            margin = RANGE_MARGIN * np.ptp(places, axis=0) + AT_LIMIT
             corners = family.parameters(np.clip([places.min(axis=0) - margin, places.max(axis=0) + margin], 0, 1))
             ranges[family.name] = dict(zip(family.ranges, map(tuple, corners.T.tolist())))
     return functions.within(ranges)

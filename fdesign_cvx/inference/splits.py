@@ -52,8 +52,7 @@ def splits_of(functions: FunctionClass, rng: np.random.Generator) -> list[Split]
 
 def _drawn(functions: FunctionClass, count: int, seed: int) -> tuple[FiniteClass, FiniteClass]:
     sampled: Any = with_listed_targets(functions)
-    options = {"by_site": True} if responses_of(functions) > 1 else {}
-    return sampled.draw(count, seed=seed, **options), sampled.draw(min(count, ENOUGH), seed=seed + 1, **options)
+    return sampled.draw(count, seed=seed), sampled.draw(min(count, ENOUGH), seed=seed + 1)
 
 
 def _folds(table: FiniteClass, rng: np.random.Generator) -> list[Split]:

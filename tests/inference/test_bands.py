@@ -144,15 +144,6 @@ def test_targets_that_cannot_be_estimated_are_unbounded():
     assert "Unbounded at 19 of 21" in repr(band)
 
 
-def test_a_linearised_model_is_fitted_about_its_guess():
-    times = np.arange(5.0)
-    functions = fd.LinearClass.from_model(lambda t, rate: np.exp(-rate * t), times, {"rate": 0.5})
-    band = fd.confidence_band(functions, [2.0], [np.exp(-0.51 * 2)], noise=0.01)
-    np.testing.assert_allclose(band.estimate, np.exp(-0.51 * times), atol=1e-4)
-    assert band.fit["change in rate"] == pytest.approx(0.01, rel=0.02)
-    assert not band.certified
-
-
 @pytest.mark.parametrize(
     ("functions", "seen", "way_out"),
     [

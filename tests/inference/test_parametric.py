@@ -100,3 +100,62 @@ def test_the_band_holds_every_lobe_of_a_broken_region(seed):
     level = LikelihoodSet(functions.space, pooled(read(functions, runs, observations, 0.2), 0.05)).level
     inside = draws[np.square(wave(runs, *draws.T[..., None]) - observations).sum(axis=1) <= level * 0.2**2]
     assert all(map(band.covers, wave(times, *inside.T[..., None])))
+
+
+@pytest.mark.parametrize("noise", [0.02, None])
+def test_a_fit_that_only_its_range_holds_back_is_refused(noise):
+    def guarded(x, top, half):
+        assert np.max(top) <= 0.96
+        return michaelis_menten(x, top, half)
+
+    observations = np.random.default_rng(0).normal(michaelis_menten(RUNS, 1, 20), 0.02)
+    functions = fd.ParametricClass(guarded, DOSES, {"top": (0.5, 0.96), "half": (2, 60)}, draws=32)
+    for verb in fd.confidence_band, fd.narrow:
+        with pytest.raises(fd.InputError, match="upper limit of top, 0.96"):
+            verb(functions, RUNS, observations, noise=noise)
+
+
+def step(x, base, rise, at):
+    return base + rise * (x > at)
+
+
+def hinge(x, base, rise, at):
+    return base + rise * np.maximum(x - at, 0) / 50
+
+
+def decay(x, base, rise, at):
+    return base + rise * np.exp(-at * x**2)
+
+
+@pytest.mark.parametrize(("model", "at"), [(step, 41), (step, 0), (hinge, 40), (hinge, 93), (decay, 3e-4), (decay, 0)])
+def test_an_exact_member_is_never_refused(model, at):
+    functions = fd.ParametricClass(model, DOSES, {"base": (0, 1), "rise": (0.5, 1), "at": (0, 99)}, draws=64)
+    truth = model(DOSES, 0.3, 1, at)
+    assert fd.confidence_band(functions, DOSES, truth, noise=1e-3).covers(truth)
+
+
+def test_narrowing_keeps_every_place_of_a_jump_between_the_runs():
+    functions = fd.ParametricClass(step, DOSES, {"base": (0, 1), "rise": (0.5, 1), "at": (1, 99)}, draws=32)
+    times = np.array([3, 33.3, 36.6, 90])
+    left = fd.narrow(functions, times, step(times, 0.3, 0.8, 35), noise=0.01)
+    low, high = left.families[0].ranges["at"]
+    assert 33 < low <= 33.3 < 36.6 <= high < 37
+    assert left.points == functions.points
+    assert left.predicts_points
+
+
+def test_a_quantity_under_counts_gets_the_profile_likelihood_interval():
+    targets = {"log": lambda level: -np.log(level)}
+    functions = fd.ParametricClass(lambda x, level: level + 0 * x, DOSES, {"level": (0.1, 9)}, targets=targets)
+    band = fd.confidence_band(functions, [0, 5, 7], [3, 6, 2], noise=fd.noise.Poisson())
+    ends = np.exp(-np.r_[band.lower, band.upper])
+    rises = 2 * (stats.poisson.logpmf(11, 11) - stats.poisson.logpmf(11, 3 * ends))
+    assert rises == pytest.approx([rises[0]] * 2, rel=0.01)
+    assert 0.999 < rises[0] / stats.chi2(1).ppf(0.95) < 1.25
+    assert band.standard_errors["level"] == pytest.approx(np.sqrt(11) / 3, rel=1e-3)
+
+
+def test_a_model_that_is_not_a_probability_is_refused():
+    functions = fd.ParametricClass(michaelis_menten, DOSES, {"top": (50, 100), "half": (2, 60)}, draws=32)
+    with pytest.raises(fd.InputError, match="top=.*point 50"):
+        fd.confidence_band(functions, [50, 100], [0, 1], noise=fd.noise.Bernoulli())

@@ -1,0 +1,170 @@
+"""Bands for `LinearClass.from_model`: the model is fitted, and only then linearised.
+
+The delta method alone fails where a curve bends in its parameters, as in the tails of a logistic. So the band also
+holds the model's own curves at the edge of the likelihood-ratio set, in the directions that move the targets most.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ..arrays import Floats, spaced
+from ..classes.linear.gradient import gradient
+from ..classes.linear.local_model import LocalModel, LocalResponses
+from ..classes.linear.whitening import whiten
+from ..classes.model import show_parameters
+from ..errors import InputError, argument
+from ..results.band import Band
+from .linear import least_squares, limits_about
+from .observations import FIXED_POINTS, Observations
+from .widths import scheffe_radius
+
+RANGES = f"give ranges for the parameters to {argument('ParametricClass')}"
+FIRST_STEP = 0.5  # of a parameter's size; some models, such as differential equations, hang far from their guess
+MOST_EVALUATIONS = 300
+CONVERGED = 1e-10  # the relative gain in misfit at which a fit stops
+PEARSON_BELOW = 1e-4  # a smaller deviance residual has lost its digits, and equals Pearson's
+RAY_TARGETS = 16
+RAY_STEPS = 6
+AT_EDGE = 0.01  # of the radius
+SATURATED = 1e-2  # a mean this many standard errors from a limit of the response has reached it
+
+
+def band(functions: LocalModel | LocalResponses, data: Observations) -> Band:
+    sites = cast(LocalModel, functions.sites) if isinstance(functions, LocalResponses) else functions
+    fitted = sites.around(_maximum_likelihood(sites, data))
+    values = fitted.mean[data.positions]
+    _require_unsaturated(fitted, data)
+    weights = np.square(data.noise.scale * data.inverse_errors(values))
+    whitened = whiten(fitted.features, fitted.targets, 0.0, fitted.precision)
+    step = least_squares(whitened, replace(data, means=data.means - values), weights)
+    data = data.explained_by(data.surprise(values), step.rank, advice=f"Check the model and the guess, or {RANGES}.")
+
+    radius = min(data.union_radius(2 * len(fitted.targets)), scheffe_radius(step.rank, data.delta, data.freedom))
+    estimate = np.where(step.variances < np.inf, fitted.origin[1], np.nan)
+    lower, upper = limits_about(estimate, data.noise.scale * radius * np.sqrt(step.variances))
+    root = data.noise.scale * step.root
+    moved = np.flatnonzero((step.variances > 0) & (step.variances < np.inf))
+    for slope in fitted.targets[moved[spaced(len(moved), RAY_TARGETS)]] @ step.root:
+        for sign in 1, -1:
+            curve = _at_edge(fitted, data, sign * radius * root @ slope / np.linalg.norm(slope), radius)
+            lower = np.minimum(lower, curve)
+            upper = np.maximum(upper, curve)
+
+    # As for a linear class, parameters that the runs cannot tell apart are not reported.
+    parameters = fitted.guess if step.rank == len(fitted.guess) else {}
+    return data.band(
+        functions,
+        estimate,
+        lower,
+        upper,
+        method="maximum likelihood",
+        assumes=f"the truth follows the model, and {data.assumption}{FIXED_POINTS}",
+        fit=dict(parameters),
+        standard_errors=dict(zip(parameters, np.linalg.norm(root, axis=1).tolist())),
+        certified=False,
+    )
+
+
+def _maximum_likelihood(functions: LocalModel, data: Observations) -> dict[str, float]:
+    """Fit by factors first, so that no step jumps over a pole at 0; and then freely, so that a sign may change."""
+    guess = np.array(list(functions.guess.values()))
+    values = functions.mean[data.positions]
+    if not np.isfinite(data.misfits(values)):
+        raise InputError(
+            f"With {show_parameters(functions.guess)} the model cannot give these observations, so no fit can start "
+            f"there. Give a nearer guess, or {RANGES}."
+        )
+    steps = FIRST_STEP * np.where(guess, np.abs(guess), 1)
+
+    def by_factors(moves: Floats) -> tuple[Floats, Floats]:
+        scaled = guess * np.exp(FIRST_STEP * moves)
+        return np.where(guess, scaled, steps * moves), np.where(guess, FIRST_STEP * scaled, steps)
+
+    rough = _minimise(functions, data, by_factors)[0]
+    steps = np.maximum(steps, FIRST_STEP * np.abs(rough))
+    best, has_converged = _minimise(functions, data, lambda moves: (rough + steps * moves, steps))
+    parameters = _named(functions, best)
+    if not has_converged:
+        raise InputError(
+            f"The fit does not settle: it has reached {show_parameters(parameters)}, and still moves. These runs may "
+            f"not determine the parameters. Make more, give a nearer guess, or {RANGES}."
+        )
+    return parameters
+
+
+def _minimise(
+    functions: LocalModel, data: Observations, chart: Callable[[Floats], tuple[Floats, Floats]]
+) -> tuple[Floats, bool]:
+    """Minimise the misfit over moves from 0. The ``chart`` takes them to parameters, and to their derivatives."""
+    from scipy import optimize
+
+    def residuals_of(values: Floats) -> Floats:
+        return np.sign(values - data.means) * np.sqrt(data.deviances(values))
+
+    def residuals(moves: Floats) -> Floats:
+        return residuals_of(_values(functions, data, chart(moves)[0]))
+
+    def jacobian(moves: Floats) -> Floats:
+        parameters, slopes = chart(moves)
+        values = _values(functions, data, parameters)
+        factors = data.inverse_errors(values)
+        roots = residuals_of(values)
+        factors = factors * np.where(np.abs(roots) > PEARSON_BELOW, (values - data.means) * factors / roots, 1)
+        gradients = gradient(functions.curve, _named(functions, parameters)).slopes[data.positions]
+        return gradients * factors[:, None] * slopes
+
+    limits = {"ftol": CONVERGED, "xtol": CONVERGED, "gtol": CONVERGED, "max_nfev": MOST_EVALUATIONS}
+    with np.errstate(all="ignore"):
+        found = optimize.least_squares(residuals, np.zeros(len(functions.guess)), jacobian, **limits)
+    return chart(found.x)[0], found.success
+
+
+def _at_edge(fitted: LocalModel, data: Observations, direction: Floats, radius: float) -> Floats:
+    """Return the targets' values as far along a direction as the misfit stays within ``radius**2`` of the least."""
+    best = np.array(list(fitted.guess.values()))
+    least = data.misfits(_values(fitted, data, best))
+    inside = 0.0
+    length = 1.0
+    for _ in range(RAY_STEPS):
+        rise = data.misfits(_values(fitted, data, best + length * direction)) - least
+        share = np.sqrt(max(rise, 0)) / radius  # about proportional to the length
+        if share <= 1 + AT_EDGE:
+            inside = max(inside, length)
+        if abs(share - 1) <= AT_EDGE:
+            break
+        length /= np.clip(share, 0.5, 2)
+    try:
+        return fitted.predict(_named(fitted, best + inside * direction))[1]
+    except InputError:
+        return fitted.origin[1]
+
+
+def _require_unsaturated(fitted: LocalModel, data: Observations) -> None:
+    """Raise if only means at a limit of the response decide some parameter, as when a dose separates 0s from 1s."""
+    values = fitted.mean[data.positions]
+    gradients = fitted.features[data.positions]
+    is_free = np.ones(len(values), bool)
+    for limit in filter(np.isfinite, data.noise.limits):
+        with np.errstate(all="ignore"):
+            distances = data.noise.stabilise(values) - data.noise.stabilise(np.full(len(values), limit))
+        is_free &= np.abs(distances) * np.sqrt(data.counts) > SATURATED
+    if not is_free.all() and is_free.sum() < min(len(fitted.guess), np.count_nonzero(gradients.any(axis=1))):
+        raise InputError(
+            "The fit runs off to a curve that is at a limit of the response nearly wherever it was measured, so these "
+            f"runs do not determine the parameters. Measure where the response is in doubt, or {RANGES}."
+        )
+
+
+def _values(functions: LocalModel, data: Observations, parameters: Floats) -> Floats:
+    """Return the model where it was measured; infinite if it fails, so that a search turns back."""
+    try:
+        return functions.curve(_named(functions, parameters))[data.positions]
+    except InputError:
+        return np.full(len(data.positions), np.inf)
+
+
+def _named(functions: LocalModel, parameters: Floats) -> dict[str, float]:
+    return dict(zip(functions.guess, parameters.tolist()))
