@@ -23,6 +23,7 @@ from .widths import scheffe_radius
 
 RANGES = f"give ranges for the parameters to {argument('ParametricClass')}"
 FIRST_STEP = 0.5  # of a parameter's size; some models, such as differential equations, hang far from their guess
+VANISHED = 1e-2  # of its guess
 MOST_EVALUATIONS = 300
 CONVERGED = 1e-10  # the relative gain in misfit at which a fit stops
 PEARSON_BELOW = 1e-4  # a smaller deviance residual has lost its digits, and equals Pearson's
@@ -77,14 +78,11 @@ def _maximum_likelihood(functions: LocalModel, data: Observations) -> dict[str, 
             f"With {show_parameters(functions.guess)} the model cannot give these observations, so no fit can start "
             f"there. Give a nearer guess, or {RANGES}."
         )
-    steps = FIRST_STEP * np.where(guess, np.abs(guess), 1)
-
-    def by_factors(moves: Floats) -> tuple[Floats, Floats]:
-        scaled = guess * np.exp(FIRST_STEP * moves)
-        return np.where(guess, scaled, steps * moves), np.where(guess, FIRST_STEP * scaled, steps)
-
-    rough = _minimise(functions, data, by_factors)[0]
-    steps = np.maximum(steps, FIRST_STEP * np.abs(rough))
+    rough = _fit_by_factors(functions, data, guess)
+    if (has_vanished := np.abs(rough) < VANISHED * np.abs(guess)).any():  # it may have been guessed with the wrong sign
+        flipped = _fit_by_factors(functions, data, np.where(has_vanished, -guess, guess))
+        rough = min(rough, flipped, key=lambda parameters: data.misfits(_values(functions, data, parameters)))
+    steps = FIRST_STEP * np.maximum(np.where(guess, np.abs(guess), 1), np.abs(rough))
     best, has_converged = _minimise(functions, data, lambda moves: (rough + steps * moves, steps))
     parameters = _named(functions, best)
     if not has_converged:
@@ -93,6 +91,17 @@ def _maximum_likelihood(functions: LocalModel, data: Observations) -> dict[str, 
             f"not determine the parameters. Make more, give a nearer guess, or {RANGES}."
         )
     return parameters
+
+
+def _fit_by_factors(functions: LocalModel, data: Observations, start: Floats) -> Floats:
+    """Fit the logarithms of the parameters' sizes; one that starts at 0 moves by sums instead."""
+
+    def chart(moves: Floats) -> tuple[Floats, Floats]:
+        parameters = np.where(start, start * np.exp(FIRST_STEP * moves), FIRST_STEP * moves)
+        return parameters, FIRST_STEP * np.where(start, parameters, 1)
+
+    can_start = np.isfinite(data.misfits(_values(functions, data, start)))
+    return _minimise(functions, data, chart)[0] if can_start else start
 
 
 def _minimise(

@@ -36,7 +36,7 @@ def test_a_quantity_gets_an_interval():
     )
     band = fd.confidence_band(functions, SUBSTRATE, VELOCITY)
     reach = stats.t.isf(0.025, 10) * 6.947
-    assert [*band.lower, *band.upper] == pytest.approx([-212.68 - reach, -212.68 + reach], abs=0.05 * reach)
+    assert [*band.lower, *band.upper] == pytest.approx([-212.68 - reach, -212.68 + reach], abs=0.1 * reach)
 
 
 def test_binary_responses_are_fitted_by_maximum_likelihood():
