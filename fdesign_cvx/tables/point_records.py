@@ -1,8 +1,8 @@
 """Records that each say where a run was made: by a point's label, or by the settings of the factors."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
-from math import isclose, isnan
+from collections.abc import Sequence
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,18 @@ from ..classes.base import FunctionClass
 from ..classes.protocols import Evaluable
 from ..errors import InputError, argument
 from ..labels import listing, show
-from .cells import fold, tidy, to_number
+from .cells import fold
 from .grid import Grid
+from .matching import SEVERAL, UNKNOWN, differs, find_labels, index_of, loose
 from .names import IDENTIFIER
 from .records import Records
 from .sheets import column_name, setting_columns
-from .spreadsheet import sheet_cell
 
 POINT = ("point", "points")
 BLOCK = ("block", "blocks", "whole plot")
 AMOUNT = ("count", "counts", "weight", "weights", "runs", "n", "replicates")
 OBSERVATION = ("observation", "observations", "y", "response", "value", "result", "measurement", "reading")
 UNIT = re.compile(r"\s*[(\[].*[)\]]$")
-SEVERAL = -1  # in place of a position
-UNKNOWN = -2
-SHOWN_WITHIN = 1e-6  # relative: a spreadsheet saves a number as it shows it
 
 
 class PointRecords(Records):
@@ -128,9 +125,7 @@ class PointRecords(Records):
             return labelled, labelled
         agrees = labelled >= 0
         for name, column in self.factors.items():
-            agrees &= ~np.array(
-                list(map(_differs, self._cells(column), self.settings[name][labelled.clip(0)].tolist()))
-            )
+            agrees &= ~np.array(list(map(differs, self._cells(column), self.settings[name][labelled.clip(0)].tolist())))
         return labelled, labelled if agrees.all() else np.where(agrees, labelled, self._by_settings())
 
     def _listed(self, labelled: Indices, found: Indices, *, trust_settings: bool = False) -> Indices:
@@ -150,7 +145,7 @@ class PointRecords(Records):
         if self.point is not None and labelled == UNKNOWN:
             return self.bad_cell(record, self.point, f"There is no such point; the points are {listing(self.points)}.")
         if self.point is not None:
-            name = next(name for name, cell in cells.items() if _differs(cell, self.settings[name][labelled]))
+            name = next(name for name, cell in cells.items() if differs(cell, self.settings[name][labelled]))
             fact = f"Point {show(self.points[labelled])} has {name} = {show(self.settings[name][labelled])}."
             return self.bad_cell(
                 record, self.factors[name], f"{fact} To go by the settings, delete the column 'point'."
@@ -193,18 +188,9 @@ class PointRecords(Records):
         return [levels[position] for position in positions.tolist()]
 
     def _by_label(self, column: int, labels: Sequence[Any] | None = None) -> Indices:
-        """Find each cell among the labels: as we write them, or else as they may have been typed or rounded."""
+        """Find each cell of a column among some labels, by default the points'."""
         labels = self.points if labels is None else labels
-        exact = _index(tidy(sheet_cell(label)) for label in labels)
-        texts = self.grid.texts(self.rows, self.layout.columns[column])
-        positions = np.array([exact.get(text, exact.get("'" + text, UNKNOWN)) for text in texts])
-        if (positions == UNKNOWN).any():
-            loose = _index(map(_key, labels))
-            cells = self._cells(column)
-            for record in np.flatnonzero(positions == UNKNOWN):
-                key = _key(cells[record])
-                positions[record] = loose[key] if key in loose else _rounded_from(key, loose)
-        return positions
+        return find_labels(labels, self.grid.texts(self.rows, self.layout.columns[column]), self._cells(column))
 
     def _by_settings(self) -> Indices:
         """Find the candidate with each record's settings. Among candidates that are alike, it is the first."""
@@ -213,7 +199,7 @@ class PointRecords(Records):
             codes, levels = pd.factorize(self.settings[name], use_na_sentinel=False)
             known.append(codes.tolist())
             given.append(self._by_label(column, levels.tolist()).tolist())
-        index = _index(zip(*known), keep_first=len(self.factors) == len(self.settings))
+        index = index_of(zip(*known), keep_first=len(self.factors) == len(self.settings))
         return np.array([index.get(codes, UNKNOWN) for codes in zip(*given)])
 
     def _factor_column(self, name: str) -> int | None:
@@ -236,7 +222,7 @@ class PointRecords(Records):
             return False
         row, column = np.argwhere(grid.filled)[0]
         (text,) = grid.texts([row], column)
-        return fold(text) not in map(fold, expected) and _key(text) in map(_key, self.points)
+        return fold(text) not in map(fold, expected) and loose(text) in map(loose, self.points)
 
     def _likeliest_point_column(self, wanted: Sequence[str]) -> int | None:
         """Prefer a column that names points; and then one that is no identifier, which may do so by chance."""
@@ -246,8 +232,8 @@ class PointRecords(Records):
         free = [k for k in range(len(self.titles)) if k not in taken and not (self.factors and self.numeric[k])]
         if self._labels_are_settings and not self.factors:
             free = [k for k in free if not self._is_identifier(k)]
-        known = set(map(_key, self.points)) if free else set()
-        naming = [k for k in free if 2 * sum(_key(cell) in known for cell in self._cells(k)) > len(self.rows)]
+        known = set(map(loose, self.points)) if free else set()
+        naming = [k for k in free if 2 * sum(loose(cell) in known for cell in self._cells(k)) > len(self.rows)]
         if self._labels_are_settings and self.layout.names and not naming:
             # A run may be at any number, so nothing would show up a wrong guess.
             free = [k for k in free if self.numeric[k]]
@@ -270,33 +256,3 @@ def settings_at(functions: Any, positions: Indices) -> pd.DataFrame:
     """Return some points of a class or of a design as rows of settings; or of labels, if they have no settings."""
     columns = {name: values[positions] for name, values in functions.coordinates.items()}
     return pd.DataFrame(columns or {"point": [functions.points[position] for position in positions.tolist()]})
-
-
-def _key(label: Any) -> Hashable:
-    """Return what stays of a label after a trip through a spreadsheet, or a colleague's keyboard."""
-    text = show(label).lstrip("'")
-    number = label if isinstance(label, float) else to_number(text)
-    return fold(text) if isnan(number) else float(f"{number:.12g}")
-
-
-def _index(keys: Iterable[Hashable], *, keep_first: bool = False) -> dict[Hashable, int]:
-    """Map each key to its position; one that recurs to `SEVERAL`, or to its first."""
-    index: dict[Hashable, int] = {}
-    for position, key in enumerate(keys):
-        if index.setdefault(key, position) != position and not keep_first:
-            index[key] = SEVERAL
-    return index
-
-
-def _rounded_from(key: Hashable, index: dict[Hashable, int]) -> int:
-    """Return the position of the one number that a cell may be a rounding of."""
-    if not isinstance(key, float) or not key % 1:
-        return UNKNOWN
-    near = [position for other, position in index.items() if isinstance(other, float) and not _differs(key, other)]
-    return near[0] if len(near) == 1 else UNKNOWN
-
-
-def _differs(cell: Any, setting: Any) -> bool:
-    if isinstance(cell, float) and isinstance(setting, float):
-        return not isclose(cell, setting, rel_tol=SHOWN_WITHIN, abs_tol=1e-15)
-    return "" not in (cell, setting) and _key(cell) != _key(setting)
