@@ -60,10 +60,7 @@ class Listing:
         if isinstance(targets, np.ndarray):
             assert self.target_region is not None
             targets = Domain.within(self.target_region, targets)
-        if targets is None:
-            functions = self._functions.at(points)
-        else:
-            functions = self._stated.at(points, targets=targets)
+        functions = self._functions.at(points) if targets is None else self._stated.at(points, targets=targets)
         reduction = self._criterion.reduce(functions, self._noise)
         return replace(self.problem, functions=functions, criterion=self._criterion, reduction=reduction, limits=None)
 
@@ -84,7 +81,8 @@ class Listing:
         """Return what a certificate pays at any settings: the most that it pays is inverse to the bound it proves."""
         region = self.problem.functions.domain.region
         nu0 = self.problem.nu0
-        assert region is not None and not callable(nu0)
+        assert region is not None
+        assert not callable(nu0)
 
         def measured(settings: Floats) -> Any:
             points = Domain.within(region, settings)
@@ -104,8 +102,8 @@ class Listing:
     def hardest_targets(
         self, listed: Problem, weights: Floats, *, witnesses: Floats | None = None, near: Floats | None = None
     ) -> Maxima:
-        """Search for the targets with the largest V. Unless the class is linear, it is that of some hard differences."""
-        assert self.target_region is not None and not callable(listed.nu0)
+        """Search for the targets with the largest V: unless the class is linear, that of some hard differences."""
+        assert not callable(listed.nu0)
         if listed.linear is not None:
             return self.largest_variances(listed, listed.whitened.information(weights).factor, near)
         if witnesses is None:
