@@ -145,6 +145,7 @@ def run(bounds: BestBounds, client: Any = None) -> None:
             oracle = problem.measured.oracle(problem.nu0)
         else:
             oracle = problem.measured.distributed_oracle(problem.nu0, client)
+        oracle.clock = bounds.clock
         if bounds.method == "auto":
             solve_by_generation(bounds, oracle)
         else:

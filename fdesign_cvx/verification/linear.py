@@ -37,7 +37,7 @@ class Model:
     Attributes
     ----------
     bound_rounding
-        How far the rounding of a certificate's directions to double precision can move its bound.
+        How far the rounding of a certificate's directions to double precision can have moved the last `bound`.
     value_rounding
         How far rounding can move a value. The features and weights are exact data, so conditioning hardly counts.
     """
@@ -52,9 +52,9 @@ class Model:
         _, sizes, axes = np.linalg.svd(np.linalg.qr(np.vstack([*parts, self.ridge / scales]), mode="r"))
         kept = sizes > (0 if nu0 else max(DEPENDENT, precision)) * sizes[0]
         self.condition = sizes[0] / sizes[kept][-1] if kept.any() else 0.0
-        self.bound_rounding = ROUNDINGS * EPSILON * self.condition
+        self.bound_rounding = 0.0
         # Dependent features span one space only to within their own rounding.
-        self.value_rounding = self.bound_rounding / 2 ** (SPARE_BITS if kept.all() else 0)
+        self.value_rounding = ROUNDINGS * EPSILON * self.condition / 2 ** (SPARE_BITS if kept.all() else 0)
         self.basis = axes[kept].T / sizes[kept] / scales[:, None]
         leaks = np.linalg.norm(targets / scales @ axes[~kept].T, axis=1)
         self.inestimable = leaks > max(OUTSIDE, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
@@ -115,14 +115,21 @@ class Model:
         scores = [np.square(self._times(rows, directions) * lengths).sum(axis=1) for rows in _pieces(self.features)]
         ridge = np.square(self.ridge @ directions * lengths).sum()
         best = best_score(np.concatenate(scores) + ridge, limits, certificate.prices)
-        return float(worth / best) if best > 0 else 0.0
+        if not best > 0:
+            return 0.0
+        # Each term of a score is known to its last bit, so what cancels among them is what is lost.
+        uncancelled = np.linalg.norm(self.scales @ np.abs(directions) * lengths)
+        self.bound_rounding = min(2 * EPSILON * uncancelled / np.sqrt(best), ROUNDINGS * EPSILON * self.condition)
+        return float(worth / best)
 
     def _worth(self, directions: np.ndarray, lengths: np.ndarray, criterion: str) -> float:
         """Return the least loss of any M with ``trace(M W) <= 1``."""
         if criterion in ("A", "E"):
             return float(np.linalg.norm(directions * lengths, "nuc" if criterion == "A" else "fro") ** 2)
         if criterion == "I":
-            return float(np.linalg.norm(self._times(self.targets, directions) * lengths, "nuc") ** 2 / len(self.targets))
+            return float(
+                np.linalg.norm(self._times(self.targets, directions) * lengths, "nuc") ** 2 / len(self.targets)
+            )
         if criterion == "Ds":
             inner = self._times(self._target_span(), directions) * lengths
             size = len(inner)

@@ -149,7 +149,9 @@ class _Check:
             np.add.at(lower, self.runs.positions, self.design.limits.lower[self.design.weights > 0])
         inside = self.region.contains(self.region.settings(listed.functions.coordinates))
         is_free = inside.all() and not lower.any()
-        limits = None if is_free else Limits(lower, np.where(inside, 1.0, lower), np.empty((0, len(lower))), np.empty(0))
+        limits = (
+            None if is_free else Limits(lower, np.where(inside, 1.0, lower), np.empty((0, len(lower))), np.empty(0))
+        )
         return checked, Case(self.weights, self.nu0, listed.loss.name, limits, self.certificate, precision)
 
     def _in_blocks(self, checked: Any, case: Case) -> tuple[Any, Case]:
@@ -157,7 +159,9 @@ class _Check:
         if self.runs.blocks is None or not isinstance(self.design, Plan):
             return checked, case
         rows = within_blocks(checked.features[self.runs.positions], self.runs.blocks, self.design.variance_ratio)
-        runs = LinearClass(rows, targets=checked.targets, precision=checked.precision, log_det_shift=checked.log_det_shift)
+        runs = LinearClass(
+            rows, targets=checked.targets, precision=checked.precision, log_det_shift=checked.log_det_shift
+        )
         once = np.ones((len(rows), 1))
         return runs, replace(case, weights=once[:, 0], precision=once, limits=None, certificate=None)
 

@@ -18,6 +18,7 @@ from .blocks import within_blocks
 from .case import Case, Recomputed, is_well_formed, recompute, sites
 from .claims import inconsistent, other_problem
 from .feasible import oversteps
+from .region import recompute_on_region
 
 AGREE = 1e-8  # how closely a claim must match
 CROSSED = 1e-5  # a bound this far above the value shows weights that are not feasible
@@ -47,6 +48,7 @@ def verify(
     -----
     Nothing bounds the value of a class that is not ``certified``, so there ``upper`` is infinite, and the claimed value
     is only held against the differences at hand. The bound of a `ParametricClass` is rebuilt from parameter values.
+    On a `Region` the runs are held to it, and it is searched again from another seed; ``lower`` is then no proof.
     That no other plan of whole runs is better is not checked again.
 
     For a class of your own the arithmetic is checked, but the class is trusted: that the certificate's rows are its
@@ -65,14 +67,16 @@ def verify(
         raise InputError(f"The design was made for a noise of your own, so give that as {argument('noise')}.")
     problem = Problem.of_design(functions, design, noise=noise, criterion=criterion)
     problems = [*other_problem(problem, design), *inconsistent(problem, design)]
+    if exact and not isinstance(sites(problem)[0], Tabular):
+        raise InputError(f"Only finite classes can be checked in exact arithmetic; leave out {argument('exact')}.")
+    if functions.domain.region is not None:
+        return _on_region(problem, design, problems)
     try:
         weights = _weights(problem, design)
     except InputError as error:
         return Bracket(0.0, np.inf, (*problems, str(error)))
 
     checked, precision = sites(problem)
-    if exact and not isinstance(checked, Tabular):
-        raise InputError(f"Only finite classes can be checked in exact arithmetic; leave out {argument('exact')}.")
     certificate = design.certificate if is_well_formed(design.certificate) else None
     case = Case(weights, problem.nu0, problem.loss.name, design.limits, certificate, precision, exact)
     found = recompute(checked, case)
@@ -83,6 +87,15 @@ def verify(
     problems += _false_bounds(design, found, checked.certified)
     problems += _false_error(problem, design, checked, case, found)
     return Bracket(found.lower, found.upper if checked.certified else np.inf, tuple(problems))
+
+
+def _on_region(problem: Problem, design: Bounded, problems: list[str]) -> Bracket:
+    """Both bounds rest on a search, so the value is only held against what a new one finds."""
+    try:
+        found, more = recompute_on_region(problem, design)
+    except InputError as error:
+        return Bracket(0.0, np.inf, (*problems, f"The design is for other points. {error}"))
+    return Bracket(found.lower, np.inf, (*problems, *more, *_false_bounds(design, found, problem.measured.certified)))
 
 
 def _weights(problem: Problem, design: Bounded) -> np.ndarray:

@@ -120,14 +120,15 @@ class LinearClass(FunctionClass):
         return FormulaClass(formula, candidates, targets=targets)
 
     @staticmethod
-    def from_model(model: Model, points: Any, parameters: Mapping[str, float], *, targets: Any = None) -> "LinearClass":
+    def from_model(model: Model, points: Any, parameters: Mapping[str, float], *, targets: Any = None) -> Any:
         """Linearise ``model(points, **parameters)`` at one guess: the classical locally optimal design.
 
-        ``targets`` are other points at which to predict.
+        ``points`` may be a `Region`. ``targets`` are other points at which to predict, or map the name of each quantity
+        of interest to a function of the parameters. The model may return a column for each of several responses.
         """
-        from .local_model import LocalModel
+        from .local_model import local_model
 
-        return LocalModel(model, points, parameters, targets=targets)
+        return local_model(model, points, parameters, targets)
 
     @staticmethod
     def from_samples(values: ArrayLike, *, targets: Any = None) -> "LinearClass":
