@@ -129,6 +129,7 @@ def test_typed_code_is_compared_and_never_run_from_a_file(fdesign):
         (f"{ENZYME} {GUESS} --model emax", "one --model"),
         (f"{ENZYME} {GUESS} --grid 0:4:9:log", "positive ends"),
         (f"--model 'top s + half' {GUESS}", "every product with *"),
+        (f"--model 'top * lambda + half' {GUESS}", "word lambda"),
         (f"--model 'top(s) + half' {GUESS}", "top is no function"),
         (f"--model 'log(s, top) + half' {GUESS}", "log takes 1 argument"),
         (f"--model 's.real * top + half' {GUESS}", "s.real is not arithmetic"),

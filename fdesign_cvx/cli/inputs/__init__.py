@@ -20,7 +20,7 @@ def read_class(args: Namespace) -> FunctionClass:
 
         refuse(args, "--class --formula --target-columns", "a --model")
         return model_class(args)
-    if args.formula is not None:
+    if args.formula:
         from .formulas import formula_class
 
         refuse(args, f"{MODEL_OPTIONS} --target-columns" + " --class" * (args.kind != "linear"), "a --formula")

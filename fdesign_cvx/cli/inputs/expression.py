@@ -1,7 +1,9 @@
 """Arithmetic that is typed on the command line: a model, or a quantity of interest."""
 
 import ast
+import re
 from collections.abc import Mapping
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -41,8 +43,10 @@ class Expression:
     def __init__(self, text: str, option: str) -> None:
         self.text = " ".join(text.split())
         self._option = option
+        if reserved := list(filter(iskeyword, re.findall(r"\w+", text))):
+            raise self._refusal(f"Python keeps the word {reserved[0]} for itself. Choose another name, or use where()")
         try:
-            tree = ast.parse(self.text.replace("^", "**").replace("np.", ""), mode="eval")
+            tree = ast.parse(re.sub(r"\bnp\.", "", self.text).replace("^", "**"), mode="eval")
         except (SyntaxError, ValueError):
             raise self._refusal("it is not arithmetic. Write every product with *, and check the brackets") from None
         self.text = ast.unparse(tree)  # one spelling, by which `verify` knows it again

@@ -13,12 +13,13 @@ STANDS_FOR = {
     "overwrite": "--force",
     "steps": "the STEP of --factor",
     "design": "DESIGN",
-    "points": "the runs' settings",
+    "points": "OBSERVATIONS",
     "ranges": "--range",
     "Region": "--factor",
     "FiniteClass": "--class finite",
     "LinearClass.from_samples": "--class samples",
     "LinearClass.from_model": "--model with --guess",
+    "ParametricClass.from_rivals": "a repeated --model",
     "ParametricClass": "--model with --range",
 }
 NEEDS_NO_QUOTES = re.compile(r"[\w.,:=+/-]+")
