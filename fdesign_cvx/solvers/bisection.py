@@ -19,7 +19,7 @@ from .limits import tidy
 
 ASKED = 1000  # how many hard differences the oracle is asked for
 NEW_ROWS = 50  # how many violated differences enter the LP at a time
-SLACK = 1.1  # rows with this much to spare leave it
+IDLE_PAYOFF = 1.1  # rows with this much to spare leave it
 
 
 def solve_by_bisection(bounds: BestBounds, oracle: Oracle) -> None:
@@ -50,7 +50,7 @@ def solve_by_bisection(bounds: BestBounds, oracle: Oracle) -> None:
         elif len(missing := _violated(found, weights, max(t, rows.value(weights) * (1 + 1e-9)))):
             if bounds.lower_bound > pruned_at * (1 + 1e-6):  # only after progress, so that the steps cannot cycle
                 payoffs, pruned_at = rows.payoffs(weights), bounds.lower_bound
-                rows = rows[payoffs <= SLACK * payoffs.min()]
+                rows = rows[payoffs <= IDLE_PAYOFF * payoffs.min()]
             rows, verdict = rows + missing, "rows added"
             program = FeasibilityProgram(rows, bounds.limits, bounds.solver)
         else:
