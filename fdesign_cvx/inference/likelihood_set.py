@@ -155,4 +155,6 @@ def _require_possible(space: Members, data: Observations, members: Floats) -> No
     row = int(data.noise.can_be_mean(values).all(axis=1).argmin())
     number, *parameters = space.to_parameters(members[row, None])[0]
     family = space.families[int(number)]
-    require_possible(data.noise, values[row], family.curve.columns.take(data.positions), family.named(np.array(parameters)))
+    require_possible(
+        data.noise, values[row], family.curve.columns.take(data.positions), family.named(np.array(parameters))
+    )

@@ -62,7 +62,7 @@ def band(functions: LinearClass, data: Observations) -> Band:
     at_points, at_targets = functions.origin or (np.zeros(len(functions.points)), 0.0)
     origin = at_points[data.positions]
     whitened = functions.whitened(0.0)
-    bounded = _with_bounded_noise(whitened, data, origin) if data.noise.depends_on_mean else data
+    bounded = with_bounded_noise(whitened, data, origin, ADVICE) if data.noise.depends_on_mean else data
     fit = least_squares(whitened, replace(bounded, means=data.means - origin))
     if not data.noise.depends_on_mean:
         data = bounded = data.explained_by(data.surprise(origin + fit.fitted), fit.rank, advice=ADVICE)
@@ -97,8 +97,8 @@ def limits_about(estimate: Floats, reach: Floats) -> tuple[Floats, Floats]:
     return np.where(is_known, estimate - reach, -np.inf), np.where(is_known, estimate + reach, np.inf)
 
 
-def _with_bounded_noise(whitened: WhitenedFeatures, data: Observations, origin: Floats) -> Observations:
-    """Reweight until the noise at each point is the largest near the fit that it leads to."""
+def with_bounded_noise(whitened: WhitenedFeatures, data: Observations, origin: Floats, advice: str) -> Observations:
+    """Reweight until the noise at each point is the largest near the fit that it leads to; raise if that fit is bad."""
     whitened = whitened.with_few_targets()
     everywhere = np.ones(len(data.means))
     bounded = data.with_noise_within(data.means.min() * everywhere, data.means.max() * everywhere)
@@ -111,7 +111,7 @@ def _with_bounded_noise(whitened: WhitenedFeatures, data: Observations, origin: 
         # Half a step, since a fit that dips below a limit can make whole ones alternate.
         bounded = replace(data, noise=Normal((last + errors) / 2 * np.sqrt(data.counts)))
         if np.abs(errors / last - 1).max() < SETTLED:
-            data.explained_by(data.surprise(data.means.clip(lower, upper)), fit.rank, advice=ADVICE)
+            data.explained_by(data.surprise(data.means.clip(lower, upper)), fit.rank, advice=advice)
             return bounded
     raise InputError(
         f"These runs are too few to bound a {argument('noise')} that grows with the mean. Make more, or give a model "

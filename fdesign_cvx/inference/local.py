@@ -10,42 +10,45 @@ from typing import cast
 
 import numpy as np
 
-from ..arrays import Floats, spaced
+from ..arrays import Floats, Mask, spaced
 from ..classes.linear.gradient import gradient
 from ..classes.linear.local_model import LocalModel, LocalResponses
-from ..classes.linear.whitening import whiten
+from ..classes.linear.whitening import WhitenedFeatures, whiten
 from ..classes.model import show_parameters
 from ..errors import InputError, argument
 from ..results.band import Band
-from .linear import least_squares, limits_about
+from .linear import Fit, least_squares, limits_about, with_bounded_noise
 from .observations import FIXED_POINTS, Observations
 from .widths import scheffe_radius
 
 RANGES = f"give ranges for the parameters to {argument('ParametricClass')}"
+ADVICE = f"Check the model and the guess, or {RANGES}."
 FIRST_STEP = 0.5  # of a parameter's size; some models, such as differential equations, hang far from their guess
 VANISHED = 1e-2  # of its guess
 MOST_EVALUATIONS = 300
-CONVERGED = 1e-10  # the relative gain in misfit at which a fit stops
+#: The relative gain in misfit at which a fit stops. A fit whose best lies at infinity, as for a saturating curve through
+#: straight data, then stops while its derivatives can still be told apart.
+LEAST_GAIN = 1e-5
+LEAST_MOVE = 1e-10
 PEARSON_BELOW = 1e-4  # a smaller deviance residual has lost its digits, and equals Pearson's
 RAY_TARGETS = 16
 RAY_STEPS = 6
 AT_EDGE = 0.01  # of the radius
-SATURATED = 1e-2  # a mean this many standard errors from a limit of the response has reached it
+SATURATED = 0.1  # a mean this many standard errors from a limit of the response has reached it
 
 
 def band(functions: LocalModel | LocalResponses, data: Observations) -> Band:
     sites = cast(LocalModel, functions.sites) if isinstance(functions, LocalResponses) else functions
     fitted = sites.around(_maximum_likelihood(sites, data))
-    values = fitted.mean[data.positions]
-    _require_unsaturated(fitted, data)
-    weights = np.square(data.noise.scale * data.inverse_errors(values))
-    whitened = whiten(fitted.features, fitted.targets, 0.0, fitted.precision)
-    step = least_squares(whitened, replace(data, means=data.means - values), weights)
-    data = data.explained_by(data.surprise(values), step.rank, advice=f"Check the model and the guess, or {RANGES}.")
-
+    data, step = _last_step(fitted, data)
+    if step.rank < _rank(sites, data):
+        raise InputError(
+            f"The fit runs off to {show_parameters(fitted.guess)}, where the parameters cannot be told apart, so these "
+            f"runs do not determine them. Make more, or {RANGES}."
+        )
     radius = min(data.union_radius(2 * len(fitted.targets)), scheffe_radius(step.rank, data.delta, data.freedom))
     estimate = np.where(step.variances < np.inf, fitted.origin[1], np.nan)
-    lower, upper = limits_about(estimate, data.noise.scale * radius * np.sqrt(step.variances))
+    lower, upper = limits_about(estimate + step.estimate, data.noise.scale * radius * np.sqrt(step.variances))
     root = data.noise.scale * step.root
     moved = np.flatnonzero((step.variances > 0) & (step.variances < np.inf))
     for slope in fitted.targets[moved[spaced(len(moved), RAY_TARGETS)]] @ step.root:
@@ -67,6 +70,34 @@ def band(functions: LocalModel | LocalResponses, data: Observations) -> Band:
         standard_errors=dict(zip(parameters, np.linalg.norm(root, axis=1).tolist())),
         certified=False,
     )
+
+
+def _last_step(fitted: LocalModel, data: Observations) -> tuple[Observations, Fit]:
+    """Return the observations with their noise, and a step of Fisher scoring: nil, but it gives the covariance."""
+    values = fitted.mean[data.positions]
+    whitened = _whitened(fitted)
+    is_saturated = _saturated(values, data) & fitted.features[data.positions].any(axis=1)
+    if not is_saturated.any():
+        weights = np.square(data.noise.scale * data.inverse_errors(values))
+    elif np.count_nonzero(~_saturated(values, data)) >= len(fitted.guess):
+        # A mean of 0 would pass for exact, and may have stopped the fit short.
+        weights = np.square(data.noise.scale / with_bounded_noise(whitened, data, values, ADVICE).errors(values))
+    else:
+        raise InputError(
+            "The fit runs off to a curve that is at a limit of the response nearly wherever it was measured, so these "
+            f"runs do not determine the parameters. Measure where the response is in doubt, or {RANGES}."
+        )
+    step = least_squares(whitened, replace(data, means=data.means - values), weights)
+    return data.explained_by(data.surprise(values), step.rank, advice=ADVICE), step
+
+
+def _whitened(functions: LocalModel) -> WhitenedFeatures:
+    return whiten(functions.features, functions.targets, 0.0, functions.precision)
+
+
+def _rank(functions: LocalModel, data: Observations) -> int:
+    """Return how many parameters the runs can tell apart at the guess."""
+    return _whitened(functions).information(data.spread(data.counts, len(functions.points))).factor.shape[1]
 
 
 def _maximum_likelihood(functions: LocalModel, data: Observations) -> dict[str, float]:
@@ -125,7 +156,7 @@ def _minimise(
         gradients = gradient(functions.curve, _named(functions, parameters)).slopes[data.positions]
         return gradients * factors[:, None] * slopes
 
-    limits = {"ftol": CONVERGED, "xtol": CONVERGED, "gtol": CONVERGED, "max_nfev": MOST_EVALUATIONS}
+    limits = {"ftol": LEAST_GAIN, "xtol": LEAST_MOVE, "gtol": LEAST_MOVE, "max_nfev": MOST_EVALUATIONS}
     with np.errstate(all="ignore"):
         found = optimize.least_squares(residuals, np.zeros(len(functions.guess)), jacobian, **limits)
     return chart(found.x)[0], found.success
@@ -151,20 +182,14 @@ def _at_edge(fitted: LocalModel, data: Observations, direction: Floats, radius: 
         return fitted.origin[1]
 
 
-def _require_unsaturated(fitted: LocalModel, data: Observations) -> None:
-    """Raise if only means at a limit of the response decide some parameter, as when a dose separates 0s from 1s."""
-    values = fitted.mean[data.positions]
-    gradients = fitted.features[data.positions]
-    is_free = np.ones(len(values), bool)
+def _saturated(values: Floats, data: Observations) -> Mask:
+    """Say which means have reached a limit of the response, as when a dose separates all the 0s from all the 1s."""
+    is_saturated = np.zeros(len(values), bool)
     for limit in filter(np.isfinite, data.noise.limits):
         with np.errstate(all="ignore"):
             distances = data.noise.stabilise(values) - data.noise.stabilise(np.full(len(values), limit))
-        is_free &= np.abs(distances) * np.sqrt(data.counts) > SATURATED
-    if not is_free.all() and is_free.sum() < min(len(fitted.guess), np.count_nonzero(gradients.any(axis=1))):
-        raise InputError(
-            "The fit runs off to a curve that is at a limit of the response nearly wherever it was measured, so these "
-            f"runs do not determine the parameters. Measure where the response is in doubt, or {RANGES}."
-        )
+        is_saturated |= np.abs(distances) * np.sqrt(data.counts) <= SATURATED
+    return is_saturated
 
 
 def _values(functions: LocalModel, data: Observations, parameters: Floats) -> Floats:

@@ -96,3 +96,17 @@ def test_several_responses_are_fitted_together(make):
     for observations, options, cause in (seen, {}, "each response"), (seen[:, 0], {"noise": 1}, "a row for each run"):
         with pytest.raises(fd.InputError, match=cause):
             fd.confidence_band(make(), times, observations, **options)
+
+
+def test_a_count_of_nothing_is_not_taken_for_exact():
+    functions = fd.LinearClass.from_model(lambda x, base, slope: base + slope * x, DOSES, {"base": 1, "slope": 1})
+    band = fd.confidence_band(functions, [0, 0, 0, 5, 10], [0, 0, 0, 6, 9], noise=Poisson())
+    assert band.covers(0.9 + 0.9 * DOSES)  # three zeros have a chance of 7% there
+    assert band.lower[0] == 0
+
+
+def test_parameters_that_the_runs_cannot_tell_apart_leave_the_rest_unbounded():
+    band = fd.confidence_band(LOGISTIC, [3, 3], [0.29, 0.31], noise=0.02)
+    assert band.estimate[3] == pytest.approx(0.3)
+    assert np.isinf(np.delete(band.upper, 3)).all()
+    assert not band.fit
