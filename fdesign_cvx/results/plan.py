@@ -18,6 +18,7 @@ MOST_SHEET_ROWS = 10_000_000
 
 VERDICTS = {
     Status.OPTIMAL: "optimal (no other plan is better)",
+    Status.CONVERGED: "converged (a search found no better weights)",
     Status.HEURISTIC: "heuristic (the best found)",
     Status.TIME_LIMIT: "time_limit (the best found in the time)",
 }
@@ -36,13 +37,15 @@ class Plan(Bounded):
     total_counts
         The existing runs and the new ones.
     lower_bound
-        The optimum over all weights within the same limits, `max_points` aside. Whole runs seldom reach it, so even
-        the best plan of few runs can show a low efficiency.
+        No weights within the same limits do better, `max_points`, `min_per_point` and blocks aside. Whole runs seldom
+        reach it, so even the best plan of few runs can show a low efficiency. On a region it rests on a search.
     status
-        ``"optimal"`` only if it is proved that no plan within the limits is better by more than `tol`; else
-        ``"heuristic"`` or ``"time_limit"``.
+        ``"optimal"`` only if it is proved that no plan within the limits is better by more than `tol`; on a
+        region, ``"converged"`` if it meets the searched bound; else ``"heuristic"`` or ``"time_limit"``.
     singular
         True where the runs estimate the targets of a linear class, but not all its parameters.
+    center
+        How many of the new runs were required to be at the centre.
     run_points, run_blocks
         For a plan in blocks, each run's position in `points`, and its block, counted from 0; else None. The existing
         runs come first, in blocks of their own.
@@ -55,6 +58,7 @@ class Plan(Bounded):
     counts: Indices
     total_counts: Indices
     singular: bool = False
+    center: int = 0
     run_points: Indices | None = None
     run_blocks: Indices | None = None
     hard_to_change: tuple[str, ...] = ()
@@ -109,13 +113,15 @@ class Plan(Bounded):
     def _headlines(self) -> list[str]:
         runs, total = self.counts.sum(), self.total_counts.sum()
         size = f"{runs} run{'s' * int(runs != 1)}" + (f" beside {total - runs} existing," if total > runs else "")
-        points = f"{np.count_nonzero(self.total_counts)} of {len(self.points)} points"
+        size += f" ({self.center} at the centre)" * bool(self.center)
         warning = ["Singular: these runs estimate the targets, but not every parameter"] if self.singular else []
         bounds = self._bound_lines()
+        if self.is_on_region and not self.lower_bound:  # there was no time to seek one
+            del bounds[1]
         if 0 < self.efficiency < 1 - self.tol:
             weights = "fractional weights" + " without blocks" * (self.run_blocks is not None)
             bounds.insert(2, f"That bound is for {weights}; whole runs may not reach it")
-        verdict = f"Plan of {size} on {points}: {VERDICTS[self.status]}"
+        verdict = f"Plan of {size} on {self._size()}: {VERDICTS[self.status]}"
         return [*self.problem.lines, verdict, *self._block_lines(), *bounds, *self._error_lines(of_runs=True), *warning]
 
     def _block_lines(self) -> list[str]:
@@ -135,4 +141,5 @@ class Plan(Bounded):
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         existing = self.total_counts - self.counts
         columns = {"count": self.counts} | ({"existing": existing} if existing.any() else {})
-        return described_rows(self.points, self.coordinates, np.flatnonzero(self.total_counts), **columns)
+        rows = np.flatnonzero(self.total_counts)
+        return described_rows(self.points, self.coordinates, rows, self.is_on_region, **columns)

@@ -1,0 +1,118 @@
+"""Planning on a region for any class: on a short list, then again on the plan's points and their neighbours."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats, Indices, spread_sample
+from ...domain import Domain
+from ...errors import Interrupted
+from ...results import Design
+from ...results.plan import Plan
+from ...solvers.region import Listing
+from ..checked_limits import count_limits
+from ..limits import CountLimits
+from ..listed import plan_on_list
+from .layout import Layout
+from .request import Request
+from .space import Space
+
+RADII = 0.05, 0.01, 0.002  # of each range, round by round; each is twice the last one's resolution
+SPREAD = 60  # points from all over the region in the first list
+FEW_SETTINGS = 1100  # a region with no more is listed whole
+DIGITS = 3
+
+
+@dataclass(eq=False)
+class Pools:
+    """The search, with the ``settings`` of the new runs in the best plan so far."""
+
+    request: Request
+    listing: Listing
+    space: Space
+    support_limits: dict[str, Any]
+    settings: Floats | None = None
+
+    def __post_init__(self) -> None:
+        existing = self.request.existing
+        region = self.space.region
+        self._made = region.settings(existing.functions.domain.take(existing.positions).coordinates)
+        self._targets = self.listing.first_targets if self.listing.picks_targets else None
+        self._limits(region.representatives())  # raises if they contradict each other
+
+    def neat_best(self) -> Floats | None:
+        return self.settings
+
+    def run(self, weights: Design | None, start: Floats | None) -> None:
+        """Plan on the support of the optimal ``weights``, the runs of a ``start``, and some other points."""
+        region = self.space.region
+        parts = [] if start is None else [start]
+        if region.count <= FEW_SETTINGS:
+            self._plan_on(np.vstack([*parts, region.grid(FEW_SETTINGS)]), start, 1.0)
+            return
+        if weights is not None:
+            parts.append(self._neat(region.settings(weights.coordinates)))
+        parts += [self._neat(region.around(part, RADII[0])) for part in parts]
+        everywhere = region.representatives()
+        parts.append(self._neat(everywhere[spread_sample(len(everywhere), SPREAD)]))
+        targets = self.request.problem.functions.target_domain
+        if targets.region is None and set(region.names) <= set(targets.coordinates):
+            # One target is often estimated best by runs at that very point, which no neighbour can stand in for.
+            wanted = region.settings(targets.coordinates)[spread_sample(len(targets), SPREAD)]
+            parts.append(wanted[region.contains(wanted)])
+        self._plan_on(np.vstack(parts), start, 1 / 2)
+        for rounds_left, radius in zip(range(len(RADII), 0, -1), RADII):
+            if self.request.clock.expired or not self.space.is_range.any():
+                return
+            assert self.settings is not None
+            used = np.unique(self.settings, axis=0)
+            self._plan_on(
+                np.vstack([used, self._neat(region.around(used, radius)), *parts[:1]]), self.settings, 1 / rounds_left
+            )
+
+    def _neat(self, settings: Floats) -> Floats:
+        unblocked = Layout(np.array([len(settings)]), np.zeros(0, np.intp))
+        return replace(self.space, layout=unblocked).neat(settings, DIGITS)
+
+    def _limits(self, pool: Floats) -> tuple[Floats, Indices, CountLimits]:
+        """Return the distinct points, which of them each row of the pool is, and the limits with the centre forced."""
+        request = self.request
+        centres = self.space.centres
+        points, point = np.unique(np.vstack([pool, centres, self._made]), axis=0, return_inverse=True)
+        amounts = np.append(np.ones(len(centres)), request.existing.amounts)
+        forced = np.bincount(point[len(pool) :], amounts, len(points))
+        runs = request.layout.runs - len(centres)
+        options = self.support_limits
+        limits = count_limits(
+            range(len(points)),
+            runs,
+            forced,
+            options.get("max_per_point"),
+            options.get("max_points"),
+            (),
+            options.get("min_per_point"),
+        )
+        caps = np.where(self.space.region.contains(points), limits.caps, limits.required)
+        return points, point[: len(pool)], replace(limits, caps=caps)
+
+    def _plan_on(self, pool: Floats, start: Floats | None, share: float) -> None:
+        request = self.request
+        region = self.space.region
+        free = pool[:0] if start is None else np.delete(start, slice(request.layout.center), axis=0)
+        points, point, limits = self._limits(np.vstack([free, pool]))
+        chosen = np.bincount(point[: len(free)], minlength=len(points))
+        starts = [limits.existing + chosen * (limits.runs // len(free))] if len(free) else []
+        problem = self.listing.on(Domain.within(region, points), self._targets)
+
+        def keep(plan: Plan) -> None:
+            self.settings = np.vstack([self.space.centres, points.repeat(plan.counts, axis=0)])
+
+        try:
+            plan = plan_on_list(problem, limits, request.clock.share(share), request.rng, starts)
+        except Interrupted as interruption:
+            keep(interruption.design)
+            raise
+        keep(plan)
+        if self._targets is not None and not request.clock.expired:
+            self._targets = np.vstack([self._targets, self.listing.hardest_targets(problem, plan.weights).settings])

@@ -1,0 +1,240 @@
+"""The order of the work on a region: classical plans, annealing, the gradient, neighbours, and neat numbers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...arrays import Floats, Indices
+from ...clock import Clock
+from .annealing import Annealer
+from .budget import Budget
+from .classical import classical_plans
+from .factoring import factored_menu
+from .gradient import Gradient
+from .menu import Menu
+from .neighbours import local_menu
+from .objective import Objective
+from .restarts import Finalists, annealed_plans, is_unbeatable
+from .space import Space
+
+SECONDS = 3.0  # of work, by default, for a smooth loss
+MAXIMUM_SECONDS = 6.0  # for any other, which has many more local optima
+FEWEST_SWEEPS = 40  # unless they take longer than MOST_SECONDS
+MOST_SECONDS = 15.0
+SWEEPS_PER_CELL = 50  # for each run and group; a small problem needs no more
+LONG = 30  # given time, a search ends after this many times the default work
+FINALISTS = 4
+ROUGH_POWERS, FINE_POWERS = (2, 12), (50, 300, 2000)  # of the norms that stand for a maximum
+ROUGH_STEPS, FINE_STEPS = 40, 150
+STARTS_PER_VARIABLE = 1.5  # for the gradient
+TARGET_ROUNDS = 6  # in which a plan's hardest targets join the pool
+TARGET_SECONDS = 0.02  # roughly what the search for them costs, for each factor
+SHRINKAGE = 2.5  # of the neighbourhood, when a round gains nothing
+LEAST_RADIUS = 1e-5
+MOST_ROUNDS = 150
+GAIN = 1e-7
+PROBES = 200
+NEAT_LOSS = 2e-5  # the share of the loss that fewer digits may cost; ten times that for a maximum
+DIGITS = range(2, 9)
+
+
+@dataclass(eq=False)
+class RegionSearch:
+    """The search for one plan, whose best so far can always be run.
+
+    Attributes
+    ----------
+    harder_targets
+        Given a root of the inverse information, it returns the rows at which the variance peaks. It is None unless
+        the loss is a maximum over more targets than the objective holds.
+    """
+
+    space: Space
+    objective: Objective
+    rng: np.random.Generator
+    harder_targets: Callable[[Floats], Floats] | None = None
+    finalists: Finalists = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.finalists = Finalists(FINALISTS, self.space.aliasing)
+
+    def loss(self, settings: Floats) -> float:
+        return self.objective.loss(self.space.features(settings))
+
+    def offer(self, settings: Floats) -> None:
+        self.finalists.offer(self.loss(settings), settings)
+
+    def run(self, clock: Clock) -> None:
+        """Search until the default work is done, or else for most of the time on the clock."""
+        space = self.space
+        objective = self.objective
+        menu = factored_menu(space, self.rng)
+        gradient = Gradient(space, objective)
+        is_continuous = gradient.size > 0
+        guide = objective if objective.is_smooth or not is_continuous else objective.smooth_guide()
+        annealer = Annealer(menu, guide, Budget(0, clock), self.rng, menu.nearest(space.centres))
+        effort = LONG if clock.is_limited else 1
+        budget = Budget(effort * (SECONDS if objective.is_smooth else MAXIMUM_SECONDS), clock)
+        needs_neighbours = not gradient.moves_every_range or not _lists_everything(space, menu)
+
+        annealer.budget = budget.share(self._annealing_share(is_continuous, needs_neighbours))
+        cells = space.layout.runs * max(len(menu.groups), len(space.region.names))
+        seconds = min(annealer.budget.seconds, effort * SWEEPS_PER_CELL * cells * annealer.sweep_seconds)
+        annealer.budget.seconds = max(seconds, min(FEWEST_SWEEPS * annealer.sweep_seconds, MOST_SECONDS))
+        self._anneal(annealer)
+        if clock.expired or (guide is objective and is_unbeatable(annealer, menu.nearest(self.best), self._probes)):
+            return
+        if is_continuous:
+            self._follow_gradient(gradient, budget.share(0.7 if needs_neighbours else 1), effort)
+        for settings in self.finalists.plans if needs_neighbours else ():
+            self._exchange_with_neighbours(settings, budget)
+            if budget.left <= 0:
+                break
+
+    @property
+    def best(self) -> Floats:
+        return self.finalists.plans[0]
+
+    @property
+    def _probes(self) -> Floats:
+        """Rows from all over the region."""
+        return self.space.features(self.space.region.sample(PROBES, self.rng))
+
+    def neat_best(self) -> Floats | None:
+        """Return the best plan, with as few digits as cost next to nothing."""
+        if not self.finalists.plans:
+            return None
+        settings = self.best
+        if self.space.has_steps.all():
+            return settings
+        allowed = self.loss(settings) + NEAT_LOSS * (1 if self.objective.is_smooth else 10)
+        plans = (self.space.neat(settings, digits) for digits in DIGITS)
+        return next((neat for neat in plans if (neat == settings).all() or self.loss(neat) <= allowed), settings)
+
+    def _annealing_share(self, is_continuous: bool, needs_neighbours: bool) -> float:
+        """The determinant's best settings are mostly on the menu; those of other losses are not."""
+        if not is_continuous:
+            return 0.7 if needs_neighbours else 1.0
+        if not self.objective.is_smooth:
+            return 0.1
+        return 0.6 if self.objective.weighting.size or needs_neighbours else 0.8
+
+    def _anneal(self, annealer: Annealer) -> None:
+        menu = annealer.menu
+        for chosen in annealed_plans(annealer, self._classical_starts(annealer)):
+            loss = self.objective.loss(menu.rows(chosen))
+            if self.finalists.would_keep(loss):
+                self.finalists.offer(loss, menu.settings(chosen))
+        self._learn_targets(annealer.budget)
+
+    def _classical_starts(self, annealer: Annealer) -> Iterator[Indices]:
+        """Fit each classical plan to the runs: random ones fill it up, or some of its own are dropped."""
+        layout = self.space.layout
+        free = np.flatnonzero(~layout.at_centre)
+        if self.space.region.blend is not None or not len(free):
+            return
+        for coded in classical_plans(_needed_levels(annealer.menu), len(free)):
+            coded = coded[: len(free)] + self.rng.uniform(-GAIN, GAIN, coded[: len(free)].shape)  # settles ties
+            settings = np.column_stack([self.space.coded_levels(*each) for each in enumerate(coded.T)])
+            chosen = annealer.random_plan()
+            chosen[free[: len(settings)]] = annealer.menu.nearest(settings)
+            yield annealer.settled(chosen)
+
+    def _follow_gradient(self, gradient: Gradient, budget: Budget, effort: float) -> None:
+        """Descend roughly from the finalists and from many other starts, and finely from the best that this gives."""
+        objective = self.objective
+        is_smooth = objective.is_smooth
+        fallback = self.best
+        rough = Finalists(FINALISTS, self.space.aliasing)
+        scouting = budget.share(0.6)
+        if scouting.left > FINALISTS * ROUGH_STEPS * gradient.step_seconds:
+            starts = self.finalists.plans
+            for attempt in range(FINALISTS + int(effort * STARTS_PER_VARIABLE * gradient.size)):
+                start = starts[attempt] if attempt < len(starts) else self._shaken(rough.plans[0], attempt)
+                found = gradient.descend(start, ROUGH_POWERS[is_smooth:], ROUGH_STEPS, scouting)
+                rough.offer(objective.smooth_loss(self.space.features(found), ROUGH_POWERS[-1])[0], found)
+                if scouting.left <= 0:
+                    break
+        else:
+            budget.seconds += scouting.seconds
+        powers = FINE_POWERS[:1] if is_smooth else FINE_POWERS if rough.plans else ROUGH_POWERS[1:] + FINE_POWERS[:1]
+        for settings in rough.plans or [fallback]:
+            steps = int(np.clip(budget.seconds / gradient.step_seconds / len(powers), ROUGH_STEPS / 2, FINE_STEPS))
+            settings = gradient.descend(settings, powers, steps, budget)
+            for _ in range(TARGET_ROUNDS):
+                if budget.clock.expired or not self._learn_targets(budget, settings):
+                    break
+                settings = gradient.descend(settings, powers[-2:], steps // 2, budget)
+            self.offer(self.space.runnable(settings, fallback))
+            if budget.left <= 0:
+                break
+        self._learn_targets(budget)
+
+    def _shaken(self, settings: Floats, attempt: int) -> Floats:
+        """Draw all runs' ranges anew, or every other time those of a few runs."""
+        space = self.space
+        layout = space.layout
+        fresh = np.where(space.is_range, space.region.sample(layout.runs, self.rng), settings)
+        fresh[:, space.is_hard] = fresh[layout.leaders][:, space.is_hard]
+        is_drawn = self.rng.random(layout.runs) < (1 if attempt % 2 else 3 / layout.runs)
+        is_kept = np.where(space.is_hard, ~is_drawn[layout.leaders, None], ~is_drawn[:, None])
+        leaders = np.where(space.is_hard, layout.leaders[:, None], np.arange(layout.runs)[:, None])
+        return np.where(is_kept | layout.at_centre[leaders], settings, fresh)
+
+    def _exchange_with_neighbours(self, settings: Floats, budget: Budget) -> None:
+        """Move each run to its best neighbour, in a neighbourhood that shrinks when that gains nothing."""
+        space = self.space
+        region = space.region
+        if space.is_hard.all():
+            return
+        finest = max(
+            LEAST_RADIUS, min((factor.step or 0) / max(factor.high - factor.low, GAIN) for factor in region.factors)
+        )
+        radius = 1.0
+        for _ in range(MOST_ROUNDS):
+            loss = self.loss(settings)
+            menu, chosen = local_menu(space, settings, radius, self.objective.rank, self.rng)
+            budget.spend(1e-3 + 2e-8 * menu.levels.values.size)
+            settings = menu.settings(Annealer(menu, self.objective, budget, self.rng, is_local=True).descend(chosen, 2))
+            self.offer(settings)
+            if self.loss(settings) > loss - GAIN:
+                if radius <= finest and not self._learn_targets(budget, settings):
+                    break
+                radius /= SHRINKAGE
+            if budget.clock.expired or budget.seconds < -SECONDS:
+                break
+
+    def _learn_targets(self, budget: Budget, settings: Floats | None = None) -> bool:
+        """Add a plan's hardest targets to the pool, by default the best plan's. Say whether that raised its loss."""
+        if self.harder_targets is None or budget.clock.expired:
+            return False
+        budget.spend(TARGET_SECONDS * len(self.space.region.names))
+        rows = self.space.features(self.best if settings is None else settings)
+        before = self.objective.loss(rows)
+        self.objective.add_targets(self.harder_targets(self.objective.inverse_root(rows)))
+        plans = self.finalists.plans
+        self.finalists.entries = []
+        for plan in plans:
+            self.offer(plan)
+        return self.objective.loss(rows) > before + 10 * NEAT_LOSS
+
+
+def _needed_levels(menu: Menu) -> list[int]:
+    """Return how many levels the model needs of each factor; three, if it is tied to others."""
+    needed = np.full(sum(len(group.factors) for group in menu.groups), 3)
+    for group in menu.groups:
+        if len(group.factors) == 1:
+            needed[group.factors] = np.linalg.matrix_rank(group.values - group.values[0], tol=GAIN) + 1
+        else:
+            needed[group.factors] = [min(3, len(np.unique(column))) for column in group.settings.T]
+    return needed.tolist()
+
+
+def _lists_everything(space: Space, menu: Menu) -> bool:
+    """Say whether the menu leaves nothing for neighbours to add: no factors are tied, and no steps are left out."""
+    factors = space.region.factors
+    return all(
+        len(group.factors) == 1 and factors[group.factors[0]].count in (len(group.settings), np.inf)
+        for group in menu.groups
+    )
