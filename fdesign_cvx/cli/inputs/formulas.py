@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -45,7 +46,7 @@ def read_candidates(args: Namespace, formula: str) -> pd.DataFrame:
     path = args.table or run_files[0]
     if args.table is None and path == "-":
         raise InputError("Runs that are their own candidates are read twice, so they must be in a file.")
-    options = {"sheet": own_worksheet(path)} | keywords(args, f"--keep --sheet --block {TEXT_OPTIONS}")
+    options: dict[str, Any] = {"sheet": own_worksheet(path)} | keywords(args, f"--keep --sheet --block {TEXT_OPTIONS}")
     args.own_candidates |= any(Path(path).resolve() == Path(other).resolve() for other in run_files)
     selection = Options(columns=tuple(args.columns), rows=tuple(args.rows), exclude=tuple(args.exclude))
     terms = formula.rpartition("~")[2]
