@@ -57,8 +57,9 @@ class Curve(Output):
         self.columns = domain if responses == 1 else _by_response(domain, responses)
         self._passed = domain
         self._rows: Indices | slice = slice(None)
-        if in_order and np.ndim(domain.inputs) == 1 and (np.diff(domain.inputs) <= 0).any():
-            _, firsts, self._rows = np.unique(domain.inputs, return_index=True, return_inverse=True)
+        inputs = domain.inputs
+        if in_order and inputs.ndim == 1 and (inputs[1:] <= inputs[:-1]).any():
+            _, firsts, self._rows = np.unique(inputs, return_index=True, return_inverse=True)
             self._passed = domain.take(firsts)
 
     @classmethod
@@ -66,7 +67,9 @@ class Curve(Output):
         """Check a model, and learn from one call how many responses it has."""
         if not callable(model):
             raise InputError(f"The model must be a function, called as model(points, **parameters), not {model!r:.60}.")
-        return cls(model, domain, call_model(model, domain, parameters).size // len(domain))
+        in_order = domain.region is not None  # a list of the user's own is passed as it was given
+        passed = cls(model, domain, 1, in_order=in_order)._passed
+        return cls(model, domain, call_model(model, passed, parameters).size // len(passed), in_order=in_order)
 
     def at(self, domain: Domain) -> "Curve":
         """Return the same model at other points."""

@@ -55,11 +55,13 @@ class WeightedOracle(Oracle):
         self.lists_cheaply = sites.lists_cheaply
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
+        self.sites.clock = self.clock
         found = self.sites.hardest(_on_sites(weights, self.precision), count, floor, varied=varied)
         return WeightedDifferences(found, self.precision)
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
         near = near.sites if isinstance(near, WeightedDifferences) else None
+        self.sites.clock = self.clock
         found = self.sites.guess(_on_sites(weights, self.precision), near, count, floor)
         return None if found is None else WeightedDifferences(found, self.precision)
 

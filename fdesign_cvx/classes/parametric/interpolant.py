@@ -17,7 +17,13 @@ MOST_TERMS = 2000
 MOST_CELLS = 20_000_000  # of the coefficients
 MOST_DEGREE = 40
 GOAL = 1e-11  # an error, as a share of the spread, that is as good as none
-PATIENCE = 60  # terms, and as many again as there are, in which the error must halve; else it is the model's own noise
+TINY_ERROR = 1e-5
+SOLVER_ERROR = 2e-3  # about what solvers of differential equations reach by default
+EFFECT_SHARE = 0.05  # of a parameter's effect; a larger error may be a jump or a kink in that parameter
+SURPRISE = 10
+SYMMETRY_DISCOUNT = 100
+# The error must halve within this many terms for each axis, and as many again as there are; else it is the model's own.
+PATIENCE = 30
 NEARLY_AS_GOOD = 1.5  # fewer terms are preferred at this much more error, since the last ones fit noise
 
 Degrees = tuple[int, ...]
@@ -31,13 +37,27 @@ class Interpolant:
     ----------
     degrees, coefficients
         A row for each term.
+    units
+        What errors are measured in, one for each column.
     error
-        The largest, at members that were not used to build it, in the units of `interpolate`.
+        The largest, at members that were not used to build it.
     """
 
     degrees: Indices
     coefficients: Floats
+    units: Floats
     error: float
+
+    @property
+    def is_accurate(self) -> bool:
+        """Whether the error is tiny, or at least small beside the effect of every parameter."""
+        effects = (self.degrees > 0).T @ np.abs(self.coefficients / self.units)
+        return bool(self.error <= np.clip(EFFECT_SHARE * effects.max(axis=1).min(), TINY_ERROR, SOLVER_ERROR))
+
+    def is_refuted_by(self, places: Floats, values: Floats) -> bool:
+        """Say whether the model's own rows at some places are much further off than the `error` suggests."""
+        own = self(places, np.broadcast_to(np.arange(values.shape[1]), values.shape))
+        return bool(np.abs((own - values) / self.units).max(initial=0) > max(SURPRISE * self.error, SOLVER_ERROR))
 
     def __call__(self, places: Floats, columns: Indices) -> Floats:
         """Return the values at each place's own row of ``columns``."""
@@ -72,7 +92,7 @@ def interpolate(function: Callable[[Floats], Floats], checks: Floats, units: Flo
         if errors[term] <= GOAL or term > 2 * halved + PATIENCE * checks.shape[1]:
             break
     last = next(term for term, error in enumerate(errors) if error <= NEARLY_AS_GOOD * min(errors))
-    return Interpolant(degrees[: last + 1].copy(), coefficients[: last + 1].copy(), errors[last])
+    return Interpolant(degrees[: last + 1].copy(), coefficients[: last + 1].copy(), units, errors[last])
 
 
 def _grow(function: Callable[[Floats], Floats], degrees: Indices, coefficients: Floats, units: Floats) -> Iterator[int]:
@@ -93,7 +113,7 @@ def _grow(function: Callable[[Floats], Floats], degrees: Indices, coefficients: 
             if all(parent in sizes for parent in parents):
                 # A term may vanish by symmetry, so those two degrees lower have a say too.
                 elders = [sizes[elder] for parent in parents for elder in _neighbours(parent, -1)]
-                promise = max(min(sizes[parent] for parent in parents), min(elders, default=np.inf) / 100)
+                promise = max(min(sizes[parent] for parent in parents), min(elders, default=np.inf) / SYMMETRY_DISCOUNT)
                 heapq.heappush(queue, (-promise, successor))
         yield term
 

@@ -14,7 +14,6 @@ from .survey import LINES, Ruler, Survey
 PROBES = 48  # members of each family that show the size of its values, and check its interpolant
 FACE_SHARES = (-0.3, 1)  # the chance that a coordinate is moved to a face rises through a sample from one to the other
 LEAST_SPREAD = 300  # times the blur
-INTERPOLATION_ERROR = 2e-3  # of the spread; about what solvers of differential equations reach by default
 SURVEYED_COLUMNS = 1024
 SURVEYED_MEMBERS = 64  # for each of the draws
 SURVEYED_CELLS = 6_000_000
@@ -79,6 +78,14 @@ class Members:
                 values[rows] = self.interpolants[number](members[rows, 1:], columns[rows])
             else:
                 values[rows] = family.values(family.parameters(members[rows, 1:]), columns[rows])
+        return values
+
+    def confirmed(self, members: Floats) -> Floats:
+        """Return all the members' columns from the model itself, and give up any interpolant that they refute."""
+        values = self.values(members, np.arange(len(self.units)), exact=True)
+        for number, _, rows in self._by_family(members):
+            if number in self.interpolants and self.interpolants[number].is_refuted_by(members[rows, 1:], values[rows]):
+                del self.interpolants[number]
         return values
 
     def slopes(self, members: Floats, columns: Indices) -> tuple[Floats, Floats]:
@@ -153,7 +160,7 @@ class Members:
             if family.ranges and not (family.vectorised and family.predicted.is_elementwise):
                 checks = probes[rows, 1 : len(family.ranges) + 1]
                 interpolant = interpolate(partial(self._curves, number, columns), checks, self.units)
-                if interpolant.error <= INTERPOLATION_ERROR:
+                if interpolant.is_accurate:
                     self.interpolants[number] = interpolant
                     self.resolution = max(self.resolution, interpolant.error / self._magnitude)
                     self.blur = max(self.blur, self.resolution)

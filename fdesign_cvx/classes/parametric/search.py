@@ -39,8 +39,6 @@ CLEAR_OF_INTERPOLATION = 5
 class PairSearch(Oracle):
     """Every full search sets out from the same starts, and from the hardest pairs that were met before."""
 
-    clock = Clock()
-
     def __init__(self, functions: FunctionClass, nu0: float, starts: StartingPairs) -> None:
         super().__init__(functions, nu0)
         self.starts = starts
@@ -50,8 +48,11 @@ class PairSearch(Oracle):
         self.last: tuple[Floats, Differences] | None = None
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
-        if self.last is None or not np.array_equal(self.last[0], weights):
-            self.last = weights.copy(), self._search(weights)
+        while self.last is None or not np.array_equal(self.last[0], weights):
+            trusted = len(self.members.interpolants)
+            found = self._search(weights)
+            if len(self.members.interpolants) == trusted:  # else the search was misled, and is made again
+                self.last = weights.copy(), found
         return self.last[1]
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
@@ -158,7 +159,7 @@ class PairSearch(Oracle):
         if len(pairs) > most:
             pairs = self._best_distinct(starts, costs, most).pairs if costs.min() < np.inf else pairs[:1]
         flat = pairs.reshape(2 * len(pairs), -1)
-        values = members.values(flat, np.arange(len(members.units)), exact=True)
+        values = members.confirmed(flat)
         h = values[::2] - values[1::2]
         at_targets = h[:, members.targets]
         clearance = CLEAR_OF_INTERPOLATION if members.blur == members.resolution else CLEAR_OF_ROUNDING
