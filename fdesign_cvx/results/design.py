@@ -164,7 +164,10 @@ class Bounded(Scored):
         where: dict[str, Any] = {"coordinates": self.coordinates, "ax": ax}
         if self.is_on_region:
             return self._draw_on_region(functions, ax)
-        if functions is not None and tuple(getattr(functions, "points", ())) != tuple(self.points):
+        points = tuple(getattr(functions, "points", ()))
+        if points and points == tuple(self.points)[: len(points)] and len(points) < len(self.points):
+            functions = None  # the other points are existing runs, where the class has no values
+        if functions is not None and points != tuple(self.points):
             raise InputError("plot takes the function class that the design was made for, with the same points.")
         dimension = len(plots.scale.factors(self.coordinates, len(amounts)))
         if dimension < 2 and (table := _curves_of(functions)) is not None and table.shape[1] == len(amounts):

@@ -21,6 +21,7 @@ def migrated(saved: dict[str, Any]) -> dict[str, Any]:
         "standard_error": None,
         "singular": saved.get("singular", False),
         "blocks": None,
+        "center": 0,
         "picks": [],
     }
 

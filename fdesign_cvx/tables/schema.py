@@ -34,6 +34,7 @@ def to_json(design: Design | Plan) -> dict[str, Any]:
         saved["counts"] = design.counts[support]
         saved["total_counts"] = design.total_counts[support]
         saved["singular"] = design.singular
+        saved["center"] = design.center
         saved["blocks"] = None if design.run_points is None else _blocks_of(design)
     else:
         saved["weights"] = design.weights[support]
@@ -72,6 +73,7 @@ def from_json(saved: dict[str, Any]) -> Bounded:
     counts, total = (checks.counts(key, spread(key), points) for key in ("counts", "total_counts"))
     if (counts > total).any() or not total.any():
         raise ValueError("its counts exceed its total_counts")
+    shared["center"] = checks.whole("center", saved["center"], least=0)
     if saved["blocks"] is not None:
         shared |= _blocks(len(points), **saved["blocks"])
     return Plan(

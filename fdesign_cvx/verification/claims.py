@@ -90,5 +90,6 @@ def _miscounted(plan: Plan) -> Iterator[str]:
     elif plan.certificate is not None:
         # The bound was proved for weights that are at least the existing runs' share.
         least = 0.0 if plan.limits is None else plan.limits.lower * total
-        if not np.allclose(existing, least, rtol=0, atol=WHOLE * total):
+        forced = least - existing  # the runs at the centre
+        if forced.min() < -WHOLE * total or abs(forced.sum() - plan.center) > WHOLE * total * len(forced):
             yield "The plan's new runs are not its total less the existing runs that its proof assumes."

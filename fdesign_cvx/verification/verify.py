@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..classes.base import FunctionClass
+from ..classes.base import FunctionClass, require_class
 from ..classes.linear.linear_class import LinearClass
 from ..classes.protocols import Tabular
+from ..classes.runs import is_settings, with_runs
 from ..errors import InputError, argument
 from ..problem import Problem
 from ..results import Bracket, Design, Status
@@ -65,6 +66,7 @@ def verify(
         raise InputError(f"verify checks a Design or a Plan, not {type(design).__name__}; evaluate scores weights.")
     if noise is None and design.noise is None and "noise" in design.problem.facts:
         raise InputError(f"The design was made for a noise of your own, so give that as {argument('noise')}.")
+    functions = _with_existing_runs(functions, design)
     problem = Problem.of_design(functions, design, noise=noise, criterion=criterion)
     problems = [*other_problem(problem, design), *inconsistent(problem, design)]
     if exact and not isinstance(sites(problem)[0], Tabular):
@@ -96,6 +98,16 @@ def _on_region(problem: Problem, design: Bounded, problems: list[str]) -> Bracke
     except InputError as error:
         return Bracket(0.0, np.inf, (*problems, f"The design is for other points. {error}"))
     return Bracket(found.lower, np.inf, (*problems, *more, *_false_bounds(design, found, problem.measured.certified)))
+
+
+def _with_existing_runs(functions: FunctionClass, design: Bounded) -> FunctionClass:
+    """A plan's points are the candidates, and then the settings of any existing runs that were none of them."""
+    require_class(functions)
+    size = len(functions.points)
+    is_longer = isinstance(design, Plan) and len(design.points) > size and not design.counts[size:].any()
+    if is_longer and functions.domain.region is None and is_settings(functions, design):
+        return with_runs(functions, design).functions
+    return functions
 
 
 def _weights(problem: Problem, design: Bounded) -> np.ndarray:

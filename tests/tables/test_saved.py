@@ -170,3 +170,25 @@ def test_an_edited_plan_does_not_hold(edit, tmp_path):
     fd.save_design(fd.plan(TIMBER, 4, criterion="D", noise=1), path := tmp_path / "plan.json")
     path.write_text(json.dumps(json.loads(path.read_bytes()) | edit))
     assert not fd.verify(TIMBER, fd.load_design(path)).holds
+
+
+@pytest.mark.parametrize(
+    "places", [fd.Region({"x": (0, 2), "z": (0, 2)}), fd.candidate_grid(x=[0.0, 1, 2], z=[0.0, 1, 2])]
+)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"center": 2},
+        {"existing": pd.DataFrame({"x": [0.3, 1.9], "z": [0.1, 2]})},
+        {"blocks": [2] * 4, "hard_to_change": ["x"], "noise": 2},
+        {"blocks": [4, 4], "criterion": "I", "noise": 2},
+    ],
+)
+def test_a_plan_with_structure_comes_back_and_holds(places, options, tmp_path):
+    functions = fd.LinearClass.from_formula("x * z", places)
+    plan = fd.plan(functions, 8, **{"criterion": "D"} | options)
+    fd.save_design(plan, tmp_path / "plan.json", functions=functions)
+    loaded = fd.load_design(tmp_path / "plan.json")
+    assert fd.verify(functions, loaded).problems == ()
+    assert not fd.verify(functions, dataclasses.replace(loaded, value=0.99 * plan.value)).holds
+    pd.testing.assert_frame_equal(loaded.run_sheet(), plan.run_sheet())
