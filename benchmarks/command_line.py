@@ -1,4 +1,4 @@
-"""Reading tables, starting the command, and each command on a small and on a large table."""
+"""Starting the command, and each command on a small and on a large table."""
 
 import subprocess
 import sys
@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 from timing import main, report, timed
 
-import fdesign_cvx as fd
-
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
 
@@ -21,29 +19,6 @@ def curves(functions, points):
     top, half = rng.uniform(0.4, 0.8, (functions, 1)), rng.uniform(2, 60, (functions, 1))
     index = pd.Index([f"curve {k}" for k in range(functions)], name="curve")
     return pd.DataFrame(top * doses / (half + doses), index, [f"dose {k}" for k in range(points)])
-
-
-def against_pandas(job, frame, form=None, **options):
-    path, form = FOLDER / "table.csv", form or {}
-    frame.to_csv(path, **form)
-    ours, table = timed(partial(fd.read_table, path, **options), 3)
-    theirs, _ = timed(partial(pd.read_csv, path, index_col=0, **form), 3)
-    assert table.size == frame.select_dtypes(float).size
-    report(job, ours, "pandas.read_csv", theirs)
-
-
-def reading():
-    against_pandas("Read a 5,000 x 1,000 CSV", curves(5000, 1000))
-    against_pandas("The same, to four decimals", curves(5000, 1000).round(4))
-
-
-def shapes():
-    european = {"sep": ";", "decimal": ",", "encoding": "cp1252"}
-    against_pandas("Read 2,000 x 1,000, European", curves(2000, 1000).round(4).add_suffix(" µg"), european)
-    against_pandas("Read 50 x 20,000", curves(50, 20_000).round(4))
-    against_pandas("Read 100,000 x 10", curves(100_000, 10).round(4))
-    long = curves(2000, 200).round(4).melt(var_name="dose", ignore_index=False)
-    against_pandas("Read 400,000 values in long form, and pivot", long, long="curve,dose,value")
 
 
 def python(*arguments):
@@ -84,4 +59,4 @@ def large():
 
 
 if __name__ == "__main__":
-    main(reading, shapes, start, small, large)
+    main(start, small, large)

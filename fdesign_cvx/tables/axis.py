@@ -39,7 +39,7 @@ def axis_signs(line: Floats, others: Floats, is_hinted: bool = False) -> int:
     regular = _only_first(is_even(lines)) or (len(line) > SHORT + 1 and _only_first(is_ordered(lines)))
     scans = len(line) >= LONG and _only_first(is_ordered(lines)) and is_even(line[None], tolerance=0.1)[0]
     signs = sum([rounder, far, regular, scans or (counts and len(line) > SHORT and (regular or line[0] == 0))])
-    return int(signs + hinted if signs else unusual)
+    return int(signs + hinted if signs else unusual or (counts and line[0] == 0))
 
 
 def _is_rounder(lines: Floats) -> bool:

@@ -8,6 +8,7 @@ from .grid import Grid, count
 from .names import CORNER
 
 SAMPLE = 500  # rows that show how wide the table is
+COMMENT = ("# ", "```")
 SENTENCE = 3  # spaces, which a label seldom has
 
 
@@ -19,8 +20,7 @@ def find_blocks(grid: Grid) -> list[Indices]:
     rows = _without_preamble(grid, rows)
     has_numbers = grid.numeric.any(axis=1)[rows]
     wide = grid.is_wide(rows)
-    if not wide[grid.widths[rows] == 1].any():  # in a table of one column, nothing sets a comment apart
-        comments = [k for k in np.flatnonzero(~wide & ~has_numbers) if grid.line(rows[k])[0].startswith(("# ", "```"))]
+    if comments := [k for k in np.flatnonzero(~wide & ~has_numbers) if grid.line(rows[k])[0].startswith(COMMENT)]:
         rows, has_numbers, wide = (np.delete(array, comments) for array in (rows, has_numbers, wide))
 
     counts = count(grid.numeric, rows)

@@ -19,10 +19,13 @@ CODE = re.compile(rf"0\d+|\d{{16,}}|\d+E\d+|.*(%|{CURRENCY}).*|[A-Za-z]+")
 DECISIVE_LEAD = 100  # cells in favour of one decimal mark, after which no more are read
 
 
-def tidy(text: str) -> str:
-    """Return text without the spaces around it, and with its accents in one form."""
-    text = text.strip().strip("\0")
+def normalized(text: str) -> str:
+    """Return text with its accents in one form, and its spaces."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def tidy(text: str) -> str:
+    return normalized(text).strip().strip("\0")
 
 
 def fold(text: object) -> str:

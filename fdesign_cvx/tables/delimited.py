@@ -19,17 +19,18 @@ TOP_ROWS = 4
 # Before 3.1, pandas rounds the last digit differently from `float`, so that equal rows above and below would differ.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+MANY_COLUMNS = 2000  # from which pandas takes longer to apply their types than to judge them
 SAMPLE_BYTES = 50_000  # enough to get past any preamble
 SAMPLE_LINES = 10  # judged together, for their separator
 SPACE_DISCOUNT = 4  # names and dates hold spaces too
 
 
-def split_text(name: str, text: str, told: str | None, file: Path | None) -> Grid:
-    """Return the cells of a text, which is also in ``file`` if that is given."""
-    stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+def split_text(name: str, text: bytes, told: str | None, file: Path | None = None) -> Grid:
+    """Return the cells of a text in UTF-8, which is also in ``file`` if that is given."""
+    stream = io.TextIOWrapper(io.BytesIO(text), "utf-8")
     separator = _separator([*stream.readlines(SAMPLE_BYTES), stream.readline()])
     stream.seek(0)
-    skips_spaces = separator == " " or '"' in text  # elsewhere the grid strips them, which is faster
+    skips_spaces = separator == " " or b'"' in text  # elsewhere the grid strips them, which is faster
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": skips_spaces}
     reader = csv.reader(iter(stream.readline, ""), strict=True, **dialect)
     rows: list[list[str]] = []
@@ -42,7 +43,7 @@ def split_text(name: str, text: str, told: str | None, file: Path | None) -> Gri
             decimal = decimal_mark(name, chain(*rows), separator, told)
             dialect["decimal"] = decimal or told or ("," if separator == ";" else ".")  # a doubtful 1.234 stays text
             # pandas parses a file on all cores, but miscounts lines to skip that hold quotes, or end in a lone return.
-            is_plain = stream.newlines in ("\n", "\r\n") and '"' not in text[: stream.buffer.tell()]
+            is_plain = stream.newlines in ("\n", "\r\n") and b'"' not in text[: stream.buffer.tell()]
             if (rest := _parse_rest(stream, file if is_plain else None, rows, dialect)) is not None:
                 return Grid.of(name, rows, told, rest, decimal, separator)
         return Grid.of(name, [*rows, *reader], told, separator=separator)
@@ -66,11 +67,12 @@ def _parse_rest(stream: IO[str], file: Path | None, rows: list[list[str]], diale
     types = _column_types(rows)
     expected = {"dtype": types, "skiprows": len(rows) if file else 0, "compression": None}
     judged = {"dtype": {column: str for column in types if types[column] is str} or None, "low_memory": False}
-    for source, options in (file or stream, expected), (stream, judged):
+    attempts = [(file or stream, expected), (stream, judged)]
+    for source, options in attempts if len(names) < MANY_COLUMNS else attempts[1:]:
         with suppress(ValueError):
             rest = pd.read_csv(source, **common, **options)
             if type(rest.index) is pd.RangeIndex and rest.iloc[:, -1].isna().all():  # else cells were surplus
-                return rest.iloc[:, :-1]
+                return rest
         stream.seek(start)
     return None
 

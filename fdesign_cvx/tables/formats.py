@@ -13,6 +13,7 @@ import pandas as pd
 from pandas.api.types import is_list_like, is_object_dtype
 
 from ..errors import InputError, argument
+from .cells import normalized
 from .delimited import split_text
 from .grid import Grid
 
@@ -63,8 +64,9 @@ def read_grid(
         raise InputError(f"{name} is not a table. Save it as {FORMATS}, or give its {argument('encoding')}.")
     if name.lower().endswith((".json", ".jsonl", ".ndjson")) or JSON_START.match(text):
         return _json(name, text, decimal)
-    is_verbatim = path != "-" and Path(path).is_file() and text.isascii() and len(text) == len(data)
-    return split_text(name, text, decimal, Path(path).resolve() if is_verbatim else None)
+    if not (text.isascii() and len(text) == len(data)):
+        return split_text(name, normalized(text).rstrip("\0").encode(), decimal)
+    return split_text(name, data, decimal, Path(path).resolve() if path != "-" and Path(path).is_file() else None)
 
 
 def decoded(name: str, data: bytes, encoding: str | None = None) -> str:

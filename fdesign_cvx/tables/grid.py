@@ -72,7 +72,7 @@ class Grid:
                 numbers[top:, position] = column.values
             else:
                 parts.append((np.s_[top:, position], column))
-        texts, given = zip(*(_text_and_numbers(cells) for _, cells in parts))
+        texts, given = zip(*(_text_and_numbers(cells, bool(separator)) for _, cells in parts))
         kinds, words = _distinct(texts)
         values = np.full(len(words), np.nan)
         # A number starts with a sign or a digit, which sort outside the letters. The rest are names, and may be many.
@@ -82,7 +82,7 @@ class Grid:
         values[spelt] = [to_number(word, decimal) for word in spellings]
         for (place, _), part, bare in zip(parts, np.split(kinds, np.cumsum(list(map(len, texts)))), given):
             codes[place] = part
-            numbers[place] = np.fmax(values[part], bare)
+            numbers[place] = values[part] if bare is None else np.fmax(values[part], bare)
         return cls(name, numbers, codes, words)
 
     @cached_property
@@ -187,10 +187,10 @@ def _among(words: pd.Index, known: Iterable[str]) -> Mask:
     return words.isin([form(word) for word in known for form in (str.lower, str.upper, str.title)])
 
 
-def _text_and_numbers(cells: pd.Series) -> tuple[pd.Series, Floats | float]:
+def _text_and_numbers(cells: pd.Series, is_normalized: bool) -> tuple[pd.Series, Floats | None]:
     """Split cells of any type into their text, and the numbers that the format gave as such."""
-    if infer_dtype(cells) == "string":
-        return cells.fillna("").astype(str), np.nan
+    if is_normalized and infer_dtype(cells) == "string":
+        return cells.fillna("").astype(str), None
     plain = [_plain(cell) for cell in cells.tolist()]
     texts = pd.Series([cell if isinstance(cell, str) else "" for cell in plain], dtype=str)
     return texts, np.array([np.nan if isinstance(cell, str) else cell for cell in plain])
@@ -201,13 +201,13 @@ def _plain(cell: Any) -> str | float:
         return float(cell)
     if cell is None or cell is pd.NA or cell is pd.NaT:
         return ""
-    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else str(cell)
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else tidy(str(cell))
 
 
 def _distinct(texts: Iterable[pd.Series]) -> tuple[Indices, pd.Index]:
-    """Return which of the distinct tidy words each text is, and those words; the first is empty."""
+    """Return which of the distinct stripped words each text is, and those words; the first is empty."""
     kinds, words = pd.concat([pd.Series([""]), *texts], ignore_index=True).factorize()
-    if not words[1:].str.fullmatch("[!-~](?:[ -~]*[!-~])?").all():  # ASCII with no space around it is tidy
-        merged, words = words.map(tidy).factorize()
+    if ((stripped := words.str.strip()) != words).any():
+        merged, words = stripped.factorize()
         kinds = merged[kinds]
     return kinds[1:], words

@@ -52,7 +52,9 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     values = np.full(cells, np.nan)
     given = np.isfinite(numbers)
     places = functions * len(columns) + points
-    values[places[given]] = numbers[given]
+    values[places] = numbers
+    if not given.all():  # a gap, such as a dose, must not hide a value at the same place
+        values[places[given]] = numbers[given]
     if options.replicates == "mean":
         values = _means(places, numbers, cells)
     elif (differs := given & (values[places] != numbers)).any():

@@ -1,0 +1,43 @@
+"""Reading tables, with their checks, against `pandas.read_csv` of the same file."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from command_line import curves
+from timing import main, report, timed
+
+import fdesign_cvx as fd
+
+
+def against_pandas(job, frame, form=None, **options):
+    form = form or {}
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := Path(folder, "table.csv"), **form)
+        ours, table = timed(partial(fd.read_table, path, **options), 5)
+        theirs, _ = timed(partial(pd.read_csv, path, index_col=0, **form), 5)
+    assert table.size == frame.select_dtypes(float).size
+    report(job, ours, "pandas.read_csv", theirs)
+
+
+def wide():
+    against_pandas("Read a 5,000 x 1,000 CSV", curves(5000, 1000).round(4))
+    european = {"sep": ";", "decimal": ",", "encoding": "cp1252"}
+    against_pandas("Read 2,000 x 1,000, European", curves(2000, 1000).round(4).add_suffix(" µg"), european)
+    against_pandas("Read 50 x 20,000", curves(50, 20_000).round(4))
+
+
+def tall():
+    for rows in 100_000, 500_000:
+        against_pandas(f"Read {rows:,} x 10, labelled", curves(rows, 10).round(4))
+
+
+def long():
+    for functions in 2000, 10_000:
+        records = curves(functions, 200).round(4).melt(var_name="dose", ignore_index=False)
+        against_pandas(f"Read {len(records):,} values in long form, and pivot", records, long="curve,dose,value")
+
+
+if __name__ == "__main__":
+    main(wide, tall, long)
