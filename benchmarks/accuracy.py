@@ -166,7 +166,7 @@ def classes_of_one_response(size):
     yield "`LinearClass`", fd.LinearClass(features), coefficients @ features.T
     yield "`from_samples`", fd.LinearClass.from_samples(known.values), fresh
     yield "`HolderClass`", fd.HolderClass(np.log(5 + doses), beta=1, constant=0.7 * size, amplitude=size), fresh
-    yield "`from_model`", fd.LinearClass.from_model(catalog.emax, doses, guess), fresh[:DEAR]
+    yield "`from_model`", fd.LinearClass.from_model(catalog.emax, doses, guess), fresh
     yield "`ParametricClass`", model, fresh[:DEAR]
 
 

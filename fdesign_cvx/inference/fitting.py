@@ -76,13 +76,13 @@ def best_fit(space: Members, data: Observations, starts: Floats) -> BestFit:
     parameters = min(len(space.families[int(member[0])].ranges), len(values))
     # Within ranges a parameter need not take a whole degree of freedom, so a known noise is checked as if none did.
     fitted = 0 if data.freedom else parameters
-    explained = data.explained_by(max(data.surprise(values) - gain, 0.0), fitted, advice=ADVICE)
+    pressure = f"The fit presses against {_limits(space, member, pressed)}. " if pressed.any() else ""
+    explained = data.explained_by(max(data.surprise(values) - gain, 0.0), fitted, advice=pressure + ADVICE)
     gain *= (data.noise.scale / explained.noise.scale) ** 2
     if pressed.any() and gain > scheffe_radius(int(pressed.sum()), PRESSED_ALARM * data.delta, explained.freedom) ** 2:
         raise InputError(
-            f"The fit presses against {_limits(space, member, pressed)}: beyond it, the misfit would fall by "
-            f"{gain:.3g}, which is more than noise explains, so a band within the ranges would be narrow and wrong. "
-            f"Widen the ranges there."
+            f"{pressure}Beyond that the misfit would fall by {gain:.3g}, which is more than noise explains, so a band "
+            "within the ranges would be narrow and wrong. Widen the ranges there."
         )
     return BestFit(explained, member, leaders, others)
 

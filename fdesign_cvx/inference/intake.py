@@ -44,16 +44,16 @@ def read(functions: FunctionClass, points: Any, observations: Any, noise: Any) -
     else:
         table = _several_responses(observations, responses)
     rows, counts = _rows_of(runs, table)
-    row, response = np.nonzero(~np.isnan(table) & (counts > 0)[:, None])
-    blocks = runs.blocks[rows[row]] if runs.blocks is not None and runs.blocks.any() else None
-    readings = Readings(
-        runs.functions,
-        runs.positions[rows[row]] * responses + response,
-        counts[row],
-        table[row, response],
-        blocks,
-        _checked_on_sites(noise, functions, runs),
-    )
+    sites = runs.positions[rows]
+    values = table[:, 0]
+    if responses > 1 or not counts.all():
+        row, response = np.nonzero(~np.isnan(table) & (counts > 0)[:, None])
+        rows = np.arange(len(runs.positions))[rows][row]
+        sites = sites[row] * responses + response
+        counts = counts[row]
+        values = table[row, response]
+    blocks = runs.blocks[rows] if runs.blocks is not None and runs.blocks.any() else None
+    readings = Readings(runs.functions, sites, counts, values, blocks, _checked_on_sites(noise, functions, runs))
     _require_possible(readings)
     return readings
 
@@ -103,7 +103,7 @@ def _placed(functions: FunctionClass, points: Any) -> Runs:
     return with_runs(functions, points, "points")
 
 
-def _rows_of(runs: Runs, table: Floats) -> tuple[Indices, Indices]:
+def _rows_of(runs: Runs, table: Floats) -> tuple[Indices | slice, Indices]:
     """Return for each row of observations its row among the runs, and of how many runs it is the mean."""
     if (runs.amounts != 1).any() and ((runs.amounts % 1).any() or np.array_equal(runs.amounts, table[:, 0])):
         raise InputError(
@@ -111,10 +111,11 @@ def _rows_of(runs: Runs, table: Floats) -> tuple[Indices, Indices]:
             "one holds fractions, or the observations themselves. Drop it, or give it another name."
         )
     counts = runs.amounts.astype(np.int64)
-    if counts.any() and len(table) == counts.sum():
+    is_ambiguous = not counts.all() and len(table) == counts.sum()  # then they are runs: an unused row has no mean
+    if len(table) == len(counts) and counts.any() and not is_ambiguous:
+        return slice(None), counts
+    if len(table) == counts.sum() > 0:
         return np.arange(len(counts)).repeat(counts), np.ones(len(table), np.int64)
-    if counts.any() and len(table) == len(counts):
-        return np.arange(len(counts)), counts
     raise InputError(
         f"There are {counts.sum()} points and {len(table)} observations; give at least one observation, and name the "
         "point of each, repeats included."
@@ -150,8 +151,11 @@ def _require_possible(readings: Readings) -> None:
     if readings.noise is None:
         return
     noise = readings.noise.at(readings.sites)
+    is_possible = noise.can_observe(readings.values)
+    if is_possible.all():
+        return
     is_single = readings.counts == 1
-    is_possible = noise.can_observe(readings.values) | (~is_single & noise.can_be_mean(readings.values))
+    is_possible |= ~is_single & noise.can_be_mean(readings.values)
     if not is_possible.all():
         run = is_possible.argmin()
         point = readings.functions.domain.name(int(readings.sites[run]) // responses_of(readings.functions))

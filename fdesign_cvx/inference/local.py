@@ -26,8 +26,8 @@ ADVICE = f"Check the model and the guess, or {RANGES}."
 FIRST_STEP = 0.5  # of a parameter's size; some models, such as differential equations, hang far from their guess
 VANISHED = 1e-2  # of its guess
 MOST_EVALUATIONS = 300
-#: The relative gain in misfit at which a fit stops. A fit whose best lies at infinity, as for a saturating curve through
-#: straight data, then stops while its derivatives can still be told apart.
+#: The relative gain in misfit at which a fit stops. A fit whose best lies at infinity, as for a saturating curve
+#: through straight data, then stops while its derivatives can still be told apart.
 LEAST_GAIN = 1e-5
 LEAST_MOVE = 1e-10
 PEARSON_BELOW = 1e-4  # a smaller deviance residual has lost its digits, and equals Pearson's

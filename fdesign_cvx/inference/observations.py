@@ -56,7 +56,7 @@ class Observations:
     @property
     def weights(self) -> Floats:
         """What each mean is worth, in runs with the noise ``noise.scale``, if that does not depend on the mean."""
-        return self.counts * self.noise.precision(self.means)
+        return self.counts * (1.0 if self.noise.is_constant else self.noise.precision(self.means))
 
     @property
     def proof_assumption(self) -> str:
@@ -77,6 +77,8 @@ class Observations:
 
     def errors(self, curves: Floats) -> Floats:
         """Return the standard error of each mean if the truth is a curve; for several, the root mean square."""
+        if self.noise.is_constant:
+            return self.noise.scale / np.sqrt(self.counts)
         if not self.noise.depends_on_mean:
             return self.noise.deviation(np.zeros(len(self.counts))) / np.sqrt(self.counts)
         deviations = self.noise.deviation(np.atleast_2d(curves).clip(*self.noise.limits))
@@ -103,8 +105,7 @@ class Observations:
         if self.noise.depends_on_mean:
             return self.deviances(curves).sum(axis=-1)
         with np.errstate(over="ignore"):
-            residuals = (curves - self.means) * self.inverse_errors(curves)
-            return np.vecdot(residuals, residuals)
+            return np.square((curves - self.means) / self.noise.scale) @ self.weights
 
     def surprise(self, curve: Floats) -> float:
         """Return a misfit that, for the truth, is no larger than chi-squared.
@@ -202,7 +203,7 @@ class Observations:
         targets = functions.target_domain
         measured = self._measured(functions)
         if functions.predicts_points or targets.coordinates:  # else the targets need not be responses at all
-            estimate, lower, upper = np.clip([estimate, lower, upper], *self.noise.limits)
+            estimate, lower, upper = (curve.clip(*self.noise.limits) for curve in (estimate, lower, upper))
         observed = np.full(len(estimate), np.nan)
         if functions.predicts_points:
             observed[self.positions] = self.means
