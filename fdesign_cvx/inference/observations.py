@@ -56,7 +56,7 @@ class Observations:
     @property
     def weights(self) -> Floats:
         """What each mean is worth, in runs with the noise ``noise.scale``, if that does not depend on the mean."""
-        return self.counts * (1.0 if self.noise.is_constant else self.noise.precision(self.means))
+        return self.counts * (1.0 if self.noise.is_constant else self.noise.precision(np.zeros(len(self.counts))))
 
     @property
     def proof_assumption(self) -> str:
