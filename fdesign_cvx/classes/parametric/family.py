@@ -69,6 +69,7 @@ class Family:
         typical = prior.typical(1)[0]
         parameters = {**dict(zip(prior.box.ranges, typical.tolist())), **fixed}
         curve = Curve.of(model, domain, parameters)
+        prior = prior.tuned_to(Batch(curve, prior, fixed).derivatives)
         return cls(name, curve, predicted_output(curve, _own_targets(targets, name), parameters), prior, fixed)
 
     def at(self, domain: Domain, targets: Any = None) -> "Family":

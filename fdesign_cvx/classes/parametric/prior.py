@@ -1,7 +1,7 @@
 """What is believed of a model's parameters before the experiment, and rules that average over it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from numbers import Real
@@ -14,14 +14,16 @@ from ...arrays import Floats, spaced
 from ...errors import InputError, argument
 from ...labels import is_frame
 from .box import Box, Ranges
+from .quadrature import gauss_rule, node_counts, sobol_shares
 
 TAIL = 0.005  # of an unbounded distribution, cut off at each end
-GAUSS_NODES = {1: 48, 2: 18, 3: 8, 4: 6}  # on each axis, by the number of axes
-SOBOL_NODES = 2048  # with more axes than that
 FINE_NODES = 200  # of the discrete measure from which a Gauss rule is built
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 QUARTILES = np.array([0.25, 0.5, 0.75])
 CONSTANT_MARGIN = 1e-3  # a column of draws that never varies gets a range of this share of its value on either side
+
+#: From rows of parameter values to a model's values and its derivatives.
+Derivatives = Callable[[Floats], tuple[Floats, Floats]]
 
 
 class Scenarios(NamedTuple):
@@ -37,6 +39,10 @@ class Prior(ABC):
     box: Box
     #: True if the scenarios are the prior itself, and do not merely stand for it.
     is_listed = False
+
+    def tuned_to(self, derivatives: Derivatives) -> "Prior":
+        """Return the same prior, with as many `scenarios` as a model with these derivatives needs."""
+        return self
 
     @property
     @abstractmethod
@@ -110,42 +116,39 @@ class Marginal:
         return _quantiles(self.distribution, below + shares * (above - below)).clip(self.low, self.high)
 
     def gauss_rule(self, count: int) -> tuple[Floats, Floats]:
-        """Return nodes and weights that are exact for polynomials, on the box's scale, of degree under ``2 * count``.
-
-        The Lanczos process on a fine discretisation gives the Jacobi matrix, whose eigenvalues are the nodes.
-        """
+        """Return nodes and weights that are exact for polynomials, on the box's scale, of degree under ``2 * count``."""
         shares, masses = np.polynomial.legendre.leggauss(FINE_NODES)
         places = self.axis.places(self.quantiles((shares + 1) / 2)[:, None])[:, 0]
-        basis = np.sqrt(masses / 2)[None]
-        for _ in range(min(count, len(np.unique(places))) - 1):
-            vector = places * basis[-1]
-            for _ in range(2):  # once does not keep the basis orthogonal
-                vector -= basis @ vector @ basis
-            basis = np.vstack([basis, vector / np.linalg.norm(vector)])
-        nodes, vectors = np.linalg.eigh(basis * places @ basis.T)
-        return self.axis.parameters(nodes[:, None])[:, 0], np.square(vectors[0])
+        nodes, weights = gauss_rule(places, masses / 2, count)
+        return self.axis.parameters(nodes[:, None])[:, 0], weights
 
 
 class Independent(Prior):
     """Each parameter follows a `Marginal` of its own."""
 
-    def __init__(self, marginals: Mapping[str, Marginal]) -> None:
+    def __init__(self, marginals: Mapping[str, Marginal], derivatives: Derivatives | None = None) -> None:
         self.marginals = dict(marginals)
         self.box = Box({name: (marginal.low, marginal.high) for name, marginal in marginals.items()})
+        self._derivatives = derivatives
+
+    def tuned_to(self, derivatives: Derivatives) -> "Independent":
+        return Independent(self.marginals, derivatives)
 
     @cached_property
     def scenarios(self) -> Scenarios:
         dimension = len(self.marginals)
         if not dimension:
             return Scenarios(np.empty((1, 0)), np.ones(1))
-        if dimension in GAUSS_NODES:
-            nodes, weights = zip(*(marginal.gauss_rule(GAUSS_NODES[dimension]) for marginal in self.marginals.values()))
-            grid = np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
-            return Scenarios(grid.reshape(-1, dimension), reduce(np.multiply.outer, weights).ravel())
-        from scipy.stats import qmc
-
-        shares = qmc.Sobol(dimension, rng=0).random(SOBOL_NODES)
-        return Scenarios(self._quantiles(shares), np.full(SOBOL_NODES, 1 / SOBOL_NODES))
+        derivatives = self._derivatives
+        counts = None
+        if derivatives is not None:
+            counts = node_counts(lambda shares: derivatives(self._quantiles(shares))[1], dimension)
+        if counts is None:
+            shares = sobol_shares(dimension)
+            return Scenarios(self._quantiles(shares), np.full(len(shares), 1 / len(shares)))
+        nodes, weights = zip(*map(Marginal.gauss_rule, self.marginals.values(), counts))
+        grid = np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
+        return Scenarios(grid.reshape(-1, dimension), reduce(np.multiply.outer, weights).ravel())
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return self._quantiles(rng.random((count, len(self.marginals))))
@@ -156,7 +159,7 @@ class Independent(Prior):
 
     def within(self, ranges: Ranges) -> "Independent":
         cut = {name: replace(self.marginals[name], low=low, high=high) for name, (low, high) in ranges.items()}
-        return Independent(self.marginals | cut)
+        return Independent(self.marginals | cut, self._derivatives)
 
     def phrases(self) -> list[str]:
         return [f"{name} {one.kind} in [{one.low:.4g}, {one.high:.4g}]" for name, one in self.marginals.items()]
