@@ -1,6 +1,7 @@
 """The ``fdesign`` command. Each subcommand has a module, imported only once the arguments have been parsed."""
 
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label need not fit the terminal's encoding
+    notes = logging.getLogger("fdesign_cvx")
+    notes.addFilter(once := _Once())
     try:
         args = parse(sys.argv[1:] if argv is None else list(argv))
         return import_module(f".{args.command}", __name__).run(args) or 0
@@ -32,6 +35,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         with suppress(OSError, AttributeError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail too
         return CLOSED_PIPE
+    finally:
+        notes.removeFilter(once)
+
+
+class _Once(logging.Filter):
+    """A command may read a file for two purposes, and should not say the same of it twice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return is_new
 
 
 def _fail(message: str, status: int) -> int:

@@ -1,12 +1,13 @@
 """``fdesign band``."""
 
 from argparse import Namespace
+from functools import partial
 
 import fdesign_cvx as fd
 
 from .inputs.runs import noise_of, observations_in
 from .parser.options import keywords
-from .report import Result, finish, records, start
+from .report import Result, finish, records, start, summary_at_targets
 
 
 def run(args: Namespace) -> None:
@@ -21,4 +22,5 @@ def run(args: Namespace) -> None:
     fields["standard_errors"] = dict(band.standard_errors)
     limits = {"estimate": band.estimate, "lower": band.lower, "upper": band.upper}
     fields["band"] = records("point", band.targets, band.coordinates, **limits)
-    finish(args, functions, Result(band.summary, fields, band.to_frame, band.plot))
+    summary = partial(summary_at_targets, band, functions)
+    finish(args, functions, Result(summary, fields, band.to_frame, band.plot))

@@ -1,6 +1,7 @@
 """``fdesign evaluate``."""
 
 from argparse import Namespace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from ..problem import Problem
 from ..results.design import Bounded
 from .inputs.runs import design_in, noise_of
 from .parser.options import keywords
-from .report import Result, entries, finish, records, start
+from .report import Result, entries, finish, records, start, summary_at_targets
 
 
 def run(args: Namespace) -> None:
@@ -30,7 +31,8 @@ def run(args: Namespace) -> None:
     fields["hardest"] = str(result.hardest or "")
     fields["design"] = _weights(functions, design)
     fields["pointwise"] = records("point", result.targets, result.coordinates, V=result.pointwise)
-    finish(args, functions, Result(result.summary, fields, result.to_frame, result.plot))
+    summary = partial(summary_at_targets, result, functions)
+    finish(args, functions, Result(summary, fields, result.to_frame, result.plot))
 
 
 def _weights(functions: FunctionClass, design: Any) -> list[dict[str, Any]]:

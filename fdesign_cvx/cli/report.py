@@ -17,6 +17,7 @@ from ..errors import InputError
 from ..labels import show
 from ..results.design import Bounded
 from ..results.plan import Plan
+from ..results.record import Report
 from ..tables import save_design
 from ..tables.output import plain, require_replaceable, write_bytes
 from ..tables.sheets import is_blank_sheet
@@ -28,6 +29,7 @@ INPUTS = ("table", "targets", "design", "designs", "saved", "observations", "exi
 SUFFIXES = {"output": (*SHEETS, ".json"), "plot": (".png", ".svg", ".pdf")}
 PICTURE_INCHES = (7.2, 4.4)
 PICTURE_DPI = 150
+REGION_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,13 @@ def design_result(design: Bounded, functions: FunctionClass, options: Mapping[st
         design=design,
         options=options,
     )
+
+
+def summary_at_targets(result: Report, functions: FunctionClass) -> str:
+    """Return a summary with a row for each target; or, of the hundreds that stand for a region, with a few."""
+    if functions.target_domain.region is None:
+        return result.summary()
+    return result.summary(REGION_ROWS).replace("see to_frame()", "--output writes them all")
 
 
 def entries(places: Any, name: str, amounts: np.ndarray) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ OVEN = "--factor temp=150:200:5 --factor kind=A,B --formula 'temp + kind'"
 
 
 def read(path):
-    return pd.read_excel(path, engine="calamine")
+    return pd.read_excel(path, engine="openpyxl")
 
 
 def test_a_blocked_workbook_comes_back_filled_in(fdesign):
@@ -94,6 +94,13 @@ def test_existing_runs_on_and_off_the_list_add_up(fdesign):
     Path("off.csv").write_text("heat,count\n43,2\n")
     plan = fdesign("plan list.csv --formula heat --existing on.csv --existing off.csv --runs 4 --criterion D --json")
     assert plan["value"] == pytest.approx(1 / np.std([40, 40, 43, 43, 80, 80, 80, 80]))
+
+
+def test_costs_among_the_candidates_are_no_factor(fdesign):
+    Path("list.csv").write_text("x,cost\n1,1\n2,2\n3,5\n")
+    plan = fdesign("plan list.csv --formula linear --runs 3 --costs list.csv --budget 5 --output plan.json --json")
+    assert [row["settings"] for row in plan["design"]] == [{"x": 1}, {"x": 2}]
+    assert fdesign("verify list.csv plan.json --json")["holds"]
 
 
 def test_the_fewest_runs_for_an_error(fdesign):

@@ -1,6 +1,7 @@
 """A formula over factors, or over the candidates in a file."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...tables.cells import fold
 from ...tables.options import Options
 from ...tables.point_records import BLOCK, OBSERVATION
 from ...tables.records import ALL_COLUMNS, VARIABLE
+from ...tables.runs import COST, NOISE
 from ...tables.sheets import own_worksheet
 from ..parser.options import keywords
 from .places import typed_places
@@ -47,19 +49,27 @@ def read_candidates(args: Namespace, formula: str) -> pd.DataFrame:
     if args.table is None and path == "-":
         raise InputError("Runs that are their own candidates are read twice, so they must be in a file.")
     options: dict[str, Any] = {"sheet": own_worksheet(path)} | keywords(args, f"--keep --sheet --block {TEXT_OPTIONS}")
-    args.own_candidates |= any(Path(path).resolve() == Path(other).resolve() for other in run_files)
+    args.own_candidates |= any(_is_same(path, other) for other in run_files)
+    other_data = [*COST * _is_same(path, args.costs), *NOISE * _is_same(path, args.noise)]
     selection = Options(columns=tuple(args.columns), rows=tuple(args.rows), exclude=tuple(args.exclude))
     terms = formula.rpartition("~")[2]
-    if ALL_COLUMNS.search(terms) and (args.own_candidates or args.columns or args.exclude):
+    if ALL_COLUMNS.search(terms) and (args.own_candidates or other_data or args.columns or args.exclude):
         # Only the factors must be complete, so see first which columns they are.
         columns = list(selection.part_of(path, tables.read_candidates(path, "1", **options)))
         factors = columns if args.columns or not args.own_candidates else _settings_among(columns, args.response)
+        factors = [name for name in factors if fold(name) not in other_data]
+        selection = replace(selection, columns=tuple(factors))
         terms = " + ".join(f"`{name}`" for name in factors)
+        args.columns = factors  # so that a saved design says which they were
     candidates = selection.part_of(path, tables.read_candidates(path, terms, **options))
     if not args.own_candidates:
         return candidates
     used = {quoted or plain for quoted, plain in VARIABLE.findall(terms)}
     return candidates[[name for name in candidates if name in used]].drop_duplicates().reset_index(drop=True)
+
+
+def _is_same(path: str, other: str | None) -> bool:
+    return other is not None and Path(path).resolve() == Path(other).resolve()
 
 
 def _settings_among(columns: list[str], response: str | None) -> list[str]:

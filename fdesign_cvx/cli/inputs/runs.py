@@ -77,7 +77,7 @@ def block_sizes(text: str) -> list[int]:
     """
     parts = [BLOCKS.fullmatch(part) for part in text.split(",")]
     sizes = [int(part[2]) for part in parts if part for _ in range(int(part[1] or 1))]
-    if None in parts or len(sizes) < 2:
+    if None in parts or not sizes or text.strip().isdigit():  # a lone number may be the count or the size
         raise InputError(
             f"--blocks takes COUNTxSIZE, as 7x4 for seven blocks of four, or sizes, as 4,4,3; not {text!r}."
         )
