@@ -68,7 +68,7 @@ def maximin():
         optima = np.array([maximum(cp.sum, [columns]) for columns in matrices])
         return maximum(lambda levels: cp.min(levels - optima), matrices)
 
-    compare("maximin D, 200 scenarios x 1,000 points", scenarios(200), "maximin D", plain)
+    compare("maximin D, 100 scenarios x 1,000 points", scenarios(100), "maximin D", plain)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from ..arrays import Floats
 from ..domain import Domain
 from ..errors import InputError
 from ..noise import Noise
-from .model import show_parameters
 from .parametric.family import Family, snapped
 from .protocols import Sensitivities
 
@@ -184,8 +183,8 @@ def triangles_of(tables: Floats) -> Floats:
 def member_name(functions: Parametric, member: Floats) -> str:
     """Name a row that holds the number of a rival and then its parameter values."""
     family = functions.families[int(member[0])]
-    values = show_parameters(dict(zip(family.ranges, member[1:].tolist())))
-    return f"{family.name}({values})" if family.name else values
+    values = ", ".join(f"{name}={value:.6g}" for name, value in zip(family.ranges, member[1:]))
+    return f"{family.name}({values})" if family.name and values else family.name or values
 
 
 def require_shape(functions: Any, part: Sensitivities) -> None:
@@ -206,7 +205,9 @@ def _weighted(functions: Any, domain: Domain, part: Sensitivities, members: Floa
     noise = noise.on_sites(points, responses)
     if part.means is None:
         if noise.depends_on_mean:
-            raise InputError(f"This noise depends on the mean, so {type(functions).__name__}.sensitivities needs means.")
+            raise InputError(
+                f"This noise depends on the mean, so {type(functions).__name__}.sensitivities needs means."
+            )
         means = np.zeros((count, points * responses))
     else:
         means = snapped(part.means.reshape(count, -1), noise)

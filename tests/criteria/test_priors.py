@@ -255,5 +255,35 @@ def test_bad_input_names_its_cause():
         "line": (lambda x, a: a * x, {"a": 1}),
         "parabola": (lambda x, a, b: a * x + b * x**2, dict.fromkeys("ab", (-2, 2))),
     }
-    with pytest.raises(fd.InputError, match=r"equals line\(?.* at every point"):
+    with pytest.raises(fd.InputError, match="equals line at every point"):
         fd.solve(fd.ParametricClass.from_rivals(nested, DOSES), criterion="T")
+
+
+def test_maximin_d_on_a_region_measures_against_the_regions_own_optima():
+    best = np.log(3) / 2
+    functions = fd.ParametricClass(decay, fd.Region({"time": (0, 5)}), {"rate": (1, 3)})
+    design = fd.solve(functions, criterion="maximin D")
+    assert design.support == pytest.approx([best], abs=1e-4)
+    assert 1 / design.value == pytest.approx((best * np.exp(1 - best)) ** 2, rel=1e-6)
+    one_run = pd.DataFrame({"time": [1.0]})
+    assert 1 / fd.evaluate(functions, one_run, criterion="maximin D").value == pytest.approx(9 * np.exp(-4), rel=1e-6)
+
+
+@pytest.mark.parametrize("criterion", ["D", "A", "I"])
+def test_two_responses_that_are_copies_halve_the_loss(criterion):
+    def twice(dose, centre, slope):
+        return np.stack([logistic(dose, centre, slope)] * 2, axis=-1)
+
+    guess = {"centre": 0.3, "slope": 1.5}
+    once, both = (fd.LinearClass.from_model(model, DOSES, guess) for model in (logistic, twice))
+    design = fd.solve(both, criterion=criterion, noise=BINARY)
+    assert design.value == pytest.approx(fd.solve(once, criterion=criterion, noise=BINARY).value / 2, rel=1e-5)
+    assert design.status == "optimal"
+    assert fd.verify(both, design).holds
+
+
+def test_a_design_for_a_steep_curve_of_vague_position_holds_between_the_scenarios():
+    doses = np.linspace(-6, 6, 61)
+    design = fd.solve(fd.ParametricClass(logistic, doses, {"centre": (-5, 5), "slope": (9, 10)}), criterion="D")
+    between = pd.DataFrame({"centre": np.linspace(-4.99, 4.99, 500), "slope": 9.5})
+    assert fd.evaluate(fd.ParametricClass.from_draws(logistic, doses, between), design).efficiency > 0.99
