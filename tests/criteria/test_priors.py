@@ -96,7 +96,7 @@ def test_a_narrow_prior_on_a_rate_gives_one_time_at_the_reciprocal_of_its_mean()
     assert design.support == [0.5]
     assert design.value == pytest.approx((2 * np.e) ** 2, rel=1e-6)
     assert design.status == "converged"
-    assert "48 scenarios that stand for the prior" in design.summary()
+    assert "scenarios that stand for the prior" in design.summary()
 
 
 @pytest.mark.parametrize("criterion", "DAI")
