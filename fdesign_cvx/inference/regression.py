@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, blocks
+from ..arrays import Floats
 
 NO_SIGNAL = 1e-13  # a direction with this share of the largest spread is a rounding error
 OWN_DIRECTION = 1e-12  # a curve with a leverage within this of 1 has a direction to itself
@@ -40,15 +40,6 @@ class Regression:
     def response(self, changes: Floats) -> Floats:
         """Return how the prediction changes with the values."""
         return changes / self.errors @ self.axes.T @ self.gain
-
-    def weighted_mean(self, seen: Floats) -> Floats:
-        """Return for each row of noisy values the mean of the sample curves, weighted by their likelihood."""
-        result, halves = np.empty((len(seen), len(self.mean))), np.vecdot(self.whitened, self.whitened) / 2
-        for block in blocks(len(seen), len(halves), 1 << 20):
-            logs = self._whiten(seen[block]) @ self.whitened.T - halves
-            weights = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))  # subnormal numbers are slow
-            result[block] = weights @ self.centred / weights.sum(axis=1, keepdims=True)
-        return self.mean + result
 
     def distance(self, seen: Floats) -> float:
         """Return the Mahalanobis distance of noisy values from the mean."""

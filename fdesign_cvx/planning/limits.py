@@ -118,6 +118,19 @@ class CountLimits:
             weights = weights + TRACE_WEIGHT * chosen
         return apportion(weights, self.total, least, self.caps)
 
+    def rounded_down(self, weights: Floats) -> Indices:
+        """Round down, and give the runs that are left to the largest remainders that the constraints can afford.
+
+        The counts fall short of the total if they can afford none.
+        """
+        due = weights * self.total
+        counts = np.clip(np.floor(due).astype(np.int64), self.required, self.caps)
+        for _ in range(np.count_nonzero(self.caps)):
+            if not (allowed := self.open_for_one_more(counts)).any():
+                break
+            counts[np.where(allowed, due - counts, -np.inf).argmax()] += 1
+        return counts
+
     def chosen(self, weights: Floats, points: int) -> Mask:
         """Choose about so many points: the heaviest, and as many of the roomiest as it takes to hold the runs."""
         used = self.existing > 0
@@ -161,6 +174,17 @@ class CountLimits:
                 can_open &= (left == 0) | (np.count_nonzero(plans, axis=1)[:, None] < self.max_points)
             allowed &= can_open[:, :, None] | (plans > 0)[:, None]
         return Options(sources, amounts, allowed)
+
+    def open_for_one_more(self, counts: Indices) -> Mask:
+        """Find the points where a plan that is being built may make its next run, and can still be completed."""
+        left = self.total - int(counts.sum())
+        can_open = left >= self.min_per_point and np.count_nonzero(counts) < self.most_points
+        allowed = (counts < self.caps) & ((counts > 0) | can_open) & (left > 0)
+        if len(self.bound) and allowed.any():
+            cheapest = self.matrix[:, allowed].min(axis=1)
+            spare = self.slack(counts) - (left - 1) * cheapest
+            allowed &= (self.matrix - OVERSTEP * np.abs(self.matrix) <= spare[:, None]).all(axis=0)
+        return allowed
 
     def excess(self, plans: Indices, options: Options) -> Floats:
         """Return by how much each move would leave the constraints overstepped."""

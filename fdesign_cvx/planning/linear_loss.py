@@ -12,6 +12,7 @@ from ..problem import Problem
 from .limits import CountLimits
 from .linear_moves import LinearMoves
 from .moves import PlanLoss
+from .sensors.prior import Prior
 
 FEW_TARGETS = 1000  # up to here, all the targets are in the pool from the start
 FIRST_TARGETS = 200  # beyond, it starts with a sample
@@ -25,10 +26,11 @@ IN_NULL_SPACE = 1e-7  # a smaller share of the targets is a rounding error
 class LinearLoss(PlanLoss):
     """A criterion of the information matrix, with a pool of the targets that plans have found hard."""
 
-    def __init__(self, problem: Problem, limits: CountLimits) -> None:
+    def __init__(self, problem: Problem, limits: CountLimits, prior: Prior | None = None) -> None:
         """Raise at once if the runs are too few for the rank that is needed."""
         assert problem.linear is not None
         self.problem = problem
+        self.prior = prior
         self.total = limits.total
         self.whitened = problem.whitened
         self.criterion = problem.loss

@@ -21,6 +21,9 @@ from .linear_loss import LinearLoss
 from .moves import Game, PlanLoss
 from .scenario_loss import ScenarioPlanLoss
 from .search import PlanSearch, TieBreak
+from .sensors.bound import relax
+from .sensors.loss import SensorLoss, has_few_sensors
+from .sensors.prior import prior_of
 from .stages import find_best
 
 RELAXATION_SHARE = 0.5  # of a time limit, for the optimal weights
@@ -47,7 +50,7 @@ def plan_on_list(
     relaxed = BestBounds(problem.within(limits.relaxed()), clock=clock.share(RELAXATION_SHARE))
     certified = problem.measured.certified
     with serial_blas():
-        plan_loss = _plan_loss(relaxed, limits)
+        plan_loss = _plan_loss(relaxed, limits, clock)
         relaxed.clock = clock
         assert relaxed.weights is not None
         search = PlanSearch(plan_loss, limits, relaxed, relaxed.weights, rng, tie_break)
@@ -57,17 +60,24 @@ def plan_on_list(
             if search.value == np.inf:
                 raise
             raise Interrupted(_result(search, Status.TIME_LIMIT)) from None
-        if search.value >= (np.inf if certified or problem.nu0 else SEARCHED_INFINITY):
+        if search.value >= (
+            np.inf if certified or problem.nu0 or not isinstance(plan_loss, Game) else SEARCHED_INFINITY
+        ):
             raise _too_few(search, proved)
         unproved = Status.TIME_LIMIT if clock.expired else Status.HEURISTIC
         return _result(search, Status.OPTIMAL if proved and certified else unproved)
 
 
-def _plan_loss(relaxed: BestBounds, limits: CountLimits) -> PlanLoss:
+def _plan_loss(relaxed: BestBounds, limits: CountLimits, clock: Clock) -> PlanLoss:
     """Leave good weights and a lower bound in ``relaxed``, and return the loss of plans."""
     problem = relaxed.problem
     if problem.linear is not None:
-        plan_loss = LinearLoss(problem, limits)
+        prior = prior_of(problem, limits)
+        if prior is not None and has_few_sensors(prior):
+            sensor_loss = SensorLoss(problem, prior)
+            relax(relaxed, sensor_loss)
+            return sensor_loss
+        plan_loss = LinearLoss(problem, limits, prior)
         run(relaxed)
         return plan_loss
     if isinstance(problem.measured, ScenarioClass):
@@ -75,7 +85,9 @@ def _plan_loss(relaxed: BestBounds, limits: CountLimits) -> PlanLoss:
         run(relaxed)
         return scenario_loss
     oracle = problem.measured.oracle(problem.nu0)  # one for both stages, since it may remember what it has found
+    oracle.clock = relaxed.clock
     solve_by_generation(relaxed, oracle)
+    oracle.clock = clock
     assert relaxed.weights is not None
     return GameLoss(oracle, relaxed.weights)
 

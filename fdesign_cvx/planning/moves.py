@@ -4,6 +4,7 @@ Moves are weighed for a stack of plans at once, so that small problems do not pa
 """
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from ..arrays import Floats, Indices
 from ..criteria.swaps import Options
 from .limits import CountLimits
+from .sensors.greedy import greedy_plans
+from .sensors.prior import Prior
 
 
 class Effects(NamedTuple):
@@ -35,9 +38,15 @@ class PlanLoss(ABC):
     ----------
     goal
         What a plan must do for its loss to be finite, in the words of an error message.
+    prior
+        The Gaussian prior that a ridge amounts to, if there is one. It gives greedy plans, and a proof for small cases.
+    starts_greedily
+        True if the runs are so few that a greedy plan is a better start than rounded weights.
     """
 
     goal = "estimates all that is asked"
+    prior: Prior | None = None
+    starts_greedily = False
 
     @property
     @abstractmethod
@@ -77,9 +86,10 @@ class PlanLoss(ABC):
         """Return the same problem under a smooth criterion with the same optimal weights, if there is one."""
         return None
 
-    def greedy_plans(self, limits: CountLimits) -> list[Indices]:
-        """Return plans that are built one run at a time, which the result must equal or beat."""
-        return []
+    @cached_property
+    def greedy_plans(self) -> list[Indices]:
+        """Plans that are built one run at a time, which the result must equal or beat."""
+        return [] if self.prior is None else greedy_plans(self.prior)
 
     def listing_work(self, limits: CountLimits) -> float:
         """Return roughly the nanoseconds that `floors` spends on a plan; infinity if it cannot be used."""

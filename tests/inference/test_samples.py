@@ -33,11 +33,6 @@ def test_left_out_errors_match_refitting(count):
         assert distances[row] == pytest.approx(distance)
 
 
-def test_the_weighted_mean_is_bayes_rule():
-    regression = Regression(np.array([[0.0], [1.0]]), np.array([[0.0], [10.0]]), np.array([0.5]))
-    assert regression.weighted_mean(np.array([[0.75]]))[0, 0] == pytest.approx(10 / (1 + np.exp(-1)))
-
-
 def rough(count, rng):
     """Random walks: a few of them span almost nothing of the rest."""
     return rng.normal(size=(count, 60)).cumsum(axis=1)

@@ -7,7 +7,9 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import fdesign_cvx as fd
+from fdesign_cvx.criteria import BY_NAME
 from fdesign_cvx.planning import integer, stages
+from fdesign_cvx.planning.enumeration import prove_by_scoring
 from fdesign_cvx.planning.search import PlanSearch
 from tests.reference import full_game
 
@@ -75,7 +77,7 @@ def linear_problem(rng, size):
 
     if np.linalg.matrix_rank(features) < width:
         return linear_problem(rng, size)
-    return fd.LinearClass(features, targets=own), {"nu0": nu0, "criterion": criterion}, quiet
+    return fd.LinearClass(features, targets=own), {"nu0": nu0, "criterion": BY_NAME[criterion]}, quiet
 
 
 def check(problem, seed):
@@ -102,6 +104,22 @@ def check(problem, seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_against_enumeration(problem, seed):
     check(problem, seed)
+
+
+@pytest.mark.parametrize("seed", range(110, 170))
+def test_depth_first_listing_finds_the_best_plan_by_itself(seed, monkeypatch):
+    def with_ridge(rng, size):
+        while True:
+            functions, settings, losses = linear_problem(rng, size)
+            if settings["nu0"] and settings["criterion"].name in "GDI":
+                return functions, settings, losses
+
+    def only_if_no_run_is_free(search):
+        return not search.limits.free_runs and prove_by_scoring(search)
+
+    monkeypatch.setattr(PlanSearch, "improve", lambda self, start, *_, **__: self.offer(start))
+    monkeypatch.setattr(stages, "prove_by_scoring", only_if_no_run_is_free)
+    check(with_ridge, seed)
 
 
 @pytest.mark.parametrize("listing", [True, False])
