@@ -33,11 +33,10 @@ def _local_responses(functions: LocalResponses, case: Case) -> Recomputed:
     case = _on_sites(case, functions.responses)
     by_site = case.weights.repeat(functions.responses)
     precision = np.full((len(by_site), 1), functions.responses)  # a run's weight is not shared among its responses
-    _, value, rounding = recompute(
-        functions.sites, replace(case, weights=by_site, precision=precision, certificate=None)
-    )
+    sites = recompute(functions.sites, replace(case, weights=by_site, precision=precision, certificate=None))
     are_directions = case.witnesses.shape[1] == functions.sites.features.shape[1]
-    return from_rows(case, functions.differences(case.witnesses) if are_directions else None, value, rounding)
+    rows = functions.differences(case.witnesses) if are_directions else None
+    return from_rows(case, rows, sites.upper, sites.rounding)
 
 
 def _on_sites(case: Case, responses: int) -> Case:

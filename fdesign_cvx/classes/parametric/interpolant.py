@@ -20,8 +20,9 @@ GOAL = 1e-11  # an error, as a share of the spread, that is as good as none
 TINY_ERROR = 1e-5
 SOLVER_ERROR = 2e-3  # about what solvers of differential equations reach by default
 EFFECT_SHARE = 0.05  # of a parameter's effect; a larger error may be a jump or a kink in that parameter
-SURPRISE = 10
-SYMMETRY_DISCOUNT = 100
+SURPRISE = 10  # times the error at the checks
+SYMMETRY_DISCOUNT = 100  # on the size of a term two degrees lower
+FIRST_NODE = 0.618  # off the centre, where a parameter with a range about 0 may switch the others off
 # The error must halve within this many terms for each axis, and as many again as there are; else it is the model's own.
 PATIENCE = 30
 NEARLY_AS_GOOD = 1.5  # fewer terms are preferred at this much more error, since the last ones fit noise
@@ -128,7 +129,7 @@ def _neighbours(degrees: Degrees, change: int) -> Iterator[Degrees]:
 def _leja() -> tuple[Floats, Floats]:
     """Return nodes in [0, 1], each where Newton's polynomial of the earlier ones is largest, and its value there."""
     grid = (1 - np.cos(np.linspace(0, np.pi, 100 * MOST_DEGREE + 1))) / 2
-    nodes = [0.5]
+    nodes = [FIRST_NODE]
     heights = [1.0]
     polynomial = np.ones(len(grid))
     for _ in range(MOST_DEGREE):

@@ -116,7 +116,7 @@ class Marginal:
         return _quantiles(self.distribution, below + shares * (above - below)).clip(self.low, self.high)
 
     def gauss_rule(self, count: int) -> tuple[Floats, Floats]:
-        """Return nodes and weights that are exact for polynomials, on the box's scale, of degree under ``2 * count``."""
+        """Return ``count`` nodes and their weights, for polynomials on the scale of the box."""
         shares, masses = np.polynomial.legendre.leggauss(FINE_NODES)
         places = self.axis.places(self.quantiles((shares + 1) / 2)[:, None])[:, 0]
         nodes, weights = gauss_rule(places, masses / 2, count)
