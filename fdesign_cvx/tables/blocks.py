@@ -14,11 +14,11 @@ SENTENCE = 3  # spaces, which a label seldom has
 
 def find_blocks(grid: Grid) -> list[Indices]:
     """Return the rows of each block. One starts at a row of names, or at a title, that follows numbers."""
-    rows = np.flatnonzero(grid.widths)
+    rows: Indices = np.flatnonzero(grid.widths)
     if not len(rows):
         raise grid.refusal("it holds no table.")
     rows = _without_preamble(grid, rows)
-    has_numbers = grid.numeric.any(axis=1)[rows]
+    has_numbers = np.asarray(grid.numeric.any(axis=1))[rows]
     wide = grid.is_wide(rows)
     if comments := [k for k in np.flatnonzero(~wide & ~has_numbers) if grid.line(rows[k])[0].startswith(COMMENT)]:
         rows, has_numbers, wide = (np.delete(array, comments) for array in (rows, has_numbers, wide))
@@ -29,8 +29,8 @@ def find_blocks(grid: Grid) -> list[Indices]:
     after_blank = grid.widths[rows - 1] == 0
     is_title = after_blank & ~wide & ~has_numbers
     starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[1:], False))
-    starts[1:] |= is_title[:-1] & wide[1:]
-    starts |= _start_again(grid, rows, wide, after_blank)
+    starts[1:] |= is_title[:-1] & (grid.widths[rows[1:]] > 1)
+    starts |= _repeats_of_header(grid, rows, rows[wide.argmax()], after_blank)
     # A header may have several lines, so there must be data since the last start.
     data_so_far = np.cumsum(is_data & wide & ~starts)
     firsts = np.flatnonzero(starts)[np.diff(data_so_far[starts], prepend=0) > 0]
@@ -57,36 +57,31 @@ def _name_columns(grid: Grid, rows: Indices, numbers: Indices, after_blank: Mask
     return marked
 
 
-def _start_again(grid: Grid, rows: Indices, wide: Mask, after_blank: Mask) -> Mask:
-    """Mark where the first row recurs, if it has words; a header of doses is known by this alone."""
-    top = rows[wide.argmax()]
-    if not grid.wordy[top].any() and grid.filled[top, 0]:
-        return np.zeros(len(rows), dtype=bool)
+def _repeats_of_header(grid: Grid, rows: Indices, top: int, after_blank: Mask) -> Mask:
+    """Mark where the ``top`` row recurs; a second header of doses is known by this alone."""
     words = ~grid.numeric[top]
+    if not grid.wordy[top].any() and grid.filled[top, 0]:  # numbers alone may be a function that recurs
+        return np.zeros(len(rows), dtype=bool)
     marked = grid.codes[:, words.argmax()][rows] == grid.codes[top, words.argmax()]
     alike = rows[marked]
     same = np.where(words, grid.codes[alike] == grid.codes[top], grid.numbers[alike] == grid.numbers[top])
-    marked[marked] = same.all(axis=1) & (after_blank[marked] | (not grid.numeric[top].any()) | _is_corner(grid, top))
+    is_names = not grid.numeric[top].any() or bool(CORNER.fullmatch(fold(grid.texts(top, [0])[0])))
+    marked[marked] = same.all(axis=1) & (is_names | after_blank[marked])
     return marked
 
 
-def _is_corner(grid: Grid, row: int) -> bool:
-    return bool(CORNER.fullmatch(fold(grid.texts(row, slice(1))[0])))
-
-
 def without_footer(grid: Grid, rows: Indices) -> Indices:
-    """Drop the short rows at the end, from the first that follows a blank one, or is a sentence or a ``key: value``."""
-    if not len(rows) or grid.usual_width(rows) <= 1:
+    """Drop the short rows at the end, from the first that is a remark, a ``key: value``, or follows a blank row."""
+    if not len(rows) or (usual := grid.usual_width(rows)) <= 1:
         return rows
-    short = ~grid.is_wide(rows) | (grid.widths[rows] == 1)
     end = len(rows)
-    for k in range(len(rows) - 1, 0, -1):
-        first = grid.line(rows[k])[0]
-        if not (short[k] or first.endswith(":")) or (grid.widths[rows[k]] > 2 and not short[k]):
+    for position in range(len(rows) - 1, 0, -1):
+        row = rows[position]
+        cells = grid.line(row)
+        is_setting = len(cells) <= 2 and cells[0].endswith(":")
+        if not is_setting and len(cells) > max(1, usual / 2):
             break
-        is_remark = not grid.numeric[rows[k]].any() and (
-            ":" in first or " ".join(grid.line(rows[k])).count(" ") >= SENTENCE
-        )
-        if is_remark or first.endswith(":") or (grid.widths[rows[k] - 1] == 0 and grid.wordy[rows[k]].any()):
-            end = k
+        is_remark = not grid.numeric[row].any() and (":" in cells[0] or " ".join(cells).count(" ") >= SENTENCE)
+        if is_setting or is_remark or (grid.widths[row - 1] == 0 and grid.wordy[row].any()):
+            end = position
     return rows[:end]

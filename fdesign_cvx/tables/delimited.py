@@ -67,7 +67,7 @@ def _parse_rest(stream: IO[str], file: Path | None, rows: list[list[str]], diale
     types = _column_types(rows)
     expected = {"dtype": types, "skiprows": len(rows) if file else 0, "compression": None}
     judged = {"dtype": {column: str for column in types if types[column] is str} or None, "low_memory": False}
-    attempts = [(file or stream, expected), (stream, judged)]
+    attempts: list[tuple[Any, Any]] = [(file or stream, expected), (stream, judged)]
     for source, options in attempts if len(names) < MANY_COLUMNS else attempts[1:]:
         with suppress(ValueError):
             rest = pd.read_csv(source, **common, **options)

@@ -1,6 +1,7 @@
 """Cells that hold no number."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def without_gaps(
     if is_questioned and least in PLACEHOLDERS and values[values > least].min(initial=0) > least / 10:
         gaps |= values == least
         remedies = (*remedies, (f"Is {least:g} a true value?", {"columns": "*"}))
-    whole = {"rows": ~gaps.any(axis=1), "columns": ~gaps.any(axis=0)}
+    whole: dict[str, Any] = {"rows": ~gaps.any(axis=1), "columns": ~gaps.any(axis=0)}
     if whole["rows"].all():
         return whole["rows"], whole["columns"]
     words = {"rows": "functions", "columns": "points"} if options.long else {"rows": "rows", "columns": "columns"}

@@ -10,7 +10,7 @@ from .advice import Doubt
 from .axis import SURE, axis_signs, is_ordered
 from .cells import MISSING, fold
 from .grid import Grid
-from .names import CORNER, stem
+from .names import CORNER, is_odd_one_out, stem
 
 SAMPLE = 200  # rows that show what the data are like
 NAMES_WITHIN = 20  # rows from the top of a block
@@ -57,47 +57,48 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
 
 def _numbers_are_names(grid: Grid, rows: Indices) -> bool:
     """Say whether the first row names the columns, as doses or wavelengths do; stop if it is unclear."""
-    first, data = rows[0], rows[1:]
+    first = rows[0]
+    data = rows[1:]
     numbers = grid.mostly_numbers(data)
     line = grid.numbers[first, numbers & grid.numeric[first]]
-    if not len(data) or not len(line):
+    if not len(line):
         return False
     left = int(grid.filled[data].any(axis=0).argmax())
     corner, *labels = grid.texts(rows, left)
+    has_labels = not numbers[left]
     ordered = len(line) > 1 and is_ordered(line[None])[0]
 
-    # The corner tells: it has a name such as "sample", or none, or the numbers have a word among them.
-    if not numbers[left] and CORNER.fullmatch(fold(corner)) and corner not in labels:
+    # The corner may tell: it has a name such as "sample", or none; or the numbers have a word among them.
+    if has_labels and CORNER.fullmatch(fold(corner)) and corner not in labels:
         return True
     if ordered and (grid.wordy[first, numbers].any() or (not corner and len(set(labels)) == len(labels))):
         return True
 
-    # Else the numbers must. A table that names its rows mostly names its columns too.
-    hinted = ordered and not numbers[left] and stem(corner) not in map(stem, labels)
-    starts = {stem(label)[:3] for label in labels}
-    is_odd = hinted and len(labels) > 1 and len(starts) == 1 and stem(corner)[:3] not in starts
+    # Else the numbers must, helped by a corner that is unlike the labels: "gene", say, above "g1" and "g2".
+    is_unlike = has_labels and ordered and stem(corner) not in map(stem, labels)
+    stands_out = is_unlike and is_odd_one_out(corner, labels)
     others = grid.numbers[data][:, numbers & grid.numeric[first]]
-    signs = axis_signs(line, others, is_odd or (hinted and len(line) > 3))
+    signs = axis_signs(line, others, is_hinted=stands_out or (is_unlike and len(line) > 3))
     if signs >= SURE:
         grid.note(f"row {first + 1} is taken for the names of the columns.")
-    elif signs or is_odd or (hinted and len(line) > 2 and not (line % 1).any()):
+        return True
+    if signs or stands_out or (is_unlike and len(line) > 2 and not (line % 1).any()):
         remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
         raise Doubt(grid.refusal(f"{grid.quote(first)} may be data, or the names of the columns."), *remedies)
-    elif ordered:
+    if ordered:
         grid.note(f"row {first + 1} is like the rows below it, and is taken for data.")
-    return signs >= SURE
+    return False
 
 
 def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_settings: bool) -> Indices:
     """Return the first rows, which continue the header with units or, if it ``has_settings``, with numbers."""
     for count, row in enumerate(rows[:-1]):
         data = rows[count + 1 : SAMPLE]
-        holds_numbers = grid.numeric[row].any()
-        if not (
-            has_settings and _holds_settings(grid, top, row, data, told)
-            if holds_numbers
-            else _holds_units(grid, row, data)
-        ):
+        if grid.numeric[row].any():
+            continues = has_settings and _holds_settings(grid, top, row, data, told)
+        else:
+            continues = _holds_units(grid, row, data)
+        if not continues:
             return rows[:count]
         grid.note(f"row {row + 1} is taken for another line of the header.")
     return rows[:-1]

@@ -19,6 +19,7 @@ from .names import CORNER
 from .options import Options, matches
 
 MINOR = 4  # a block of another width, with this many times fewer numbers than the largest, is a footer or a legend
+MOST_ALIKE = 100  # rows that are compared in full with a header of numbers
 
 
 @dataclass
@@ -95,7 +96,8 @@ def _one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indic
     if options.block is not None:
         numbered = [(str(number), title) for number, title in enumerate(titles, 1)]
         if (found := matches(numbered, str(options.block))).sum() != 1:
-            raise grid.refusal(f"{argument('block', options.block)} must name one of {listing(numbered, 12)}.")
+            known = listing((" ".join(names).strip() for names in numbered), 12)
+            raise grid.refusal(f"{argument('block', options.block)} must name one of the tables: {known}.")
         return tables[found.argmax()]
     if len(tables) > 1:
         places = [f"{title or 'one'} from row {rows[0] + 1}" for title, rows in zip(titles, tables)]
@@ -141,7 +143,8 @@ def _with_header(grid: Grid, block: Indices, options: Options, expected: Collect
     rows = rows[rows > top]
     lines = lines_below_names(grid, top, rows, told=bool(options.header), has_settings=not expected)
     if grid.numeric[top].sum() > 1 and not grid.wordy[top].any() and not options.header:
-        alike = rows[grid.numbers[rows, last := np.flatnonzero(grid.numeric[top])[-1]] == grid.numbers[top, last]]
+        last = np.flatnonzero(grid.numeric[top])[-1]
+        alike = rows[grid.numbers[rows, last] == grid.numbers[top, last]][:MOST_ALIKE]
         if again := [row for row in alike if grid.line(row) == grid.line(top)]:
             problem = f"{grid.quote(again[0])} may be data, or the header again; if so, delete it."
             raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))

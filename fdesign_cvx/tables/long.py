@@ -1,6 +1,7 @@
 """A table with a row for each value, which names its function and its point."""
 
-from itertools import permutations
+from functools import cache
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from .records import Records
 SPARSE = 2  # cells for each record, beyond which the functions do not share their points
 MOST_CELLS = 10**6  # in a table that is mostly gaps
 MOST_COLUMNS = 30  # in a file that is suspected of being long
+MOST_KEYS = 8  # columns that are tried as the function or the point
+PLANNED = 0.9  # the least correlation of planned times with actual ones
 FEW_NUMBERS = 3  # columns of them: a function, a point and a value
 
 
@@ -42,14 +45,8 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
 
     cells = len(index) * len(columns)
     if cells > SPARSE * len(numbers) and (cells > MOST_CELLS or not options.missing):
-        raise Doubt(
-            grid.refusal(
-                f"its {len(index):,} functions have few of the {len(columns):,} values of {options.long[1]} in common. "
-                "Add a column with the planned or rounded values, or interpolate each function to the same ones."
-            ),
-            *_other_keys(records, options, "{function},{other},{value}", "Are the points in {other}?"),
-        )
-    values = np.full(cells, np.nan)
+        raise _uneven(records, options, (len(index), len(columns)))
+    values: Floats = np.full(cells, np.nan)
     given = np.isfinite(numbers)
     places = functions * len(columns) + points
     values[places] = numbers
@@ -60,12 +57,7 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     elif (differs := given & (values[places] != numbers)).any():
         first = int(differs.argmax())
         advice = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
-        raise Doubt(
-            records.bad_cell(first, column, advice),
-            *_other_keys(records, options, "{function}+{other},{point},{value}", "Does {other} tell them apart?")[:8],
-            ("Average the replicates?", {"replicates": "mean"}),
-            ("Is each replicate a function?", {"replicates": "separate"}),
-        )
+        raise Doubt(records.bad_cell(first, column, advice), *_for_replicates(records, options))
 
     def bad_cell(function: int, point: int, advice: str) -> InputError:
         if len(record := np.flatnonzero(places == function * len(columns) + point)):
@@ -96,17 +88,40 @@ def _keys(records: Records, name: str) -> tuple[Indices, pd.Index]:
     return codes, labels.set_names(parts)
 
 
-def _other_keys(records: Records, options: Options, form: str, question: str) -> list[Remedy]:
-    """Suggest each unused column whose cells recur, in its place in a ``form`` of the option ``long``."""
-    function, point, value = options.long
+def _spare_keys(records: Records, options: Options) -> pd.DataFrame:
+    """Return the columns that ``long`` does not name, and whose cells recur."""
     taken = set(map(fold, "+".join(options.long).split("+")))
     cells = _cells(records.layout)
-    others = [title for title in cells if fold(title) not in taken and 1 < cells[title].nunique() <= len(cells) / 2]
-    forms = {other: form.format(function=function, point=point, value=value, other=other) for other in others}
-    if "+" not in form:  # the planned times go with the actual ones
-        actual = cells.get(records.titles[records.find(point) or 0])
-        forms = {other: forms[other] for other in others if cells[other].corr(actual) > 0.9}
-    return [(question.format(other=other), {"long": long}) for other, long in forms.items()]
+    return cells[[title for title in _recurring(cells) if fold(title) not in taken]]
+
+
+def _recurring(cells: pd.DataFrame) -> list[str]:
+    sizes = cells.nunique()
+    return list(cells.columns[(sizes > 1) & (2 * sizes <= len(cells))])[:MOST_KEYS]
+
+
+def _uneven(records: Records, options: Options, shape: tuple[int, int]) -> Doubt:
+    function, point, value = options.long
+    actual = _cells(records.layout)[records.titles[records.require(point.partition("+")[0])]]
+    with np.errstate(all="ignore"):
+        likeness = _spare_keys(records, options).corrwith(actual)
+    planned = likeness.index[likeness > PLANNED]
+    problem = (
+        f"its {shape[0]:,} functions have few of the {shape[1]:,} values of {point} in common. "
+        "Add a column with the planned or rounded values, or interpolate each function to the same ones."
+    )
+    remedies = [(f"Are the points in {other}?", {"long": f"{function},{other},{value}"}) for other in planned]
+    return Doubt(records.grid.refusal(problem), *remedies)
+
+
+def _for_replicates(records: Records, options: Options) -> list[Remedy]:
+    function, point, value = options.long
+    spare = _spare_keys(records, options)
+    return [
+        *((f"Does {other} tell them apart?", {"long": f"{function}+{other},{point},{value}"}) for other in spare),
+        ("Average the replicates?", {"replicates": "mean"}),
+        ("Is each replicate a function?", {"replicates": "separate"}),
+    ]
 
 
 def _filters(records: Records, column: int) -> list[Remedy]:
@@ -146,27 +161,28 @@ def refuse_long_form(layout: Layout, used: Indices) -> None:
 
 
 def _likeliest_long(cells: pd.DataFrame, axes: list[str]) -> tuple[str, str, str] | None:
-    """Return the function, point and value: the keys that cross in the most pairs, or else an id and an axis."""
+    """Return the columns of the function, the point and the value, if the cells have such."""
     sizes = cells.nunique()
-    keys = list(cells.columns[(sizes > 1) & (2 * sizes <= len(cells))])[:8]
-    pairs = {pair: len(cells) - cells.duplicated(list(pair)).sum() for pair in permutations(keys, 2)}
-    crossed = [
-        (function, point)
-        for (function, point), count in pairs.items()
-        if max(sizes[function], sizes[point]) < count >= sizes[function] * sizes[point] / SPARSE
-        and (count == len(cells) or point in axes)
-    ]
-    crossed.sort(key=lambda pair: (-pairs[pair], pair[1] not in axes))
+    keys = _recurring(cells)
     ids = [key for key in keys if key not in axes and key and CORNER.fullmatch(fold(key))]
-    uneven = [(key, axis) for key in ids for axis in axes if cells.duplicated([key, axis]).mean() < 1 / 2]
-    for function, point in sorted([*crossed, *uneven], key=lambda pair: cells.duplicated(list(pair)).mean() > 1 / 2):
+
+    @cache
+    def distinct(pair: tuple[str, str]) -> int:
+        return len(cells) - int(cells.duplicated(list(pair)).sum())
+
+    def is_grid(pair: tuple[str, str]) -> bool:
+        """Most functions meet most points; and only once, unless the point is named as an axis."""
+        is_crossed = sizes[list(pair)].max() < distinct(pair) >= sizes[list(pair)].prod() / SPARSE
+        return is_crossed and (distinct(pair) == len(cells) or pair[1] in axes)
+
+    grids = sorted(filter(is_grid, permutations(keys, 2)), key=lambda pair: (-distinct(pair), pair[1] not in axes))
+    uneven = [pair for pair in product(ids, axes) if 2 * distinct(pair) > len(cells)]
+    for function, point in sorted([*grids, *uneven], key=lambda pair: 2 * distinct(pair) < len(cells)):
         numbers = cells.select_dtypes(float).drop(columns=[function, point], errors="ignore")
-        values = [name for name in numbers if not IDENTIFIER.fullmatch(fold(name)) and sizes[name] > 1]
-        if values:  # a second axis is the value only if nothing else varies within a function
+        values = [
+            name for name in reversed(numbers.columns) if not IDENTIFIER.fullmatch(fold(name)) and sizes[name] > 1
+        ]
+        if values:  # the value varies within a function, and is seldom named as an axis
             varies = numbers[values].groupby(cells[function]).nunique().mean() > 2
-            return (
-                function,
-                point,
-                max(reversed(values), key=lambda name: (varies[name], name not in axes, sizes[name])),
-            )
+            return function, point, max(values, key=lambda name: (varies[name], name not in axes, sizes[name]))
     return None

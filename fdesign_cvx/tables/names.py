@@ -28,3 +28,9 @@ def in_series(names: Iterable[object]) -> Mask:
     stems = list(map(stem, names))
     sizes = Counter(stems)
     return np.array([name == "0" or ("0" in name and sizes[name] > 1) for name in stems], dtype=bool)
+
+
+def is_odd_one_out(name: str, others: list[str]) -> bool:
+    """Say whether several other names all start alike, and this one does not."""
+    starts = {stem(other)[:3] for other in others}
+    return len(others) > 1 and len(starts) == 1 and stem(name)[:3] not in starts

@@ -85,5 +85,8 @@ def matches(names: Names, pattern: str) -> Mask:
     if (exact := np.array([pattern in texts for texts in spellings], dtype=bool)).any():
         return exact
     number = to_number(pattern)
-    fits = lambda text: fnmatchcase(text.lower(), pattern.lower()) or to_number(text) == number  # noqa: E731
+
+    def fits(text: str) -> bool:
+        return fnmatchcase(text.lower(), pattern.lower()) or to_number(text) == number
+
     return np.array([any(map(fits, texts)) for texts in spellings], dtype=bool)

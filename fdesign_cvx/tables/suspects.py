@@ -11,7 +11,7 @@ import pandas as pd
 from ..arrays import Floats, Mask
 from ..labels import listing, show
 from .advice import Doubt, Remedy
-from .axis import is_counting, is_even
+from .axis import SURE, axis_signs, is_counting, is_even
 from .cells import fold
 from .grid import Grid
 from .names import CORNER, in_series, stem
@@ -65,7 +65,8 @@ def _unnamed_summary(values: Floats, names: pd.Index) -> int | None:
     """Return which of the last lines, whatever it is called, is the sum or the mean of all before it."""
     unlabelled = isinstance(names, pd.RangeIndex)
     for position in range(max(len(values) - 3, 3), len(values)):
-        line, before = values[position], values[:position]
+        line = values[position]
+        before = values[:position]
         if len(line) < 3 or np.ptp(line) == 0 or np.count_nonzero(before[:ENDS], axis=0).max() < 3:
             continue  # among few numbers, or mostly zeros, it would be no surprise
         total = before.sum(axis=0)
@@ -96,15 +97,15 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
         lines = lines.iloc[np.r_[:ENDS, -ENDS:0]]
     names = ["".join(map(show, name)) if isinstance(name, tuple) else show(name) for name in lines.index]
     with np.errstate(all="ignore"):
-        signs = _signs(lines.to_numpy(), names, GAP[role])
-    if (strange := sum(signs.values()) >= DOUBT[role]).any():
+        signs = _signs(lines.to_numpy(), names, role)
+    if (strange := np.sum(list(signs.values()), axis=0) >= DOUBT[role]).any():
         reasons = "; ".join(reason for reason, weights in signs.items() if weights[strange].any())
         are_labels = kind == "column" and strange.sum() == 1 and role == "function"
         remedies = [("Does it name the rows?", {"labels": show(lines.index[strange][0])})] if are_labels else []
         raise _doubt(grid, kind, lines, strange, f"may not be {role}s ({reasons})", *remedies)
 
 
-def _signs(values: Floats, names: list[str], gap: float) -> dict[str, Any]:
+def _signs(values: Floats, names: list[str], role: str) -> dict[str, Any]:
     """Return each sign that a line does not belong, with its weight for each line."""
     in_family = in_series(names)
     free = ~in_family & (len(names) > 1)  # a name such as "day 3" vouches for its line
@@ -124,17 +125,28 @@ def _signs(values: Floats, names: list[str], gap: float) -> dict[str, Any]:
     counts = np.array([is_free and is_long and is_counting(line) for is_free, line in zip(free, cells)])
     even = _rare(is_even(cells)) if is_long else False
     constant = _rare(~varies) & (cells[:, 0] != 0) & is_long
-    far, apart = _on_another_scale(values, in_family, whole | counts, gap)
+    far, apart = _on_another_scale(values, in_family, whole | counts, GAP[role])
+    axis = np.zeros(len(names), dtype=int)
+    if free[0] or role == "function":
+        axis[0] = _axis_weight(cells[0], cells[1:])
     return {
         "no name": 3 * (unnamed & (2 * unnamed.sum() < len(names))),
         "the name of an axis or an id": 3 * np.array([bool(name and CORNER.fullmatch(name)) for name in folded]),
         "a word among numbered names": 2 * (is_word & outnumbered),
         "whole numbers among fractions": 2 * (whole & (free | are_years)),
         "a count": 2 * counts,
+        "the numbers of an axis": axis,
         "another scale": free * (2 * far + (far & apart)),
         "equal steps, or none": 1 * (free & (even | constant)),
         "ahead of the rest": 1 * (np.logical_and.accumulate(_rare(whole & (cells.max(axis=1) > 1)) | far) & free),
     }
+
+
+def _axis_weight(first: Floats, others: Floats) -> int:
+    """Weigh a first line that looks like an axis. A straight line among curves does too, but it lies among them."""
+    signs = axis_signs(first, others)
+    lies_among = signs and np.percentile(others, 5) <= first.max() and first.min() <= np.percentile(others, 95)
+    return 3 if signs >= SURE and not lies_among else min(signs, 1) * (not lies_among)
 
 
 def _rare(marked: Mask) -> Mask:

@@ -107,7 +107,7 @@ def _label_columns(layout: Layout, options: Options) -> Mask:
     numeric = layout.numeric
     if not numeric.any():
         raise layout.grid.refusal(f"it holds no column of numbers. A list of candidates needs a {argument('formula')}.")
-    text = np.array([not numeric[k] and not _is_spoilt(layout, k) for k in positions])
+    text = np.array([not numeric[k] and not _is_spoilt(layout, k) for k in range(len(numeric))])
     if not numeric[0]:
         return text & (positions < numeric.argmax())
     if numeric.sum() > 1 and _first_names_rows(layout, options):

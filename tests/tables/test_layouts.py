@@ -116,6 +116,29 @@ def test_a_stranger_is_found_among_rows_and_columns_alike(name, position, values
     )
 
 
+@pytest.mark.parametrize("header", [False, True])
+def test_a_second_axis_is_no_curve(header, read):
+    wavelengths = np.arange(400, 480, 10)
+    table = pd.DataFrame(np.column_stack([(1e7 / wavelengths).round(1), SCORES]), wavelengths)
+    with pytest.raises(fd.InputError, match="column 0 may not be functions .*axis"):
+        read(table.to_csv(header=header), transpose=True)
+
+
+def test_curves_of_any_shape_and_size_are_functions(read):
+    x = np.linspace(0, 1, 6)
+    shapes = {
+        "linear": x,
+        "step": x > 0.5,
+        "flat": 0 * x,
+        "steep": 5 * x**2,
+        "emax": x / (0.2 + x),
+        "wave": np.sin(9 * x),
+    }
+    for first in range(len(shapes)):
+        table = pd.DataFrame(shapes, list("pqrstu"), dtype=float).T.iloc[np.roll(range(6), -first)]
+        pd.testing.assert_frame_equal(read(table.to_csv()), table)
+
+
 def test_a_row_with_no_name(read):
     with pytest.raises(fd.InputError, match="no name.*\n.*exclude=''"):
         read(SCORES.rename(index={"elm": ""}).to_csv())
