@@ -18,6 +18,8 @@ from ..classes.linear.local_model import LocalModel, LocalResponses
 from ..classes.parametric import ParametricClass
 from ..classes.protocols import Evaluable, Listed
 from ..errors import InputError, argument
+from ..noise import Noise
+from ..noise.checked import checked_noise
 from ..results.band import Band
 from . import blocked, finite, holder, linear, local, parametric, samples
 from .grid import with_listed_targets
@@ -104,7 +106,8 @@ def confidence_band(
             found = _band(readings.functions, data)
         else:
             found = finite.band(FiniteClass.of(readings.functions), data, method)
-    return replace(found, problem=functions.describe())
+    stated = checked_noise(noise, functions.domain) if isinstance(found.noise, Noise) else found.noise
+    return replace(found, problem=functions.describe(), noise=cast(Any, stated))
 
 
 def narrow(

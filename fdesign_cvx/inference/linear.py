@@ -87,6 +87,7 @@ def band_of(functions: LinearClass, data: Observations, fit: Fit, scale: float) 
         assumes=f"the truth is {truth}, and {data.proof_assumption}",
         fit=dict(zip(names, fit.coefficients.tolist())),
         standard_errors=dict(zip(names, (scale * np.linalg.norm(fit.root, axis=1)).tolist())),
+        is_coded=bool(getattr(getattr(functions, "model", None), "coded_factors", ())),
         certified=functions.origin is None and not data.noise.depends_on_mean,
     )
 

@@ -42,9 +42,11 @@ class Band(Report):
         What was fitted: the nearest member's name, the coefficients or the parameters.
     standard_errors
         Of each coefficient or parameter in `fit` that was estimated; infinite if the runs do not determine it.
+    is_coded
+        True if the coefficients are in coded units, as those of a formula on a `Region` are.
     noise, noise_df
-        The standard deviation of one run if it is constant, and otherwise the `Noise` at the measured points. If it
-        was estimated, ``noise_df`` holds the degrees of freedom; else None.
+        The standard deviation of one run if it is constant, and otherwise the `Noise`. If it was estimated,
+        ``noise_df`` holds the degrees of freedom; else None.
     observed
         The mean observation at each target, and NaN where there is none.
     measured
@@ -67,6 +69,7 @@ class Band(Report):
     assumes: str
     fit: Mapping[Hashable, Any] = field(default_factory=dict)
     standard_errors: Mapping[Hashable, float] = field(default_factory=dict)
+    is_coded: bool = False
     problem: Description = field(default_factory=Description)
     certified: bool = True
     coordinates: Coordinates = field(default_factory=dict)
@@ -92,8 +95,8 @@ class Band(Report):
             self.upper,
             self.targets,
             observed=(positions, self.observed[positions]),
-            measured=(settings, self.measured.means) if is_on_same_axes else None,
-            coordinates=self.coordinates,
+            measured=(_with_named_responses(settings), self.measured.means) if is_on_same_axes else None,
+            coordinates=_with_named_responses(self.coordinates),
             ax=ax,
         )
         return plots.canvas.named(ax, self.problem.axis)
@@ -118,7 +121,7 @@ class Band(Report):
     def _noise_lines(self) -> tuple[str, ...]:
         if isinstance(self.noise, Noise):
             return self.noise.describe().lines
-        origin = "as given" if self.noise_df is None else f"estimated with {self.noise_df} degrees of freedom"
+        origin = "as given" if self.noise_df is None else f"estimated (degrees of freedom: {self.noise_df})"
         return (f"Noise: standard deviation {self.noise:.6g}, {origin}",)
 
     def _width_line(self) -> str:
@@ -136,8 +139,18 @@ class Band(Report):
             lines.append(line)
         if hidden := len(self.fit) - len(lines):
             lines.append(f"... and {hidden} more; see fit and standard_errors")
-        return [f"Fit: {lines[0]}"] if len(lines) == 1 else ["Fit:"] * bool(lines) + [f"  {line}" for line in lines]
+        heading = "Fit, in coded units (a range runs from -1 to 1):" if self.is_coded else "Fit:"
+        if len(lines) <= 1:
+            return [f"{heading} {line}" for line in lines]
+        return [heading, *(f"  {line}" for line in lines)]
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         columns = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
         return described_rows(self.targets, self.coordinates, range(len(self.targets)), **columns)
+
+
+def _with_named_responses(coordinates: Coordinates) -> Coordinates:
+    """Make the numbers of a model's responses text, so that each is drawn as a curve of its own."""
+    if "response" not in coordinates:
+        return coordinates
+    return {**coordinates, "response": np.array([f"no. {number}" for number in coordinates["response"]])}

@@ -2,9 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import qr
+from scipy.stats import binom
 
 import fdesign_cvx as fd
+from fdesign_cvx.inference.observations import Observations
+from fdesign_cvx.inference.simulation import posterior_mean
 from fdesign_cvx.inference.splits import splits_of
+from fdesign_cvx.noise import Bernoulli, Normal, Poisson
 from tests.reference import full_game, linear_loss, optimum_of, smooth_table, value_of
 
 TABLE = smooth_table(25, 16)
@@ -131,3 +135,42 @@ def test_a_model_is_scored_on_fresh_draws():
 def test_bad_input(options, cause):
     with pytest.raises(fd.InputError, match=cause):
         fd.compare(FUNCTIONS, **{"steps": 2} | options)
+
+
+def test_weights_are_compared_under_a_noise_for_each_point():
+    noise = np.linspace(0.5, 2, 16)
+    table = fd.compare(FUNCTIONS, noise=noise, nu0=0, steps=10)
+    game = full_game(TABLE) * np.mean(noise**2) / noise**2
+    assert table.loc["optimum", "value"] == pytest.approx(optimum_of(game), rel=1e-5)
+    assert table.loc["uniform", "value"] == pytest.approx(1 / game.mean(axis=1).min())
+    assert table.loc["subgradient", "ratio"] >= 1
+
+
+@pytest.mark.parametrize("noise", [Normal(np.array([0.1, 0.3])), Normal(0.01, 0.2), Bernoulli(), Poisson()], ids=repr)
+def test_the_error_of_a_level_is_its_standard_error_under_each_noise(noise):
+    levels = np.linspace(0.1, 0.9, 400)
+    functions = fd.FiniteClass(np.column_stack([levels, levels]))
+    error = fd.held_out_error(functions, 900, {"second": [0, 1]}, noise=noise).loc[(900, "second"), "rms"]
+    assert error == pytest.approx(np.sqrt(np.square(noise.deviation(functions.values)[:, 1]).mean() / 900), rel=0.1)
+
+
+def test_the_posterior_mean_is_bayes_rule():
+    values = np.array([[0.0, 0.3], [0.5, 0.9], [0.2, 1.0]])
+    counts = np.array([3, 2])
+    successes = np.array([[0, 2], [1, 1], [3, 2]])
+    data = Observations(np.arange(2), counts, successes / counts, Bernoulli(), 0.05)
+    likelihoods = binom.pmf(successes[:, None], counts, values).prod(axis=2)
+    assert posterior_mean(values, values, data) == pytest.approx(likelihoods @ values / likelihoods.sum(1)[:, None])
+
+
+def test_designs_on_a_region_are_scored_over_all_of_it():
+    line = fd.LinearClass.from_formula("x", fd.Region({"x": (-1, 1)}))
+    table = fd.compare(line, {"inner": pd.DataFrame({"x": [-0.5, 0.5]})})
+    assert table.loc[["optimum", "inner"], "value"].tolist() == pytest.approx([2, 5], rel=1e-3)
+
+
+def test_a_quantity_is_held_out_at_runs_off_the_list():
+    targets = {"tenfold": lambda slope: 10 * slope}
+    functions = fd.ParametricClass(lambda x, slope: slope * x, [1.0, 2.0], {"slope": (0, 1)}, targets=targets)
+    errors = fd.held_out_error(functions, 4, {"far": pd.DataFrame({"x": [4.0]})}, noise=0.02, criterion="I")
+    assert errors.loc[4, "rms"][["plan", "far"]].tolist() == pytest.approx([0.05, 0.025], rel=0.1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import optimize, special, stats
 
 import fdesign_cvx as fd
@@ -92,6 +93,8 @@ def test_several_responses_are_fitted_together(make):
     errors = np.sqrt(np.linalg.inv(found.jac.T @ found.jac).diagonal())
     assert list(band.standard_errors.values()) == pytest.approx(errors, rel=1e-3)
     assert band.covers(chain(DOSES, 0.7, 0.2).ravel())
+    assert "0.01, 0.03, by response" in repr(band)
+    assert len(band.plot(ax=Figure().subplots()).lines) == 3  # each response, and the means
     assert band.observed[2:4].tolist() == seen[0].tolist()
     for observations, options, cause in (seen, {}, "each response"), (seen[:, 0], {"noise": 1}, "a row for each run"):
         with pytest.raises(fd.InputError, match=cause):
