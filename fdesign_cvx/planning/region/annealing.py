@@ -17,7 +17,7 @@ TRIES = 24  # levels of a section that are weighed at a time while it is warm
 COLD_TRIES = 2000  # and in a descent
 JITTER = 1e-6  # of one run's information; so that the annealer can climb out of a singular plan
 #: The temperature falls between these multiples of a typical rise. They suit quadratic and screening models alike.
-HOT, COLD = 0.22, 0.08
+HOT, COLD = 0.26, 0.09
 TYPICAL_RISE = 0.2  # the quantile of what the moves from a local optimum add to the loss
 MOST_DESCENTS = 30  # sweeps
 CALL_SECONDS = 0.02  # between two looks at the clock

@@ -15,6 +15,7 @@ from ...results.blocks import adjusted_for_blocks
 
 MOST_BLOCKS = 500
 MOST_VARIANCE_RATIO = 1e6
+FEW_RUNS = 300  # up to here, adjusting for blocks is quickest as one product
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,15 @@ class Layout:
 
     def adjusted(self, rows: Floats) -> Floats:
         """Return a root of the information, given the features of all runs."""
-        return adjusted_for_blocks(rows, self.blocks, self.variance_ratio) if self.is_blocked else rows
+        if not self.is_blocked:
+            return rows
+        if self.total <= FEW_RUNS:
+            return self._adjustment @ rows
+        return adjusted_for_blocks(rows, self.blocks, self.variance_ratio)
+
+    @cached_property
+    def _adjustment(self) -> Floats:
+        return adjusted_for_blocks(np.eye(self.total), self.blocks, self.variance_ratio)
 
     def fields(self, run_points: Indices) -> dict[str, Any]:
         """Return what a `Plan` keeps of the layout, given each run's position among its points."""

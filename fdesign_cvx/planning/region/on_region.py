@@ -10,7 +10,6 @@ from ...arrays import Floats, spread_sample
 from ...classes.linear.formula import FormulaModel
 from ...classes.linear.linear_class import LinearClass
 from ...domain import Domain, Region
-from ...domain.search import maxima
 from ...errors import InputError, Interrupted, argument
 from ...results import Design, Hardest, Status
 from ...results.plan import Plan
@@ -18,6 +17,7 @@ from ...solvers.bounds import BestBounds
 from ...solvers.evaluate import evaluate
 from ...solvers.region import Listing, solve_on_region
 from . import exact
+from .bound import own_bound
 from .layout import Layout
 from .objective import Objective
 from .pools import FEW_SETTINGS, Pools
@@ -34,7 +34,6 @@ FEW_FACTORS = 2  # for a model with no more, pools are as good and need no compi
 GRID_LEVELS = 101, 21, 7, 5, 3
 GRID_TARGETS = 750  # the most in a grid that starts the pool of a maximum
 HARDER_TARGETS = 150  # that join it at a time
-CONVERGED = 1 + 1e-6
 
 
 def plan_on_region(request: Request, support_limits: dict[str, Any]) -> Plan:
@@ -110,12 +109,17 @@ class RegionPlanner:
         plan = self._scored(plan, distinct[run_points]) if self._is_linear else self._evaluated(plan)
         if plan.value == np.inf:
             raise request.nothing_found()
-        bound = 0.0 if self.weights is None or not self.region.contains(made).all() else self.weights.lower_bound
-        if self._is_linear and not (interrupted or request.clock.expired or plan.singular):
-            bound = max(bound, plan.value * self._least_efficiency(settings, plan.value, bound))
-        status = Status.TIME_LIMIT if interrupted or request.clock.expired else Status.HEURISTIC
-        is_converged = plan.value <= bound * CONVERGED
-        return replace(plan, lower_bound=min(bound, plan.value), status=Status.CONVERGED if is_converged else status)
+        is_cut_short = interrupted or request.clock.expired
+        plan = replace(plan, status=Status.TIME_LIMIT if is_cut_short else Status.HEURISTIC)
+        if not self.region.without_steps().contains(made).all():
+            return plan  # runs from outside the region may beat any weights within it
+        bounds = [(0.0, None)] if self.weights is None else [(self.weights.lower_bound, self.weights.certificate)]
+        may_be_tighter = not 0 < bounds[0][0] * (1 + 2 * BOUND_TOL) < plan.value
+        if self._is_linear and may_be_tighter and not (is_cut_short or plan.singular):
+            bounds.append(own_bound(self._listed, self.region, self._features, distinct[run_points], request.rng))
+        bound, certificate = max(bounds, key=lambda each: each[0])
+        status = Status.CONVERGED if plan.value <= bound * (1 + plan.tol) else plan.status
+        return replace(plan, lower_bound=min(bound, plan.value), certificate=certificate, status=status)
 
     @cached_property
     def region(self) -> Region:
@@ -254,19 +258,6 @@ class RegionPlanner:
     def _evaluated(self, plan: Plan) -> Plan:
         found = evaluate(self.request.problem.functions, plan)
         return replace(plan, value=found.value, hardest=str(found.hardest or ""), standard_error=found.standard_error)
-
-    def _least_efficiency(self, settings: Floats, value: float, bound: float) -> float:
-        """Bound the optimum by the plan's own gradient, as in the equivalence theorem; or for G, by that theorem."""
-        listed = self._listed
-        if not self._objective.is_smooth:
-            is_own = self.listing.target_region is not None and listed.loss.smooth_equivalent(listed.whitened)
-            return listed.whitened.rank / value if is_own else 0.0
-        if listed.nu0 or value > bound * (1 + 2 * BOUND_TOL) > 0:
-            return 0.0
-        objective = self._objective
-        gains = objective.gains(self._rows(settings))
-        found = maxima(self.region, lambda at: gains(self._rows(at)), self.request.rng, near=settings)
-        return 1 / max(found.values[0], gains(objective.existing).max(initial=0))
 
 
 def first_targets(region: Any) -> Floats:

@@ -9,7 +9,7 @@ from .annealing import Annealer
 
 FIRST_SWEEPS = 8  # the first cooling is short, so that there is soon a good plan
 GROWTH = 4  # of the next ones
-SWEEPS_PER_CELL = 1.0  # up to this many for each run and group; beyond that, a fresh start gains more
+SWEEPS_PER_CELL = 3.0  # up to this many for each run and group; beyond that, a fresh start gains more
 FEWEST_LONG_SWEEPS = 60
 REHEATED = 0.5  # the share of coolings that start from the best plan so far
 TIED_RESTARTS = 8  # after a plan that no weights beat, in case another such has less aliasing

@@ -1,7 +1,7 @@
 """The order of the work on a region: classical plans, annealing, the gradient, neighbours, and neat numbers."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,6 +24,10 @@ FEWEST_SWEEPS = 40  # unless they take longer than MOST_SECONDS
 MOST_SECONDS = 15.0
 SWEEPS_PER_CELL = 50  # for each run and group; a small problem needs no more
 LONG = 30  # given time, a search ends after this many times the default work
+#: Shares of what is left: for annealing under a guide; for annealing that later stages add much or little to; ...
+GUIDE_SHARE, SMALL_SHARE, LARGE_SHARE = 0.1, 0.6, 0.85
+#: ... for annealing under a maximum, for the gradient if neighbours follow, and for its rough descents.
+DISCRETE_SHARE, GRADIENT_SHARE, ROUGH_SHARE = 0.6, 0.7, 0.6
 FINALISTS = 4
 ROUGH_POWERS, FINE_POWERS = (2, 12), (50, 300, 2000)  # of the norms that stand for a maximum
 ROUGH_STEPS, FINE_STEPS = 40, 150
@@ -35,8 +39,9 @@ LEAST_RADIUS = 1e-5
 MOST_ROUNDS = 150
 GAIN = 1e-7
 PROBES = 200
-NEAT_LOSS = 2e-5  # the share of the loss that fewer digits may cost; ten times that for a maximum
-DIGITS = range(2, 9)
+NEW_PEAK = 2e-4  # a target that raises the loss by less is not worth another descent
+#: For so many digits of a range, the share of the loss that they may cost. Few can set a factor to more than four.
+NEAT_LOSSES = {2: 2e-5, 3: 2e-5, 4: 5e-4, 5: 2e-3, 6: 2e-3, 8: 2e-3}
 
 
 @dataclass(eq=False)
@@ -69,24 +74,23 @@ class RegionSearch:
         """Search until the default work is done, or else for most of the time on the clock."""
         space = self.space
         objective = self.objective
-        menu = factored_menu(space, self.rng)
-        gradient = Gradient(space, objective)
-        is_continuous = gradient.size > 0
-        guide = objective if objective.is_smooth or not is_continuous else objective.smooth_guide()
-        annealer = Annealer(menu, guide, Budget(0, clock), self.rng, menu.nearest(space.centres))
         effort = LONG if clock.is_limited else 1
         budget = Budget(effort * (SECONDS if objective.is_smooth else MAXIMUM_SECONDS), clock)
+        menu = factored_menu(space, self.rng)
+        gradient = Gradient(space, objective)
         needs_neighbours = not gradient.moves_every_range or not _lists_everything(space, menu)
+        share = self._annealing_share(gradient.size > 0, needs_neighbours)
 
-        annealer.budget = budget.share(self._annealing_share(is_continuous, needs_neighbours))
-        cells = space.layout.runs * max(len(menu.groups), len(space.region.names))
-        seconds = min(annealer.budget.seconds, effort * SWEEPS_PER_CELL * cells * annealer.sweep_seconds)
-        annealer.budget.seconds = max(seconds, min(FEWEST_SWEEPS * annealer.sweep_seconds, MOST_SECONDS))
-        self._anneal(annealer)
-        if clock.expired or (guide is objective and is_unbeatable(annealer, menu.nearest(self.best), self._probes)):
+        guide = objective if objective.is_smooth else objective.smooth_guide()
+        annealer = Annealer(menu, guide, budget.share(share), self.rng, menu.nearest(space.centres))
+        self._anneal(annealer, self._classical_starts(annealer), effort)
+        if clock.expired or self._is_unbeatable(annealer):
             return
-        if is_continuous:
-            self._follow_gradient(gradient, budget.share(0.7 if needs_neighbours else 1), effort)
+        if guide is not objective and space.has_steps.all():
+            annealer = replace(annealer, objective=objective, budget=budget.share(DISCRETE_SHARE))
+            self._anneal(annealer, map(menu.nearest, self.finalists.plans), effort)
+        if gradient.size:
+            self._follow_gradient(gradient, budget.share(GRADIENT_SHARE if needs_neighbours else 1), effort)
         for settings in self.finalists.plans if needs_neighbours else ():
             self._exchange_with_neighbours(settings, budget)
             if budget.left <= 0:
@@ -96,11 +100,6 @@ class RegionSearch:
     def best(self) -> Floats:
         return self.finalists.plans[0]
 
-    @property
-    def _probes(self) -> Floats:
-        """Rows from all over the region."""
-        return self.space.features(self.space.region.sample(PROBES, self.rng))
-
     def neat_best(self) -> Floats | None:
         """Return the best plan, with as few digits as cost next to nothing."""
         if not self.finalists.plans:
@@ -108,25 +107,39 @@ class RegionSearch:
         settings = self.best
         if self.space.has_steps.all():
             return settings
-        allowed = self.loss(settings) + NEAT_LOSS * (1 if self.objective.is_smooth else 10)
-        plans = (self.space.neat(settings, digits) for digits in DIGITS)
-        return next((neat for neat in plans if (neat == settings).all() or self.loss(neat) <= allowed), settings)
+        loss = self.loss(settings)
+        for digits, allowed in NEAT_LOSSES.items():
+            neat = self.space.neat(settings, digits)
+            if (neat == settings).all() or self.loss(neat) <= loss + allowed:
+                return neat
+        return settings
 
     def _annealing_share(self, is_continuous: bool, needs_neighbours: bool) -> float:
         """The determinant's best settings are mostly on the menu; those of other losses are not."""
-        if not is_continuous:
-            return 0.7 if needs_neighbours else 1.0
         if not self.objective.is_smooth:
-            return 0.1
-        return 0.6 if self.objective.weighting.size or needs_neighbours else 0.8
+            return GUIDE_SHARE
+        if needs_neighbours or (is_continuous and self.objective.weighting.size):
+            return SMALL_SHARE
+        return LARGE_SHARE if is_continuous else 1.0
 
-    def _anneal(self, annealer: Annealer) -> None:
+    def _anneal(self, annealer: Annealer, starts: Iterable[Indices], effort: float) -> None:
         menu = annealer.menu
-        for chosen in annealed_plans(annealer, self._classical_starts(annealer)):
+        budget = annealer.budget
+        enough = effort * SWEEPS_PER_CELL * self.space.layout.runs * len(self.space.region.names)
+        least = min(FEWEST_SWEEPS * annealer.sweep_seconds, MOST_SECONDS)
+        budget.seconds = max(min(budget.seconds, enough * annealer.sweep_seconds), least)
+        for chosen in annealed_plans(annealer, starts):
             loss = self.objective.loss(menu.rows(chosen))
             if self.finalists.would_keep(loss):
                 self.finalists.offer(loss, menu.settings(chosen))
-        self._learn_targets(annealer.budget)
+        self._learn_targets(budget)
+
+    def _is_unbeatable(self, annealer: Annealer) -> bool:
+        """Say whether no weights seem to beat the best plan. For G over the region, that is so if it is for D."""
+        if annealer.objective is not self.objective and (self.harder_targets is None or annealer.objective.order):
+            return False
+        probes = self.space.features(self.space.region.sample(PROBES, self.rng))
+        return is_unbeatable(annealer, annealer.menu.nearest(self.best), probes)
 
     def _classical_starts(self, annealer: Annealer) -> Iterator[Indices]:
         """Fit each classical plan to the runs: random ones fill it up, or some of its own are dropped."""
@@ -147,7 +160,7 @@ class RegionSearch:
         is_smooth = objective.is_smooth
         fallback = self.best
         rough = Finalists(FINALISTS, self.space.aliasing)
-        scouting = budget.share(0.6)
+        scouting = budget.share(ROUGH_SHARE)
         if scouting.left > FINALISTS * ROUGH_STEPS * gradient.step_seconds:
             starts = self.finalists.plans
             for attempt in range(FINALISTS + int(effort * STARTS_PER_VARIABLE * gradient.size)):
@@ -217,7 +230,7 @@ class RegionSearch:
         self.finalists.entries = []
         for plan in plans:
             self.offer(plan)
-        return self.objective.loss(rows) > before + 10 * NEAT_LOSS
+        return self.objective.loss(rows) > before + NEW_PEAK
 
 
 def _needed_levels(menu: Menu) -> list[int]:
