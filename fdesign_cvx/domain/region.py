@@ -28,6 +28,7 @@ FEWEST_REPRESENTATIVES = 600
 NEAR_LOW_END = 1e-5, 5e-3, 10  # the least and greatest share of a range, and how many
 FEW_FACTORS = 3
 HALVINGS = 45  # bring a setting within rounding of a region's edge
+ALONG_EDGES = 0.7  # how often a corner that is cut off takes each edge that leads back
 ROUNDING_TRIES = 48
 
 
@@ -136,7 +137,17 @@ class Region:
         if self.blend is not None:
             first, second = self.blend.vertices(count, rng), self.blend.vertices(count, rng)
             settings[:, self.blend.positions] = np.where(is_middle[:, :1], (first + second) / 2, first)
-        return self.rounded(self.towards(rng.choice(self._inside, count), settings))
+        anchors = rng.choice(self._inside, count)
+        # From the other end of one factor, the way back runs along an edge of the box, and so ends at a vertex.
+        for name in rng.permutation(self.condition.names) if self.condition else ():
+            position = self.names.index(name)
+            if is_range[position] and name not in self.mixture:
+                flipped = settings.copy()
+                is_high = self.coded(settings)[:, position] > 0
+                flipped[:, position] = np.where(is_high, self.low[position], self.high[position])
+                chosen = self.contains(flipped, on_steps=False) & (rng.random(count) < ALONG_EDGES)
+                anchors[chosen] = flipped[chosen]
+        return self.rounded(self.towards(anchors, settings))
 
     def towards(self, inside: Floats, goals: Floats) -> Floats:
         """Go straight from each setting to its goal, or else to the region's edge. Ranges' steps are ignored."""

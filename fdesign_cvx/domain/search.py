@@ -7,21 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, blocks, smallest
+from ..arrays import Floats, Indices, Mask, blocks, distinct_rows, smallest
 from .region import Region
 
 Score = Callable[[Floats], Floats]
 
 LISTED = 5000  # a region with no more settings than this is scored whole
 STARTS = 64
+FEW_FACTORS = 5  # with more, a random point is too far from any peak for a climb alone to pay
 SCANS = 6  # sweeps over each factor's whole range; few starts still move after that
 SCAN_POINTS = 16  # shared among the factors, though each gets its ends and its middle
 WINDOW = np.array([-1, -2 / 3, -1 / 3, 1 / 3, 2 / 3, 1])  # the moves that are tried, as shares of the radius
 FIRST_RADIUS = 1 / 32  # as a share of each range
 SHRINKING = 4
 LEAST_RADIUS = 1e-7
+END_RADIUS = 1e-3  # a setting that stays at the end of a range down to this radius belongs there
 MOST_SWEEPS = 40
-FLAT = 1e-10  # relative: a smaller gain is no gain
+FLAT = 1e-9  # relative: a smaller gain is no gain
 CONTENDING = 8  # a start goes on while this many times what its window spans could take it to the level that matters
 MOST_SLIDES = 6  # ways in which a move that leaves the region is led back to its edge
 SLIDE_REACH = 4  # how much longer than that move the way back may be
@@ -43,6 +45,7 @@ def maxima(
     near: Floats | None = None,
     starts: int = STARTS,
     level: float | None = None,
+    tol: float = FLAT,
 ) -> Maxima:
     """Search a region for the maxima of a positive function of settings. It may miss some.
 
@@ -54,6 +57,8 @@ def maxima(
         How many it picks.
     level
         Maxima below this are not polished; by default, those below the highest.
+    tol
+        The share of a maximum that is not worth another sweep.
 
     Examples
     --------
@@ -61,7 +66,7 @@ def maxima(
     >>> maxima(triangle, lambda at: at[:, 0] * at[:, 1], np.random.default_rng(0)).settings[0].round(4)
     array([0.5 , 0.25])
     """
-    search = _Search(region, score, rng)
+    search = _Search(region, score, rng, tol)
     if region.count <= LISTED:
         return _ranked(region, *search.scored(region.grid(LISTED)))
     parts = [
@@ -76,9 +81,10 @@ def maxima(
         chosen = pool[peaks[smallest(-values[peaks], starts)]]
     else:
         pool, values = search.scored(np.unique(np.vstack([region.centre, *parts]), axis=0))
-        best = pool[smallest(-values, starts // 2)]
-        scanned = search.scanned(np.vstack([best, rng.permutation(pool)[: starts // 2]]))
-        chosen = np.vstack([scanned, best[: starts // 4]])
+        best = pool[smallest(-values, starts)]
+        scanned = search.scanned(np.vstack([best[: starts // 2], rng.permutation(pool)[: starts // 2]]))
+        # A scan leaps to the highest peaks, past those that only a climb would show to be higher still.
+        chosen = np.vstack([scanned, best[: starts * FEW_FACTORS // max(FEW_FACTORS, len(region.factors))]])
     if near is not None:
         chosen = np.vstack([chosen, near[region.contains(near)]])
     return _ranked(region, *search.polished(np.unique(chosen, axis=0), level))
@@ -98,6 +104,7 @@ class _Search:
     region: Region
     score: Score
     rng: np.random.Generator
+    tol: float
     directions: Floats = field(init=False)
 
     def __post_init__(self) -> None:
@@ -126,7 +133,7 @@ class _Search:
                 if self.has_levels[direction != 0].any():
                     count = round(direction.max()) + 1
                 self._move(settings, values, active, direction, np.linspace(least, most, count, axis=1))
-            active = active[values[active] > before * (1 + FLAT)]
+            active = active[values[active] > before * (1 + self.tol)]
             if not len(active):
                 break
         return settings
@@ -135,6 +142,7 @@ class _Search:
         """Climb within a window round each setting, which shrinks once the best move lies well inside it."""
         settings, values = self.scored(settings.copy())
         radii = np.full(len(settings), FIRST_RADIUS)
+        is_kept = np.ones(len(settings), bool)
         active = np.arange(len(settings))
         for _ in range(MOST_SWEEPS):
             before = values[active]
@@ -147,14 +155,25 @@ class _Search:
                     reach = np.maximum(radii[active], step / WINDOW[len(WINDOW) // 2])
                     lengths, span = self._move(settings, values, active, direction, np.outer(reach, WINDOW))
                     at_rim |= np.abs(lengths) >= reach
-                    spans += span
+                    # Scores fall away steeply from the end of a range, which says nothing of a gain nearby.
+                    is_at_end = np.prod(self._reach(settings[active], direction), axis=0) == 0
+                    spans += np.where(is_at_end & (radii[active] < END_RADIUS) & (lengths == 0), 0, span)
             radii[active] = np.where(at_rim, np.minimum(2 * radii[active], FIRST_RADIUS), radii[active] / SHRINKING)
             wanted = values.max() if level is None else level
             hopes = values[active] + CONTENDING * (spans + values[active] - before)
-            is_open = (radii[active] > LEAST_RADIUS) & (spans > FLAT * before) & (hopes >= wanted)
-            if not len(active := active[is_open]):
+            is_open = (radii[active] > LEAST_RADIUS) & (spans > self.tol * before) & (hopes >= wanted)
+            is_kept[active] = self._leads(settings[active], values[active], radii[active])
+            if not len(active := active[is_open & is_kept[active]]):
                 break
-        return settings, values
+        return settings[is_kept], values[is_kept]
+
+    def _leads(self, settings: Floats, values: Floats, radii: Floats) -> Mask:
+        """Say which settings are the best of those that have come together."""
+        scaled = np.where(self.has_levels, settings, self.region.coded(settings) / radii[:, None])
+        order = np.argsort(-values, kind="stable")
+        leads = np.zeros(len(values), bool)
+        leads[order[distinct_rows(np.column_stack([scaled.round(), radii])[order])]] = True
+        return leads
 
     def _shuffled(self) -> Iterator[Floats]:
         return iter(self.rng.permutation(self.directions))
@@ -191,7 +210,7 @@ class _Search:
         np.maximum.at(spans, owners, np.abs(scores - values[active[owners]]))
         order = np.argsort(-scores, kind="stable")
         best = order[np.unique(owners[order], return_index=True)[1]]
-        best = best[scores[best] > values[active[owners[best]]] * (1 + FLAT / 100)]
+        best = best[scores[best] > values[active[owners[best]]] * (1 + self.tol / 100)]
         settings[active[owners[best]]] = tries[best]
         values[active[owners[best]]] = scores[best]
         made = np.zeros(len(active))

@@ -9,7 +9,7 @@ from ...domain import Region
 
 #: Distances in coded units up to which neighbours are tried as one point, the boldest first.
 DISTANCES = 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5
-DIGITS = 5  # of each range that a tidy setting has
+NEAR_LOW_END = 30  # within one over this of a range, a setting counts as near its low end
 
 
 def mergers(region: Region, settings: Floats, weights: Floats) -> Iterator[Floats]:
@@ -36,10 +36,12 @@ def _means(region: Region, settings: Floats, weights: Floats, clusters: Indices)
     return np.unique(region.rounded(means), axis=0)
 
 
-def tidied(region: Region, settings: Floats) -> Floats:
+def tidied(region: Region, settings: Floats, digits: int) -> Floats:
     """Return settings without the digits that are only the search's noise, where that leaves them in the region."""
-    widths = np.maximum(region.high - region.low, np.finfo(float).tiny)
-    decimals = (DIGITS - np.floor(np.log10(widths))).clip(-15, 15).astype(int)
-    short = np.column_stack([column.round(places) for column, places in zip(settings.T, decimals, strict=True)]) + 0.0
+    widths = region.high - region.low
+    # Near the low end a few digits of the distance from it are kept, since such settings act on a log scale.
+    scales = np.minimum(widths, NEAR_LOW_END * (settings - region.low)).clip(np.finfo(float).eps * widths + 1e-300)
+    decimals = digits - np.floor(np.log10(scales)).astype(int)
+    short = np.vectorize(round)(settings.astype(object), decimals.astype(object)).astype(float) + 0.0
     short = region.nearest(np.where((settings == region.low) | (settings == region.high), settings, short))
     return np.unique(np.where(region.contains(short)[:, None], short, settings), axis=0)

@@ -1,7 +1,7 @@
 """The outer loop: solve on a list, search the region for what the list lacks, and at last merge neighbours."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,12 @@ import numpy as np
 from ...arrays import Floats, reciprocal, support_of
 from ...backends.threads import serial_blas
 from ...domain import Domain, Region
-from ...domain.search import STARTS, maxima
+from ...domain.search import Score, maxima
 from ...errors import InfeasibleError, Interrupted
-from ...results import Design, Hardest, Status
+from ...results import Certificate, Design, Hardest, Status
 from ..bounds import BestBounds
 from ..solve import run
-from .listing import Listing
+from .listing import MOST_STARTS, Listing
 from .merging import mergers, tidied
 
 LIST_SHARE = 1 / 8  # of the tolerance goes to the problem on a list
@@ -22,7 +22,9 @@ LOOP_SHARE = 1 / 2  # of it to the loop, which leaves the rest for merging
 GAP_REDUCTION = 100  # what a round's list is solved to, beside the gap that is left
 FIRST_TOL = 1e-4
 PATIENCE = 5  # rounds in which the gap may fail to shrink by a tenth
-STARTS_PER_FEATURE = 6  # each round should bring a good share of the support
+STARTS_PER_FACTOR = 12  # for the search of the region; and two for each support point, all of which may have to move
+CONFIRMING = 4  # times as many starts go into a second search, before the gap is called closed
+DIGITS = 5, 8  # of its range, to which a setting is rounded if that costs next to nothing
 
 
 class Listed(NamedTuple):
@@ -33,6 +35,19 @@ class Listed(NamedTuple):
     weights: Floats
     value: float
     hardest: str
+
+
+class Proof(NamedTuple):
+    """A certificate, what it pays at any settings, its worth, and the most that it was found to pay."""
+
+    certificate: Certificate
+    score: Score
+    worth: float
+    most: float
+
+    @property
+    def bound(self) -> float:
+        return float(self.worth / self.most)
 
 
 def solve_on_region(bounds: BestBounds) -> Design:
@@ -62,6 +77,7 @@ class OuterLoop:
     region: Region
     listing: Listing
     best: Listed | None = None
+    proof: Proof | None = None
 
     def __post_init__(self) -> None:
         problem = self.bounds.problem
@@ -126,10 +142,24 @@ class OuterLoop:
             return listed.settings
         score = self.listing.scores(inner.problem, inner.certificate)
         on_list = score(self.settings).max()
-        starts = STARTS if inner.problem.linear is None else STARTS + STARTS_PER_FEATURE * inner.problem.whitened.rank
-        found = maxima(self.region, score, self.listing.rng, near=listed.settings, starts=starts, level=on_list)
-        self.bounds.offer_bound(inner.lower_bound * on_list / max(on_list, found.values[0]), inner.certificate)
-        return found.settings[found.values > on_list]
+        proof = Proof(inner.certificate, score, inner.lower_bound * on_list, on_list)
+        starts = STARTS_PER_FACTOR * len(self.region.factors) + 2 * len(listed.settings)
+        new = listed.settings
+        for effort in starts, min(CONFIRMING * starts, max(starts, MOST_STARTS)):
+            found = maxima(
+                self.region, score, self.listing.rng, near=new, starts=effort, level=on_list, tol=inner.tol / GAP_REDUCTION
+            )
+            new = np.vstack([new, found.settings[found.values > on_list]])
+            proof = proof._replace(most=max(proof.most, found.values[0]))
+            if self.bounds.value > proof.bound * (1 + LOOP_SHARE * self.bounds.tol) or self.bounds.clock.expired:
+                break
+        if self.proof is not None:  # an earlier search may have missed what this one found
+            earlier = self.proof._replace(most=max(self.proof.most, self.proof.score(new).max()))
+            proof = max(proof, earlier, key=lambda each: each.bound)
+        self.proof = proof
+        self.bounds.lower_bound = proof.bound
+        self.bounds.certificate = proof.certificate
+        return new
 
     def _keep(self, listed: Listed) -> None:
         self.best = listed
@@ -138,12 +168,14 @@ class OuterLoop:
     def _simplify(self) -> None:
         """Take the fewest and tidiest points that are still within the tolerance, or no worse."""
         assert self.best is not None
-        merged = mergers(self.region, self.best.settings, self.best.weights)
-        for settings in chain(merged, [self.best.settings]):
-            short = tidied(self.region, settings)
-            for trial in [short] if np.array_equal(short, settings) else [short, settings]:
-                if np.array_equal(trial, self.best.settings) or self.bounds.clock.expired or self._accepts(trial):
-                    return
+        self._take_first(mergers(self.region, self.best.settings, self.best.weights))
+        self._take_first(tidied(self.region, self.best.settings, digits) for digits in DIGITS)
+
+    def _take_first(self, trials: Iterable[Floats]) -> None:
+        assert self.best is not None
+        for settings in trials:
+            if np.array_equal(settings, self.best.settings) or self.bounds.clock.expired or self._accepts(settings):
+                return
 
     def _accepts(self, settings: Floats) -> bool:
         try:

@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -47,20 +49,26 @@ class Categorical:
     contrasts: Floats
     contrast_names: tuple[str, ...]
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return (*(f"{self.expression.text}[{show(level)}]" for level in self.levels), *self.contrast_names)
 
     def rows(self, columns: Columns) -> Floats:
         """Return a row for each of its columns."""
-        return np.vstack([np.eye(len(self.levels)), self.contrasts.T])[:, self._positions(columns)]
+        return self._coding[:, self._positions(columns)]
+
+    @cached_property
+    def _coding(self) -> Floats:
+        return np.vstack([np.eye(len(self.levels)), self.contrasts.T])
+
+    @cached_property
+    def _index(self) -> dict[Hashable, int]:
+        return {level: position for position, level in enumerate(self.levels)}
 
     def _positions(self, columns: Columns) -> Indices:
-        import pandas as pd
-
         values = self.expression(columns)
         values = np.asarray(values.data if isinstance(values, Categories) else values)
-        positions = pd.Index(self.levels).get_indexer(values)
+        positions = np.fromiter(map(self._index.get, values.tolist(), repeat(-1)), np.intp, len(values))
         if (positions < 0).any():
             name = self.expression.factors[0] if len(self.expression.factors) == 1 else self.expression.text
             new = dict.fromkeys(columns.get(name, values)[positions < 0].tolist())
