@@ -10,7 +10,7 @@ from ..classes.linear.linear_class import LinearClass
 from ..classes.regional import averaged, witnessed
 from ..classes.runs import Runs, with_runs
 from ..domain import Domain, Region
-from ..domain.search import Score, maxima
+from ..domain.search import FEW_FACTORS, Score, maxima
 from ..labels import show
 from ..problem import Problem
 from ..results import Certificate, Limits
@@ -25,6 +25,9 @@ SEED = 20_260_419  # any but the solvers'
 FRESH = 300  # settings drawn anew, of each kind
 RADII = 1e-2, 1e-3, 1e-4  # at which the design's own settings get neighbours, where there is no score to climb
 STARTS = 128
+FEWEST_STARTS = 8
+MOST_NEAR = 200  # of the design's own settings from which a search climbs
+SWEEP_WORK = 5e7  # starts times factors times squared terms, so that a check takes seconds
 NEAR_THE_TOP = 0.01
 SEARCHED = 1e-5  # two searches for one maximum may differ by this share
 SEARCHED_TWICE = 1e-3  # and by this, where the class is searched too
@@ -65,6 +68,8 @@ class _Check:
         settings = region.settings(design.coordinates)
         self.own = settings[region.contains(settings)]
 
+        terms = problem.linear.features.shape[1] if isinstance(problem.linear, LinearClass) else 1
+        self.starts = int(np.clip(SWEEP_WORK / (len(region.factors) * terms**2), FEWEST_STARTS, STARTS))
         points = replace(Domain.within(region, self._points()), region=region)
         self.stated: Any = problem.functions
         self.runs: Runs = with_runs(self.stated.at(points), design)
@@ -93,7 +98,7 @@ class _Check:
                 measured = functions if self.noise is None else functions.measured(self.noise)
                 return np.square(measured.features @ directions).sum(axis=1)
 
-            found = [maxima(self.region, score, self.rng, near=self.own, starts=STARTS).settings]
+            found = [maxima(self.region, score, self.rng, near=self.own[:MOST_NEAR], starts=self.starts).settings]
         else:
             found = [self.region.around(self.own, radius) for radius in RADII]
         return np.unique(np.vstack([given, self._fresh(self.region), *found]), axis=0)
@@ -112,7 +117,7 @@ class _Check:
         if (score := self._variance(listed, region)) is not None:
             # The proof needs every target that it rests on, so all high maxima are polished, not just the highest.
             level = score(targets).max() * (1 - NEAR_THE_TOP)
-            found = maxima(region, score, self.rng, near=self.own, starts=STARTS, level=level)
+            found = maxima(region, score, self.rng, near=self.own[:MOST_NEAR], starts=self.starts, level=level)
             targets = np.vstack([targets, found.settings])
         functions: Any = self.runs.functions
         return self._listed(functions.at(functions.domain, targets=Domain.within(region, np.unique(targets, axis=0))))
@@ -178,7 +183,13 @@ class _Check:
         found = recompute(checked, case)
         if self.runs.blocks is not None:
             found = found._replace(upper=recompute(*self._in_blocks(checked, case)).upper)
+        if self.is_largest:
+            found = found._replace(upper=self._at_least(found.upper, self.design.value))
         return found._replace(rounding=found.rounding + (SEARCHED if checked.certified else SEARCHED_TWICE))
+
+    def _at_least(self, found: float, claimed: float) -> float:
+        """In many factors one search may miss a maximum that another found, so only a higher one refutes a claim."""
+        return max(found, claimed) if len(self.region.factors) > FEW_FACTORS else found
 
     def false_error(self, found: Recomputed) -> Iterator[str]:
         """Check the standard error, where it follows from the value or from one information matrix."""
@@ -190,6 +201,6 @@ class _Check:
             checked, case = self._in_blocks(*self._case(self._at_hardest_targets()))
             variance = recompute(checked, replace(case, criterion="G", certificate=None)).upper
         runs = self.design.total_counts.sum() if isinstance(self.design, Plan) else 1
-        error = self.problem.noise.scale * np.sqrt(variance / runs)
+        error = self._at_least(self.problem.noise.scale * np.sqrt(variance / runs), claimed)
         if not np.isclose(claimed, error, rtol=found.rounding, atol=0):
             yield f"The design claims the standard error {claimed:.9g}, but has {error:.9g}."

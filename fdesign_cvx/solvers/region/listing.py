@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Floats, triangle_of
 from ...classes.regional import averaged, witnessed
-from ...domain import Domain
+from ...domain import Domain, Region
 from ...domain.search import STARTS, Maxima, Score, maxima
 from ...problem import Problem
 from ...results import Certificate
@@ -16,7 +16,9 @@ from ...results import Certificate
 NEAR_THE_TOP = 0.9  # a target with this share of the largest variance may become the hardest
 HARD_DIFFERENCES = 20  # that guide the search for targets, in a class that is not linear
 STARTS_PER_FACTOR = 48  # for the value that is reported: the variance of a plan has very many local maxima
+FEWEST_STARTS = 32
 MOST_STARTS = 512
+SWEEP_WORK = 3e8  # starts times factors times squared terms: a search then takes a second or two
 
 
 class Listing:
@@ -123,10 +125,17 @@ class Listing:
         """Search for the largest variances of a linear class, where ``factor`` is as in `Information`."""
         assert self.target_region is not None
         root = listed.whitened.to_features @ factor
-        starts = min(STARTS_PER_FACTOR * len(self.target_region.factors), MOST_STARTS)
-        return self._top(
-            lambda settings: np.square(self._predicting(settings).targets @ root).sum(axis=1), near, starts
-        )
+        starts = min(STARTS_PER_FACTOR * len(self.target_region.factors), self.most_starts(self.target_region))
+
+        def variances(settings: Floats) -> Floats:
+            return np.square(self._predicting(settings).targets @ root).sum(axis=1)
+
+        return self._top(variances, near if near is None else self.rng.permutation(near)[: 2 * starts], starts)
+
+    def most_starts(self, region: Region) -> int:
+        """Return how many starts a search can afford."""
+        rank = 1 if self.problem.linear is None else max(self.problem.whitened.rank, 1)
+        return int(np.clip(SWEEP_WORK / (len(region.factors) * rank**2), FEWEST_STARTS, MOST_STARTS))
 
     def _top(self, score: Score, near: Floats | None, starts: int) -> Maxima:
         assert self.target_region is not None

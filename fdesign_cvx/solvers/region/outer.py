@@ -9,12 +9,12 @@ import numpy as np
 from ...arrays import Floats, reciprocal, support_of
 from ...backends.threads import serial_blas
 from ...domain import Domain, Region
-from ...domain.search import Score, maxima
-from ...errors import InfeasibleError, Interrupted
+from ...domain.search import FEW_FACTORS, Score, maxima
+from ...errors import InfeasibleError, InputError, Interrupted, argument
 from ...results import Certificate, Design, Hardest, Status
 from ..bounds import BestBounds
 from ..solve import run
-from .listing import MOST_STARTS, Listing
+from .listing import Listing
 from .merging import mergers, tidied
 
 LIST_SHARE = 1 / 8  # of the tolerance goes to the problem on a list
@@ -22,8 +22,10 @@ LOOP_SHARE = 1 / 2  # of it to the loop, which leaves the rest for merging
 GAP_REDUCTION = 100  # what a round's list is solved to, beside the gap that is left
 FIRST_TOL = 1e-4
 PATIENCE = 5  # rounds in which the gap may fail to shrink by a tenth
-STARTS_PER_FACTOR = 12  # for the search of the region; and two for each support point, all of which may have to move
+STARTS_PER_FACTOR = 12  # for the search of the region; and one for each support point, all of which may have to move
 CONFIRMING = 4  # times as many starts go into a second search, before the gap is called closed
+FIRST_CELLS = 4_000_000  # of the first list's features
+MOST_TERMS = 100  # beyond which, in many factors, a solve takes many minutes
 DIGITS = 5, 8  # of its range, to which a setting is rounded if that costs next to nothing
 
 
@@ -81,7 +83,7 @@ class OuterLoop:
 
     def __post_init__(self) -> None:
         problem = self.bounds.problem
-        self.settings = self.region.settings(problem.functions.domain.coordinates)
+        self.settings = self._first_settings()
         # Where G is D, the points serve as the targets, which keeps that far easier problem.
         self.g_equals_d = (
             self.listing.picks_targets
@@ -90,6 +92,22 @@ class OuterLoop:
             and problem.loss.smooth_equivalent(problem.whitened) is not None
         )
         self.targets = self.listing.first_targets if self.listing.picks_targets and not self.g_equals_d else None
+
+    def _first_settings(self) -> Floats:
+        """Return the class's own points and, for a large linear model, enough corners to hold most of its support."""
+        problem = self.bounds.problem
+        parts = [self.region.settings(problem.functions.domain.coordinates)]
+        if problem.linear is not None and self.region.condition is None and self.region.count > len(parts[0]):
+            rank = problem.whitened.rank
+            if rank > MOST_TERMS and len(self.region.factors) > FEW_FACTORS and not self.bounds.clock.is_limited:
+                raise InputError(
+                    f"Weights for {rank} terms may need {rank * (rank + 1) // 2:,} settings; on a region the limit is "
+                    f"{MOST_TERMS} terms. Ask for whole runs with {argument('plan')}, or set {argument('time_limit')}."
+                )
+            count = min(2 * rank**2, FIRST_CELLS // max(rank, 1) // 2)
+            middles = 0.0, min(1.5 / len(self.region.factors), 0.5)
+            parts += [self.region.corners(count, self.listing.rng, middles=share) for share in middles]
+        return np.unique(np.vstack(parts), axis=0)
 
     def solve(self) -> None:
         """Close the bracket, or run out of time or progress."""
@@ -143,11 +161,18 @@ class OuterLoop:
         score = self.listing.scores(inner.problem, inner.certificate)
         on_list = score(self.settings).max()
         proof = Proof(inner.certificate, score, inner.lower_bound * on_list, on_list)
-        starts = STARTS_PER_FACTOR * len(self.region.factors) + 2 * len(listed.settings)
-        new = listed.settings
-        for effort in starts, min(CONFIRMING * starts, max(starts, MOST_STARTS)):
+        most = self.listing.most_starts(self.region)
+        starts = min(STARTS_PER_FACTOR * len(self.region.factors) + len(listed.settings), most)
+        new = self.listing.rng.permutation(listed.settings)[: 4 * most]
+        for effort in starts, min(CONFIRMING * starts, most):
             found = maxima(
-                self.region, score, self.listing.rng, near=new, starts=effort, level=on_list, tol=inner.tol / GAP_REDUCTION
+                self.region,
+                score,
+                self.listing.rng,
+                near=new,
+                starts=effort,
+                level=on_list,
+                tol=inner.tol / GAP_REDUCTION,
             )
             new = np.vstack([new, found.settings[found.values > on_list]])
             proof = proof._replace(most=max(proof.most, found.values[0]))
