@@ -1,18 +1,77 @@
-"""Cutting a grid into blocks of rows, each of which may be a table, without the remarks around them."""
+"""Cutting a grid into blocks of rows, and choosing the one that is the table."""
+
+from collections.abc import Collection
 
 import numpy as np
 
 from ..arrays import Indices, Mask
+from ..errors import argument
+from ..labels import listing
+from .advice import Doubt
 from .cells import fold
 from .grid import Grid, count
-from .names import CORNER
+from .names import AXIS, CORNER
+from .options import Options, matches
 
 SAMPLE = 500  # rows that show how wide the table is
+MINOR = 4  # a block of another width, with this many times fewer numbers than the largest, is a footer or a legend
 COMMENT = ("# ", "```")
 SENTENCE = 3  # spaces, which a label seldom has
 
 
-def find_blocks(grid: Grid) -> list[Indices]:
+def one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indices:
+    """Return the rows of the block that was asked for, or else of the only one that matters."""
+    blocks: list[Indices] = []
+    for block in _cut(grid):
+        if blocks and _continues(grid, blocks[-1], block, bool(expected or options.rows)):
+            blocks[-1] = np.append(blocks[-1], block[1:])
+        else:
+            blocks.append(block)
+    tables = blocks if len(blocks) == 1 else _major(grid, blocks, expected)
+    titles = [_title(grid, rows) for rows in tables] if len(tables) > 1 or options.block else [""]
+    if options.block is not None:
+        numbered = [(str(number), title) for number, title in enumerate(titles, 1)]
+        if (found := matches(numbered, str(options.block))).sum() != 1:
+            known = listing((" ".join(names).strip() for names in numbered), 12)
+            raise grid.refusal(f"{argument('block', options.block)} must name one of the tables: {known}.")
+        return tables[found.argmax()]
+    if len(tables) > 1:
+        places = [f"{title or 'one'} from row {rows[0] + 1}" for title, rows in zip(titles, tables)]
+        remedies = [(f"{title or f'Table {k}'}?", {"block": k}) for k, title in enumerate(titles, 1)]
+        raise Doubt(grid.refusal(f"it holds {len(tables)} tables: {listing(places, 12)}."), *remedies)
+    if others := [f"{rows[0] + 1} to {rows[-1] + 1}" for rows in blocks if rows is not tables[0]]:
+        grid.note(f"left out, as they are apart from the table: rows {listing(others)}.")
+    return tables[0]
+
+
+def _continues(grid: Grid, before: Indices, block: Indices, may_repeat: bool) -> bool:
+    """Say whether a block is more of the one before, as in joined exports: the same header, no title, new rows."""
+    before = before[grid.is_wide(before).argmax() :]
+    if grid.line(before[0]) != grid.line(block[0]) or len(without_footer(grid, before)) < len(before):
+        return False
+    is_another_scan = grid.widths[block[0] - 1] == 0 and AXIS.fullmatch(fold(grid.line(block[0])[0]))
+    old, new = ([grid.line(row)[0] for row in rows[1:4]] for rows in (before, block))
+    return may_repeat or (old != new and not is_another_scan)
+
+
+def _major(grid: Grid, blocks: list[Indices], expected: Collection[str]) -> list[Indices]:
+    """Return the blocks that have most of the expected names, and are as wide as the largest or nearly as large."""
+    wanted = set(map(fold, expected))
+    hits = [len(wanted.intersection(fold(text) for row in rows[:5] for text in grid.line(row))) for rows in blocks]
+    blocks = [rows for rows, found in zip(blocks, hits) if found == max(hits)]
+    sizes = np.array([grid.numeric[rows].sum() for rows in blocks])
+    widths = np.array([grid.widths[rows].max() for rows in blocks])
+    is_major = (MINOR * sizes >= sizes.max()) | ((widths == widths[sizes.argmax()]) & (sizes > 0))
+    return [rows for rows, major in zip(blocks, is_major) if major]
+
+
+def _title(grid: Grid, rows: Indices) -> str:
+    """Return the lone cell above a block, if there is one."""
+    above = np.flatnonzero(grid.widths[: rows[grid.is_wide(rows).argmax()]])[-1:]
+    return grid.line(above[0])[0] if len(above) and grid.widths[above[0]] == 1 else ""
+
+
+def _cut(grid: Grid) -> list[Indices]:
     """Return the rows of each block. One starts at a row of names, or at a title, that follows numbers."""
     rows: Indices = np.flatnonzero(grid.widths)
     if not len(rows):
@@ -31,6 +90,7 @@ def find_blocks(grid: Grid) -> list[Indices]:
     starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[1:], False))
     starts[1:] |= is_title[:-1] & (grid.widths[rows[1:]] > 1)
     starts |= _repeats_of_header(grid, rows, rows[wide.argmax()], after_blank)
+    starts[:-1] |= starts[1:] & ~wide[:-1] & ~has_numbers[:-1]  # a title goes with the header below it
     # A header may have several lines, so there must be data since the last start.
     data_so_far = np.cumsum(is_data & wide & ~starts)
     firsts = np.flatnonzero(starts)[np.diff(data_so_far[starts], prepend=0) > 0]

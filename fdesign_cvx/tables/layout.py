@@ -11,14 +11,13 @@ from ..errors import argument
 from ..labels import listing
 from .advice import Doubt
 from .axis import is_counting
-from .blocks import find_blocks, without_footer
+from .blocks import one_block, without_footer
 from .cells import fold
 from .grid import Grid, count
 from .header import lines_below_names, row_of_names, rows_above_numbers
 from .names import CORNER
 from .options import Options, matches
 
-MINOR = 4  # a block of another width, with this many times fewer numbers than the largest, is a footer or a legend
 MOST_ALIKE = 100  # rows that are compared in full with a header of numbers
 
 
@@ -77,60 +76,10 @@ def find_table(grid: Grid, options: Options, expected: Collection[str] = ()) -> 
     if grid.header:
         layout = _layout(grid, 0, np.flatnonzero(grid.widths[1:]) + 1)
     else:
-        layout = _with_header(grid, _one_block(grid, options, expected), options, expected)
+        layout = _with_header(grid, one_block(grid, options, expected), options, expected)
     for condition in options.keep:
         layout = _kept(layout, condition)
     return layout
-
-
-def _one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indices:
-    """Return the rows of the block that was asked for, or else of the only one that matters."""
-    blocks: list[Indices] = []
-    for block in find_blocks(grid):
-        if blocks and _continues(grid, blocks[-1], block, bool(expected or options.rows)):
-            blocks[-1] = np.append(blocks[-1], block[1:])
-        else:
-            blocks.append(block)
-    tables = blocks if len(blocks) == 1 else _major(grid, blocks, expected)
-    titles = [_title(grid, rows) for rows in tables] if len(tables) > 1 or options.block else [""]
-    if options.block is not None:
-        numbered = [(str(number), title) for number, title in enumerate(titles, 1)]
-        if (found := matches(numbered, str(options.block))).sum() != 1:
-            known = listing((" ".join(names).strip() for names in numbered), 12)
-            raise grid.refusal(f"{argument('block', options.block)} must name one of the tables: {known}.")
-        return tables[found.argmax()]
-    if len(tables) > 1:
-        places = [f"{title or 'one'} from row {rows[0] + 1}" for title, rows in zip(titles, tables)]
-        remedies = [(f"{title or f'Table {k}'}?", {"block": k}) for k, title in enumerate(titles, 1)]
-        raise Doubt(grid.refusal(f"it holds {len(tables)} tables: {listing(places, 12)}."), *remedies)
-    if others := [f"{rows[0] + 1} to {rows[-1] + 1}" for rows in blocks if rows is not tables[0]]:
-        grid.note(f"left out, as they are apart from the table: rows {listing(others)}.")
-    return tables[0]
-
-
-def _continues(grid: Grid, before: Indices, block: Indices, may_repeat: bool) -> bool:
-    """Say whether a block is more of the one before, as in joined exports: the same header, no title, new rows."""
-    before = before[grid.is_wide(before).argmax() :]
-    if grid.line(before[0]) != grid.line(block[0]) or len(without_footer(grid, before)) < len(before):
-        return False
-    return may_repeat or [grid.line(row)[0] for row in before[1:4]] != [grid.line(row)[0] for row in block[1:4]]
-
-
-def _major(grid: Grid, blocks: list[Indices], expected: Collection[str]) -> list[Indices]:
-    """Return the blocks that have most of the expected names, and are as wide as the largest or nearly as large."""
-    wanted = set(map(fold, expected))
-    hits = [len(wanted.intersection(fold(text) for row in rows[:5] for text in grid.line(row))) for rows in blocks]
-    blocks = [rows for rows, found in zip(blocks, hits) if found == max(hits)]
-    sizes = np.array([grid.numeric[rows].sum() for rows in blocks])
-    widths = np.array([grid.widths[rows].max() for rows in blocks])
-    is_major = (MINOR * sizes >= sizes.max()) | ((widths == widths[sizes.argmax()]) & (sizes > 0))
-    return [rows for rows, major in zip(blocks, is_major) if major]
-
-
-def _title(grid: Grid, rows: Indices) -> str:
-    """Return the lone cell above a block, if there is one."""
-    above = np.flatnonzero(grid.widths[: rows[grid.is_wide(rows).argmax()]])[-1:]
-    return grid.line(above[0])[0] if len(above) and grid.widths[above[0]] == 1 else ""
 
 
 def _with_header(grid: Grid, block: Indices, options: Options, expected: Collection[str]) -> Layout:

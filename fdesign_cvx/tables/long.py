@@ -147,7 +147,8 @@ def refuse_long_form(layout: Layout, used: Indices) -> None:
         return
     axes = [title for title in titles if AXIS.fullmatch(fold(title))]
     first = layout.grid.numbers[layout.rows, layout.columns[used[0]]]
-    has_id = bool(titles[0] and CORNER.fullmatch(fold(titles[0])) and (first[1:] == first[0]).any())
+    is_sorted = first[0] < first[-1] and (np.diff(first) >= 0).all()
+    has_id = titles[0] and (is_sorted or CORNER.fullmatch(fold(titles[0]))) and (first[1:] == first[0]).any()
     if not (axes or has_id) and layout.numeric[used].sum() > FEW_NUMBERS:
         return
     cells = _cells(layout)

@@ -39,7 +39,7 @@ SUMMARIES_WITHIN = 5000  # lines from the end
 FEW = 4  # among so few cells or lines, a pattern may be chance
 
 
-def belonging(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
+def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
     """Mark the lines that are not summaries of the others, by name and by value; stop at one that is so in one way."""
     values = lines.to_numpy()
     names = lines.index.get_level_values(0)

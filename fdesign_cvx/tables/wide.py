@@ -17,7 +17,7 @@ from .layout import Layout, find_table
 from .long import refuse_long_form
 from .names import AXIS, CORNER, IDENTIFIER, in_series
 from .options import Options, chosen, matches
-from .suspects import belonging, refuse_strangers
+from .suspects import not_summaries, refuse_strangers
 
 QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
 SCAN = 4  # times as many rows as columns, from which an unnamed axis is more likely the points
@@ -31,38 +31,23 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     index = _index(layout, naming)
     others = np.flatnonzero(~naming)
     names = _column_names(layout, others, options)
-    used_rows, used_columns = options.select(
-        grid.name, index, names, [layout.titles[k] for k in np.flatnonzero(naming)]
-    )
-    used_columns &= _hold_values(layout, others, used_columns, options)
-    if not options.columns:
-        refuse_long_form(layout, np.union1d(others[used_columns], np.flatnonzero(naming)))
-    if not (options.rows or options.columns):
-        _refuse_second_table(layout, naming)
-        if not (options.transpose or options.labels):
-            _refuse_transposed(grid, index, len(others))
 
+    label_titles = [layout.titles[k] for k in np.flatnonzero(naming)]
+    used_rows, used_columns = options.select(grid.name, index, names, label_titles)
+    used_columns &= _hold_values(layout, others, used_columns, options)
     rows = layout.rows[used_rows]
     columns = others[used_columns]
+
+    if not options.columns:
+        refuse_long_form(layout, np.union1d(columns, np.flatnonzero(naming)))
+    if not (options.rows or options.columns):
+        _refuse_second_table(layout, naming)
+    if not (options.rows or options.columns or options.transpose or options.labels):
+        _refuse_transposed(grid, index, len(others))
+
     values = grid.block(rows, layout.columns[columns])
     frame = pd.DataFrame(values, index if used_rows.all() else index[used_rows], names[used_columns], copy=False)
-    if not options.rows and not (stay := belonging(grid, frame, "row")).all():
-        frame = frame[stay]
-        rows = rows[stay]
-
-    def bad_cell(row: int, column: int, advice: str) -> InputError:
-        cell = frame.index[row] if naming.any() else None, layout.titles[columns[column]]
-        return grid.bad_cell(rows[row], layout.columns[columns[column]], cell, advice)
-
-    is_top = not layout.names and not np.isfinite(values[0]).all()
-    remedies = [("Is the first row names?", {"header": True})] * is_top
-    stay_rows, stay = without_gaps(grid, frame.to_numpy(), options, bad_cell, *remedies)
-    if not (stay_rows.all() and stay.all()):
-        frame = frame.loc[stay_rows, stay]
-        columns = columns[stay]
-    if not options.columns and not (stay := belonging(grid, frame.T, "column")).all():
-        frame = frame.loc[:, stay]
-        columns = columns[stay]
+    frame, columns = _without_summaries_and_gaps(layout, options, frame, rows, columns)
 
     row_role, column_role = ("point", "function") if options.transpose else ("function", "point")
     if not options.columns:
@@ -72,6 +57,30 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     if layout.names:
         frame.columns = _header(layout, columns)
     return frame
+
+
+def _without_summaries_and_gaps(
+    layout: Layout, options: Options, frame: pd.DataFrame, rows: Indices, columns: Indices
+) -> tuple[pd.DataFrame, Indices]:
+    """Return what stays of a frame, and of its ``columns``. Totals go first, since they often have gaps."""
+    grid = layout.grid
+    if not options.rows and not (stay := not_summaries(grid, frame, "row")).all():
+        frame = frame[stay]
+        rows = rows[stay]
+
+    def bad_cell(row: int, column: int, advice: str) -> InputError:
+        names = None if isinstance(frame.index, pd.RangeIndex) else frame.index[row], layout.titles[columns[column]]
+        return grid.bad_cell(rows[row], layout.columns[columns[column]], names, advice)
+
+    may_be_header = not layout.names and frame.iloc[0].isna().any()
+    remedies = [("Is the first row names?", {"header": True})] if may_be_header else []
+    whole_rows, whole_columns = without_gaps(grid, frame.to_numpy(), options, bad_cell, *remedies)
+    if not (whole_rows.all() and whole_columns.all()):
+        frame = frame.loc[whole_rows, whole_columns]
+        columns = columns[whole_columns]
+    if not options.columns and not (stay := not_summaries(grid, frame.T, "column")).all():
+        return frame.loc[:, stay], columns[stay]
+    return frame, columns
 
 
 def _index(layout: Layout, naming: Mask) -> pd.Index:

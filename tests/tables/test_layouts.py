@@ -16,15 +16,6 @@ WOODS = ["oak", "ash", "elm", "fir", "yew", "lime", "pine", "teak"]
 SCORES = pd.DataFrame(np.random.default_rng(0).uniform(0.1, 0.9, (8, 8)).round(4), WOODS, list("pqrstuvw"))
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return fd.read_table(tmp_path / name, **options)
-
-    return read
-
-
 def offers(error):
     """Return the arguments and the shape of each offer in a refusal."""
     found = re.findall(r"Give (.*) for a table of (\d+) x (\d+)", str(error))
@@ -160,7 +151,7 @@ def test_a_footer_changes_nothing(footer, rows, read):
 
 
 @pytest.mark.parametrize("columns", [SCORES.columns, [0, 1, 2, 4, 8, 16, 32, 64]], ids=["words", "doses"])
-@pytest.mark.parametrize("between", ["", "\n", "\nSecond plate\n", "\nSecond plate\n\n"])
+@pytest.mark.parametrize("between", ["", "\n", "Second plate\n", "\nSecond plate\n", "\nSecond plate\n\n"])
 def test_a_second_block_is_never_joined_silently(columns, between, read):
     table = SCORES.set_axis(columns, axis=1)
     text = table.to_csv() + between + (2 * table).to_csv()
@@ -168,6 +159,12 @@ def test_a_second_block_is_never_joined_silently(columns, between, read):
         read(text)
     for block in 1, 2:
         np.testing.assert_array_equal(read(text, block=block), block * table)
+
+
+def test_a_second_scan_at_other_times_is_another_block(read):
+    scans = (SCORES.set_axis(np.arange(8) + start).to_csv(index_label="Time") for start in (0, 0.1))
+    with pytest.raises(fd.InputError, match="2 tables"):
+        read("\n".join(scans), transpose=True)
 
 
 def test_a_row_of_words_among_the_data_is_a_gap(read):
@@ -179,6 +176,8 @@ def test_prose_above_columns_that_spaces_align(read):
     text = "Station 7, at 51.4 north and 25 metres\nA star marks values that were only estimated here\n"
     text += "  yyyy mm  high  low\n           degC degC\n"
     text += "".join(f"  {year} {month}  {month}.5  0.{month}\n" for year in (1990, 1991) for month in range(1, 7))
+    with pytest.raises(fd.InputError, match="long='yyyy,mm,"):
+        read(text)
     assert read(text, long="yyyy,mm,high").loc[1991, 3] == 3.5
 
 

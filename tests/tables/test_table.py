@@ -14,15 +14,6 @@ NUMBERS = [[0.5, -1.25, 1234.5], [1.5, 2.25, 2234.25], [0.25, 3.5, 1534.75]]
 BODY = CLEAN.partition("\n")[2]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return fd.read_table(tmp_path / name, **options)
-
-    return read
-
-
 def random_table(rng, rows, columns, points="day {}"):
     values = rng.normal(size=(rows, columns)).round(rng.integers(2, 9)) * rng.choice([1, 1000]) + 0.0625
     names = pd.Index(["Zoë", "NA", 'the "x", y; z', *(f"f{k}" for k in range(rows - 3))], name="curve")
