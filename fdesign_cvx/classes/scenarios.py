@@ -175,7 +175,7 @@ class WhitenedScenarios:
 
 def triangles_of(tables: Floats) -> Floats:
     """Return a square R with ``R.T @ R = table.T @ table`` for each table of a stack."""
-    triangles = np.linalg.qr(tables, mode="r")
+    triangles: Any = np.linalg.qr(tables, mode="r")
     missing = tables.shape[2] - triangles.shape[1]
     return np.pad(triangles, [(0, 0), (0, missing), (0, 0)]) if missing else triangles
 

@@ -21,6 +21,7 @@ from .largest_variance import LargestVariance
 SAMPLE = 200  # random pairs for each rival, from which fits set out
 STARTS = 8  # of those, the closest that are fitted; as many again are the last fits
 FIT_STEPS = 60
+DIGITS = 4  # fits whose places agree to this many are one
 STEP = 1e-7  # of a range, for slopes
 SAME = 1e-9  # curves that differ by less than this share of their size are the same, for all that a fit can tell
 CLOSE = 1e-6  # and those that differ by this little at every point cannot be told apart
@@ -128,7 +129,7 @@ class _Fitter(Oracle):
         self.samples = {
             number: rng.random((SAMPLE, functions.split + len(rival.ranges))) for number, rival in rivals.items()
         }
-        self.fits = {number: sample[:0] for number, sample in self.samples.items()}
+        self.fits: dict[int, Floats] = {number: sample[:0] for number, sample in self.samples.items()}
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
         assert not callable(self.nu0)
@@ -159,7 +160,8 @@ class _Fitter(Oracle):
         starts = np.vstack([self.fits[number], sample[closest]])
         places, costs = descend(misfit, starts, FIT_STEPS, len(support))
         places = places[np.argsort(costs)]
-        self.fits[number] = places = places[np.sort(np.unique(places.round(4), axis=0, return_index=True)[1])][:STARTS]
+        firsts = np.unique(places.round(DIGITS), axis=0, return_index=True)[1]
+        places = self.fits[number] = places[np.sort(firsts)[:STARTS]]
         return self._witnesses(number, np.vstack([places, misfit.neighbours(places[0])]) if with_neighbours else places)
 
     def _witnesses(self, number: int, places: Floats) -> Floats:

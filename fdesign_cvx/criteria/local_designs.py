@@ -8,10 +8,10 @@ from ..arrays import Floats, Indices, Mask, blocks, pick
 from .scenario_losses import Inverses
 
 GAP = 1e-9  # a design is done when no point's variance is more than this share above the number of parameters
-MOST_ROUNDS = 40
-MOST_STEPS = 40
+MOST_ROUNDS = 40  # of exchanges, lest rounding keep the gap open for ever
+MOST_STEPS = 40  # of Newton's method, likewise
 CENTRING = 0.03  # each Newton step aims for this share of the last complementarity
-TO_BOUNDARY = 0.99
+TO_BOUNDARY = 0.99  # the share of the way to a bound that a step may go
 BLOCK_CELLS = 1 << 19
 
 

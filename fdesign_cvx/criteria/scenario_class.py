@@ -101,8 +101,8 @@ class ScenarioClass(FunctionClass):
             shares = problem.shares(assessment)
             plane = mixed_squares(loss.rows, loss.tangent(assessment, shares), shares)
             plane /= value * (plane @ weights)  # this is 1, but for rounding
-        where = self.at_targets(problem.variances(assessment)).argmax(keepdims=True)
-        worst = problem.scenarios.members[assessment.terms.argmax(keepdims=True)]
+        where = self.at_targets(problem.variances(assessment)).argmax(axis=0, keepdims=True)
+        worst = problem.scenarios.members[[assessment.terms.argmax()]]
         return Differences(np.ones(1), where, np.zeros(1), worst, plane[None])
 
     def oracle(self, nu0: Nu0) -> Oracle:

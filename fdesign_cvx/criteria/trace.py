@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..classes.linear.whitening import Information, WhitenedFeatures
-from ..classes.scenarios import Scenarios, WhitenedScenarios
+from ..classes.scenarios import Scenarios, WhitenedScenarios, triangles_of
 from .base import MatrixCriterion
 from .newton import NewtonObjective, PointsNewton, gram
 from .scenario_class import require_estimable, require_identifiable
@@ -103,7 +103,8 @@ class MeanVariance(_Trace):
     def mean_loss(self, scenarios: Scenarios, whitened: WhitenedScenarios) -> ScenarioLoss:
         require_estimable(scenarios, whitened)
         targets = scenarios.targets @ whitened.to_parameters / np.sqrt(scenarios.targets.shape[1])
-        return _mean_trace(scenarios, whitened, np.linalg.qr(targets, mode="r").mT)
+        columns = min(targets.shape[1:])
+        return _mean_trace(scenarios, whitened, triangles_of(targets)[:, :columns].mT)
 
 
 def _mean_trace(scenarios: Scenarios, whitened: WhitenedScenarios, weighting: Floats) -> ScenarioLoss:

@@ -12,9 +12,9 @@ from ..arrays import Floats
 
 LEVELS = {1: 33, 2: 9, 3: 5, 4: 3, 5: 3}  # of the first grid on each axis, by the number of axes
 RANDOM_PLACES = 256  # with more axes than that: corners, and the middles of faces
-MOST_PEAKS = 12
-FINEST_STEP = 2.0**-13
-MOST_STEPS = 60
+MOST_PEAKS = 12  # of the grid are climbed
+FINEST_STEP = 2.0**-13  # its square is below the default tolerance
+MOST_STEPS = 60  # enough to reach it, with several moves at each size
 FLAT = 1e-7  # a smaller difference may be due to the numerical derivatives
 
 

@@ -113,7 +113,7 @@ class ScenarioMoves:
             true = self.loss.value(self.loss.assess(plans[row] / self.total).terms)
             losses[row] = true if true < np.inf else losses[row] * NEARLY_SINGULAR
 
-        owners, choices = options.allowed.any(axis=2).nonzero()
+        owners, choices = np.nonzero(options.allowed.any(axis=2))
         amounts = options.amounts[owners, choices]
         left = counts[owners] - amounts[:, None] * (used[owners] == options.sources[owners, choices, None])
         scores = np.full(options.allowed.shape, np.inf)

@@ -54,7 +54,7 @@ def solve_scenarios(bounds: BestBounds) -> None:
             bounds.revise(*problem.score(bounds.weights))
         bounds.offer_weights(weights, *problem.score(weights), prefer=True)
         bounds.record()
-        if bounds.closed or problem is solved or bounds.clock.expired:
+        if bounds.closed or problem is solved or (solved is not None and bounds.clock.expired):
             return
         weights = _Rounds(problem, bounds).solve(_finite_start(problem, bounds.limits, weights))
         solved = problem
@@ -113,7 +113,7 @@ class _Rounds:
     def solve(self, weights: Floats) -> Floats:
         """Return sparse feasible weights that are optimal, or else the best that were found."""
         columns = support_of(weights - self.lower)
-        if self.mass < FEASIBLE or not len(columns):
+        if self.mass < FEASIBLE or not len(columns) or self.bounds.clock.expired:
             self._prove(self._as_it_is(weights))
             return weights
         best = weights

@@ -29,7 +29,7 @@ class Local(NamedTuple):
         if criterion in ("D", "A"):
             return np.eye(self.rows.shape[2])
         if criterion == "I":
-            return np.linalg.qr(self.targets, mode="r").T / np.sqrt(len(self.targets))
+            return np.linalg.qr(self.targets).R.T / np.sqrt(len(self.targets))
         rank = np.linalg.matrix_rank(_unit_rows(self.targets / self.scales), rtol=ROUNDING)
         return np.linalg.svd(_unit_rows(self.targets), full_matrices=False)[2][:rank].T
 
@@ -66,7 +66,7 @@ class Local(NamedTuple):
             return np.linalg.norm(weighting.T @ directions, "nuc") ** 2
         if directions.shape[1] < count:
             return -np.inf
-        triangle = np.linalg.qr(directions.T @ weighting, mode="r")
+        triangle = np.linalg.qr(directions.T @ weighting).R
         with np.errstate(divide="ignore"):
             return np.log(count) + 2 * np.log(np.abs(triangle.diagonal())).mean()
 

@@ -50,8 +50,8 @@ def _level(optima: Any, member: np.ndarray, optimum: Any) -> tuple[float, float]
     """Return ``log det M / parameters`` of a member's local optimum, and by how much another design may exceed it."""
     nu0 = optima.nu0
     local = _member(optima.functions, member, optima.noise, optimum.domain)
-    weights = np.bincount(optimum.points, optimum.weights.clip(0), len(optimum.domain))
-    weights /= weights.sum()
+    amounts = np.bincount(optimum.points, optimum.weights.clip(0), len(optimum.domain))
+    weights = amounts / amounts.sum()
     level = -local.loss(weights, nu0, "D")
     if optima.region is not None:
         return level, SEARCHED
