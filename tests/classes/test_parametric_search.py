@@ -117,4 +117,4 @@ def test_interpolation_finds_terms_that_symmetry_hides():
     rng = np.random.default_rng(0)
     interpolant = interpolate(function, rng.random((40, 3)), np.ones(2))
     fresh = rng.random((200, 3))
-    assert interpolant(fresh, np.tile([0, 1], (200, 1))) == pytest.approx(function(fresh), abs=1e-7)
+    assert interpolant(fresh, np.tile([0, 1], (200, 1))) == pytest.approx(function(fresh), abs=1e-5)

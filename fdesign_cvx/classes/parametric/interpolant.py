@@ -16,14 +16,14 @@ from ...arrays import Floats, Indices, blocks
 MOST_TERMS = 2000
 MOST_CELLS = 20_000_000  # of the coefficients
 MOST_DEGREE = 40
-GOAL = 1e-11  # an error, as a share of the spread, that is as good as none
+GOAL = 1e-6  # as a share of the spread; the hardest pairs are confirmed on the model, so more would buy little
 TINY_ERROR = 1e-5
 SOLVER_ERROR = 2e-3  # about what solvers of differential equations reach by default
 EFFECT_SHARE = 0.05  # of a parameter's effect; a larger error may be a jump or a kink in that parameter
 SURPRISE = 10  # times the error at the checks
 SYMMETRY_DISCOUNT = 100  # on the size of a term two degrees lower
 FIRST_NODE = 0.618  # off the centre, where a parameter with a range about 0 may switch the others off
-# The error must halve within this many terms for each axis, and as many again as there are; else it is the model's own.
+# The error must halve within this many terms for each axis, and half as many as there are; else it is the model's own.
 PATIENCE = 30
 NEARLY_AS_GOOD = 1.5  # fewer terms are preferred at this much more error, since the last ones fit noise
 
@@ -90,7 +90,7 @@ def interpolate(function: Callable[[Floats], Floats], checks: Floats, units: Flo
         errors.append(float(np.abs(residuals / units).max()))
         if errors[term] <= errors[halved] / 2:
             halved = term
-        if errors[term] <= GOAL or term > 2 * halved + PATIENCE * checks.shape[1]:
+        if errors[term] <= GOAL or term > halved + halved // 2 + PATIENCE * checks.shape[1]:
             break
     last = next(term for term, error in enumerate(errors) if error <= NEARLY_AS_GOOD * min(errors))
     return Interpolant(degrees[: last + 1].copy(), coefficients[: last + 1].copy(), units, errors[last])

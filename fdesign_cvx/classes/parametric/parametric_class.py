@@ -163,6 +163,7 @@ class ParametricClass(FunctionClass):
         super().__init__(first.domain, None if targets is first.domain and first.noise is None else targets)
         self.families = tuple(families)
         self.responses = first.curve.responses
+        self._last_measured: tuple[Noise, Self] | None = None
         usual = ELEMENTWISE_DRAWS if all(family.vectorised for family in families) else COSTLY_DRAWS
         self.draws = usual if draws is None else checks.whole("draws", draws, least=8, most=MOST_DRAWS)
         self._seed = seed if isinstance(seed, int) else int(np.random.default_rng(seed).integers(2**63))
@@ -191,6 +192,7 @@ class ParametricClass(FunctionClass):
         sites = copy(self)
         sites.domain = self.families[0].curve.columns
         sites.responses = 1
+        sites._last_measured = None
         sites.predicts_points = not self.families[0].targets[0]
         return sites
 
@@ -204,7 +206,9 @@ class ParametricClass(FunctionClass):
         return self._with([family.within(ranges[family.name]) for family in self.families if family.name in ranges])
 
     def measured(self, noise: Noise) -> Self:
-        return self._with([family.measured(noise) for family in self.families])
+        if self._last_measured is None or self._last_measured[0] is not noise:  # its survey is worth keeping
+            self._last_measured = noise, self._with([family.measured(noise) for family in self.families])
+        return self._last_measured[1]
 
     def _with(self, families: Sequence[Family]) -> Self:
         return self._of_families(families, self.draws, self._seed)
