@@ -22,10 +22,9 @@ from .existing import ExistingRuns
 from .listed import plan_on_list
 from .region.grids import Grid
 from .region.layout import Layout
-from .region.on_list import grid_starts, plan_in_blocks
-from .region.pools import FEW_SETTINGS
+from .region.request import FEW_SETTINGS, Request
 from .region.request import MOST_RUNS as MOST_MOVED_RUNS
-from .region.request import Request
+from .region.starts import grid_starts
 from .rounding import MOST_RUNS
 
 
@@ -168,12 +167,14 @@ def _plan_on_candidates(
         support_limits.get("min_per_point"),
     )
     if layout.is_blocked:
-        return plan_in_blocks(request, problem, grid, limits)
+        from .region.in_blocks import plan_in_blocks
+
+        return plan_in_blocks(request, grid, limits)
 
     def with_centres(found: Plan) -> Plan:
         return replace(found, counts=found.counts + centres, center=layout.center)
 
-    starts = (made.counts + np.bincount(each, minlength=len(points)) for each in grid_starts(request, problem, grid))
+    starts = (made.counts + np.bincount(each, minlength=len(points)) for each in grid_starts(request, grid))
     tie_break = grid.aliasing if len(grid.names) > 1 else None
     try:
         return with_centres(plan_on_list(problem, limits, request.clock, request.rng, starts, tie_break))

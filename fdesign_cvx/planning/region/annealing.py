@@ -19,6 +19,7 @@ JITTER = 1e-6  # of one run's information; so that the annealer can climb out of
 #: The temperature falls between these multiples of a typical rise. They suit quadratic and screening models alike.
 HOT, COLD = 0.26, 0.09
 TYPICAL_RISE = 0.2  # the quantile of what the moves from a local optimum add to the loss
+LOCAL_SQUARINGS = 6  # small moves need a norm that is nearer to the maximum
 MOST_DESCENTS = 30  # sweeps
 CALL_SECONDS = 0.02  # between two looks at the clock
 LEAST_CALLS = 12  # in a cooling, if the annealer's loss must be fitted to the plan again and again
@@ -156,6 +157,8 @@ class Annealer:
         layout = self.objective.layout
         rows = self.menu.rows(chosen)
         targets, squarings = self.objective.guide(rows, self.rng)
+        if squarings and self.is_local:
+            squarings = LOCAL_SQUARINGS
         state = self._state(chosen, rows, targets)
         best = np.empty_like(state.chosen)
         rises = np.zeros(chosen.shape)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...clock import Clock
 
 CALL_SECONDS = 1.5e-4  # what Python adds to any step
+LONG_EFFORT = 30  # given time, a search ends after this many times the default work
 
 
 @dataclass

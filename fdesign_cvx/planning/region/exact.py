@@ -8,7 +8,8 @@ import numpy as np
 from ...arrays import Floats
 from ...classes.linear.whitening import Information
 from ...problem import Problem
-from .layout import Layout
+from ...results.blocks import adjusted_for_blocks
+from ...results.plan import Plan
 
 
 class Score(NamedTuple):
@@ -19,12 +20,15 @@ class Score(NamedTuple):
     variances: Floats
 
 
-def score(problem: Problem, layout: Layout, features: Floats) -> Score:
-    """Score the features of all runs, the existing ones first, on a `Problem.linear` one."""
+def score(problem: Problem, plan: Plan, features: Floats) -> Score:
+    """Score a plan on a `Problem.linear` one, given the features of the plan's points."""
     whitened = problem.whitened
-    rows = layout.adjusted(features @ whitened.to_features)
-    of_runs = replace(whitened, points=rows, basis=np.eye(whitened.rank))
-    information = of_runs.information(np.full(len(rows), 1 / len(rows)))
+    weights = plan.weights
+    if plan.run_points is not None and plan.run_blocks is not None:
+        features = adjusted_for_blocks(features[plan.run_points], plan.run_blocks, plan.variance_ratio)
+        weights = np.full(len(features), 1 / len(features))
+    of_runs = replace(whitened, points=features @ whitened.to_features, basis=np.eye(whitened.rank))
+    information = of_runs.information(weights)
     return Score(problem.loss.loss(whitened, information), information, whitened.variances(information))
 
 

@@ -52,6 +52,8 @@ class Objective:
     def of(cls, problem: Problem, layout: Layout, existing: Floats) -> Self:
         """Take a `Problem.linear` one, and the features of the existing runs."""
         whitened = problem.whitened
+        assert problem.linear is not None
+        problem.linear.require_estimable(whitened)
         criterion = problem.loss
         basis, kept, from_whitened = _coordinates(whitened.to_features)
         weighting = from_whitened.T @ criterion.weighting(whitened, spread_sample(len(whitened.targets), FIRST_TARGETS))

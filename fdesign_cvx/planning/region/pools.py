@@ -10,17 +10,15 @@ from ...domain import Domain
 from ...errors import Interrupted
 from ...results import Design
 from ...results.plan import Plan
-from ...solvers.region import Listing
 from ..checked_limits import count_limits
 from ..limits import CountLimits
 from ..listed import plan_on_list
 from .layout import Layout
-from .request import Request
-from .space import Space
+from .problem import RegionProblem
+from .request import FEW_SETTINGS
 
 RADII = 0.05, 0.01, 0.002  # of each range, round by round; each is twice the last one's resolution
 SPREAD = 60  # points from all over the region in the first list
-FEW_SETTINGS = 1100  # a region with no more is listed whole
 DIGITS = 3
 
 
@@ -28,18 +26,16 @@ DIGITS = 3
 class Pools:
     """The search, with the ``settings`` of the new runs in the best plan so far."""
 
-    request: Request
-    listing: Listing
-    space: Space
+    problem: RegionProblem
     support_limits: dict[str, Any]
     settings: Floats | None = None
 
     def __post_init__(self) -> None:
-        existing = self.request.existing
-        region = self.space.region
-        self._made = region.settings(existing.functions.domain.take(existing.positions).coordinates)
+        self.request = self.problem.request
+        self.listing = self.problem.listing
+        self.space = self.problem.space
         self._targets = self.listing.first_targets if self.listing.picks_targets else None
-        self._limits(region.representatives())  # raises if they contradict each other
+        self._limits(self.space.region.representatives())  # raises if they contradict each other
 
     def neat_best(self) -> Floats | None:
         return self.settings
@@ -79,7 +75,7 @@ class Pools:
         """Return the distinct points, which of them each row of the pool is, and the limits with the centre forced."""
         request = self.request
         centres = self.space.centres
-        points, point = np.unique(np.vstack([pool, centres, self._made]), axis=0, return_inverse=True)
+        points, point = np.unique(np.vstack([pool, centres, self.problem.made]), axis=0, return_inverse=True)
         amounts = np.append(np.ones(len(centres)), request.existing.amounts)
         forced = np.bincount(point[len(pool) :], amounts, len(points))
         runs = request.layout.runs - len(centres)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
+from ...classes.linear.formula import FormulaModel
 from ...classes.linear.linear_class import LinearClass
 from ...clock import Clock
 from ...errors import DesignError, InputError, NotEstimableError, argument
@@ -15,6 +16,20 @@ from .objective import Objective
 
 MOST_RUNS = 5000  # existing ones included, in a plan whose runs are moved one by one
 MOST_TERMS = 1000
+POOLED_TERMS = 100  # on a region, a model with no more can have more runs: they are rounded from the optimal weights
+FEW_SETTINGS = 1100  # a region or a grid with no more is searched well as a list
+
+
+def linear_class(problem: Problem) -> LinearClass:
+    """Return the measured class of a problem that is known to have features."""
+    assert isinstance(problem.measured, LinearClass)
+    return problem.measured
+
+
+def formula_of(problem: Problem) -> FormulaModel | None:
+    """Return the formula that gives the measured features at any settings, if there is one."""
+    model = getattr(problem.measured, "model", None)
+    return model if isinstance(model, FormulaModel) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +41,12 @@ class Request:
     layout: Layout
     clock: Clock
     rng: np.random.Generator
+
+    @property
+    def is_small_enough(self) -> bool:
+        """Whether the runs and the terms are few enough for the runs to be moved one by one."""
+        terms = len(getattr(self.problem.measured, "feature_names", ()))
+        return self.existing.total + self.layout.runs <= MOST_RUNS and terms <= MOST_TERMS
 
     def require_movable(self) -> None:
         """Raise unless the runs can be moved one by one, as those in blocks must be."""

@@ -73,6 +73,10 @@ class Finalists:
         """The best first."""
         return [plan for _, plan in self.entries]
 
+    def rescore(self, loss: Callable[[np.ndarray], float]) -> None:
+        """Rank the plans anew, after the loss has learnt of more targets."""
+        self.entries = sorted(((loss(plan), plan) for plan in self.plans), key=lambda entry: entry[0])
+
     def would_keep(self, loss: float) -> bool:
         return len(self.entries) < self.count or loss < self.entries[-1][0] + TIE
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Floats, Indices
 from ...clock import Clock
 from .annealing import Annealer
-from .budget import Budget
+from .budget import LONG_EFFORT, Budget
 from .classical import classical_plans
 from .factoring import factored_menu
 from .gradient import Gradient
@@ -23,7 +23,6 @@ MAXIMUM_SECONDS = 6.0  # for any other, which has many more local optima
 FEWEST_SWEEPS = 40  # unless they take longer than MOST_SECONDS
 MOST_SECONDS = 15.0
 SWEEPS_PER_CELL = 50  # for each run and group; a small problem needs no more
-LONG = 30  # given time, a search ends after this many times the default work
 #: Shares of what is left: for annealing under a guide; for annealing that later stages add much or little to; ...
 GUIDE_SHARE, SMALL_SHARE, LARGE_SHARE = 0.1, 0.6, 0.85
 #: ... for annealing under a maximum, for the gradient if neighbours follow, and for its rough descents.
@@ -37,6 +36,7 @@ TARGET_SECONDS = 0.02  # roughly what the search for them costs, for each factor
 SHRINKAGE = 2.5  # of the neighbourhood, when a round gains nothing
 LEAST_RADIUS = 1e-5
 MOST_ROUNDS = 150
+LOCAL_SWEEPS, LOCAL_SECONDS = 200, 0.1  # the most in one annealing among the nearest steps
 GAIN = 1e-7
 PROBES = 200
 NEW_PEAK = 2e-4  # a target that raises the loss by less is not worth another descent
@@ -74,7 +74,7 @@ class RegionSearch:
         """Search until the default work is done, or else for most of the time on the clock."""
         space = self.space
         objective = self.objective
-        effort = LONG if clock.is_limited else 1
+        effort = LONG_EFFORT if clock.is_limited else 1
         budget = Budget(effort * (SECONDS if objective.is_smooth else MAXIMUM_SECONDS), clock)
         menu = factored_menu(space, self.rng)
         gradient = Gradient(space, objective)
@@ -173,7 +173,7 @@ class RegionSearch:
             budget.seconds += scouting.seconds
         powers = FINE_POWERS[:1] if is_smooth else FINE_POWERS if rough.plans else ROUGH_POWERS[1:] + FINE_POWERS[:1]
         for settings in rough.plans or [fallback]:
-            steps = int(np.clip(budget.seconds / gradient.step_seconds / len(powers), ROUGH_STEPS / 2, FINE_STEPS))
+            steps = int(np.clip(budget.left / gradient.step_seconds / len(powers), ROUGH_STEPS / 2, FINE_STEPS))
             settings = gradient.descend(settings, powers, steps, budget)
             for _ in range(TARGET_ROUNDS):
                 if budget.clock.expired or not self._learn_targets(budget, settings):
@@ -204,12 +204,17 @@ class RegionSearch:
         finest = max(
             LEAST_RADIUS, min((factor.step or 0) / max(factor.high - factor.low, GAIN) for factor in region.factors)
         )
+        is_rugged = not self.objective.is_smooth and finest > LEAST_RADIUS
         radius = 1.0
         for _ in range(MOST_ROUNDS):
             loss = self.loss(settings)
             menu, chosen = local_menu(space, settings, radius, self.objective.rank, self.rng)
             budget.spend(1e-3 + 2e-8 * menu.levels.values.size)
-            settings = menu.settings(Annealer(menu, self.objective, budget, self.rng, is_local=True).descend(chosen, 2))
+            annealer = Annealer(menu, self.objective, budget, self.rng, is_local=True)
+            if radius <= finest and is_rugged:  # one run's step seldom lowers a maximum, but several together do
+                sweeps = int(np.clip(LOCAL_SECONDS / annealer.sweep_seconds, 1, LOCAL_SWEEPS))
+                chosen = min([chosen, *annealer.cool(chosen, sweeps)], key=annealer.loss)
+            settings = menu.settings(annealer.descend(chosen, 2))
             self.offer(settings)
             if self.loss(settings) > loss - GAIN:
                 if radius <= finest and not self._learn_targets(budget, settings):
@@ -226,10 +231,7 @@ class RegionSearch:
         rows = self.space.features(self.best if settings is None else settings)
         before = self.objective.loss(rows)
         self.objective.add_targets(self.harder_targets(self.objective.inverse_root(rows)))
-        plans = self.finalists.plans
-        self.finalists.entries = []
-        for plan in plans:
-            self.offer(plan)
+        self.finalists.rescore(self.loss)
         return self.objective.loss(rows) > before + NEW_PEAK
 
 
