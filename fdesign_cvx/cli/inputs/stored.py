@@ -7,13 +7,11 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...classes.linear.formula.parsing import NAMED
 from ...errors import InputError
 from ...results.design import Bounded
 from ...tables.grid import log
 from ..parser.options import OPTIONS, attribute, value_of
 from ..parser.spelling import as_option, quoted
-from .models import catalog_name
 from .table_classes import TABLE_OPTIONS, TEXT_OPTIONS
 
 FOR_TABLES = f"--target-columns {TABLE_OPTIONS} {TEXT_OPTIONS} --response".split()
@@ -60,6 +58,9 @@ def other_quantities(args: Namespace, stored: Mapping[str, Any]) -> Iterator[str
 
 def _held(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that may be taken from a file: well-formed ones that are no code."""
+    from ...classes.linear.formula.parsing import NAMED  # only verify pays for these two
+    from .models import catalog_name
+
     held = {option: _checked(option, stored.get(option)) for option in DATA}
     if stored.get("--formula") in NAMED:
         held["--formula"] = stored["--formula"]
