@@ -10,10 +10,12 @@ from ..arrays import Floats
 from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
 from ..domain import Domain
-from ..errors import InputError
+from ..errors import InputError, NotEstimableError
 from ..labels import axis_labels, locate
 
-MOST_BITS, MOST_POINTS, MOST_DEGREE = 14, 20_000, 100  # the tables are square, and take up to 2 GB
+MOST_BITS = 14  # the table is square, and takes 2 GB
+MOST_POINTS = 4000  # every point is in the optimal design, whose game takes minutes at this size
+MOST_DEGREE = 100
 
 
 def cheating_code(k: int, bit_value: float = 0.5) -> FiniteClass:
@@ -94,7 +96,11 @@ def _weighted_powers(degree: int, points: ArrayLike, weight: Callable[[Floats], 
     with np.errstate(all="ignore"):
         features = np.vander(x, degree + 1, increasing=True) * weight(x)[:, None]
     functions = LinearClass(features, points=domain, feature_names=[f"x^{power}" for power in range(degree + 1)])
-    if (rank := functions.whitened(0.0).rank) <= degree and rank < len(np.unique(x)):
+    try:
+        rank = functions.whitened(0.0).rank
+    except NotEstimableError:
+        rank = 0
+    if rank <= degree and rank < len(np.unique(x)):
         raise InputError(
             f"On these points, double precision cannot tell the powers up to {degree} apart. "
             "Shift and scale the points to [-1, 1], or lower the degree."
