@@ -11,8 +11,6 @@ from .moves import Effects
 
 ACTIVE_ROWS = 300  # the differences that one step heeds
 SHARPNESS = 14.0  # of the soft minimum, relative to the payoff to beat
-PENALTY_DECAY = 0.98  # the share of its penalty that a row keeps from step to step
-TIED = 1 + 1e-9  # payoffs within this factor differ only by rounding errors
 LEAST_LEVEL = 1e-20  # stands for a payoff of zero
 LARGEST_SINGLE = 1e30  # safely within single precision
 LEAST_EXPONENT = -40  # products of smaller exponentials are subnormal, which is slow
@@ -43,20 +41,18 @@ class LazyRows:
 
 
 class GameMoves:
-    """Scores a plan by ``sum((1 + row_penalty) * exp(-rate * payoffs))`` over the differences.
+    """Scores a plan by ``sum(exp(-rate * payoffs))`` over the differences.
 
     V itself sees only one difference, and is flat where they tie. This sum sees them all, and each term is a factor
-    for the source times one for the sink, so one matrix product scores every move. A penalty builds up on the rows
-    that stand in the way of a record, until the search turns to them.
+    for the source times one for the sink, so one matrix product scores every move.
     """
 
-    def __init__(self, pool: Differences, row_penalty: Floats, columns: Indices, total: int) -> None:
+    def __init__(self, pool: Differences, columns: Indices, total: int) -> None:
         def in_single_precision(rows: Indices) -> Floats:
             return (pool[rows].rows(columns) / total).clip(max=LARGEST_SINGLE).astype(np.float32)
 
         self.by_point = LazyRows(lambda points: pool.rows(columns[points]).T / total)
         self.by_difference = LazyRows(in_single_precision)
-        self.row_penalty = row_penalty
 
     def effects(self, plans: Indices, options: Options, record: float) -> Effects:
         sources, amounts, allowed = options
@@ -67,14 +63,11 @@ class GameMoves:
         least_payoffs = payoffs.min(axis=1)
         level = reciprocal(record) or least_payoffs.max()
         rate = SHARPNESS / max(level, LEAST_LEVEL)
-        self.row_penalty *= PENALTY_DECAY
-        self.row_penalty += (payoffs <= level * TIED).mean(axis=0)
 
         remaining = gains[np.searchsorted(used, sources).clip(max=len(used) - 1)]
         remaining *= -amounts[:, :, None]
         remaining += payoffs[:, None]
         leaving = _decay(remaining, rate)
-        leaving *= 1 + self.row_penalty
 
         shares = allowed.any(axis=2) / leaving.sum(axis=2)  # so that every source has a say in what is heeded
         active = smallest(-np.tensordot(shares, leaving), ACTIVE_ROWS)

@@ -256,3 +256,38 @@ def test_a_plan_names_its_hardest_target_by_its_settings():
     candidates = fd.candidate_grid(load=[0.0, 1.0, 2.0])
     line = fd.LinearClass.from_formula("load", candidates, targets=fd.candidate_grid(load=[3.0]))
     assert fd.plan(line, 4).hardest == "at load=3"
+
+
+def test_every_arm_gets_its_least_size():
+    plan = fd.plan(CURVES, 200, noise=0.35, min_per_point=15, existing={1: 2})
+    assert plan.counts.sum() == 200
+    assert plan.total_counts[plan.total_counts > 0].min() >= 15
+    assert plan.efficiency > 0.8
+
+
+def test_light_points_that_the_model_needs_get_their_least_size():
+    weights = fd.LinearClass(np.diag([1, 100, 100, 100.0]))  # under A the last three are due one run each
+    assert fd.plan(weights, 100, criterion="A", min_per_point=10).counts.tolist() == [70, 10, 10, 10]
+
+
+@pytest.mark.parametrize("runs", [10**4, 10**6])
+def test_many_runs_under_a_budget_do_as_well_as_rounding_down(runs):
+    features, costs = np.vander(np.linspace(0, 1, 11), 3), np.linspace(1, 10, 11)
+    weights = fd.solve(fd.LinearClass(features), constraints=LinearConstraint(costs, ub=3)).weights
+    down = np.floor(weights * runs)
+    down[0] += runs - down.sum()
+    plan = fd.plan(fd.LinearClass(features), runs, constraints=LinearConstraint(costs, ub=3 * runs))
+    assert costs @ plan.counts <= 3 * runs * (1 + 1e-12)
+    assert plan.value <= linear_loss(features, down, "G") * (1 + 1e-6)
+
+
+@pytest.mark.parametrize(("offset", "dearest"), [(1e9, 1000), (0, 1e6), (0, 1e15)])
+@pytest.mark.parametrize("functions", [fd.LinearClass(np.vander(LINE[::3], 3)), fd.FiniteClass(TABLE[:8, :7])])
+def test_an_offset_or_a_prohibitive_cost_changes_nothing(functions, offset, dearest):
+    def plan_for(costs, budget):
+        return fd.plan(functions, 6, constraints=LinearConstraint(costs, ub=budget))
+
+    plain = plan_for(np.r_[1:7, 1000], 15)
+    plan = plan_for(np.r_[1:7, dearest] + offset, 15 + 6 * offset)
+    assert np.r_[1:7, 1000] @ plan.counts <= 15
+    assert plan.value == pytest.approx(plain.value)
