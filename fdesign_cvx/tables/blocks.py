@@ -85,7 +85,7 @@ def _cut(grid: Grid) -> list[Indices]:
     counts = count(grid.numeric, rows)
     numbers = np.flatnonzero(2 * counts > counts.max())
     is_data = 2 * grid.numeric[:, numbers].sum(axis=1, dtype=np.int32)[rows] >= max(len(numbers), 1)
-    after_blank = grid.widths[rows - 1] == 0
+    after_blank = (grid.widths == 0)[rows - 1]
     is_title = after_blank & ~wide & ~has_numbers
     starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[1:], False))
     starts[1:] |= is_title[:-1] & (grid.widths[rows[1:]] > 1)
@@ -100,7 +100,7 @@ def _cut(grid: Grid) -> list[Indices]:
 def _without_preamble(grid: Grid, rows: Indices) -> Indices:
     """Drop the narrow rows before a blank one or a row of names, as an instrument's settings, however many they are."""
     numbers = np.sort(grid.numeric[rows[:SAMPLE]].sum(axis=1))[-3:][0]  # in a row of the table, strays apart
-    first_wide = np.argmax(2 * grid.widths[rows] > numbers)
+    first_wide = np.argmax(2 * grid.widths[rows[:SAMPLE]] > numbers)
     if not grid.numeric[rows[first_wide]].any():
         return rows[first_wide:]
     blanks = np.flatnonzero(np.diff(rows[: first_wide + 1]) > 1)

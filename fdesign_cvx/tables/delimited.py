@@ -71,7 +71,7 @@ def _parse_rest(stream: IO[str], file: Path | None, rows: list[list[str]], diale
     for source, options in attempts if len(names) < MANY_COLUMNS else attempts[1:]:
         with suppress(ValueError):
             rest = pd.read_csv(source, **common, **options)
-            if type(rest.index) is pd.RangeIndex and rest.iloc[:, -1].isna().all():  # else cells were surplus
+            if type(rest.index) is pd.RangeIndex and rest.pop(names[-1]).isna().all():  # else cells were surplus
                 return rest
         stream.seek(start)
     return None

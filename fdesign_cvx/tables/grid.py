@@ -110,7 +110,7 @@ class Grid:
 
     def is_wide(self, rows: Indices) -> Mask:
         """Mark the rows that have over half as many cells as most, which a title has not."""
-        return self.widths[rows] > int(self.usual_width(rows) / 2)
+        return self.widths[as_slice(rows)] > int(self.usual_width(rows) / 2)
 
     def mostly_numbers(self, rows: Indices) -> Mask:
         """Mark the columns that are meant to hold numbers, going by some rows."""
@@ -118,7 +118,7 @@ class Grid:
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         """Return the numbers in some rows and columns, both in rising order; without a copy if there are no gaps."""
-        return self.numbers[:, _as_slice(columns)][_as_slice(rows)]
+        return self.numbers[:, as_slice(columns)][as_slice(rows)]
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
         """Return some cells of one row or of one column as text."""
@@ -173,10 +173,10 @@ class Grid:
 
 def count(mask: Mask, rows: Indices) -> Indices:
     """Count the marked cells of each column in some rows."""
-    return mask[_as_slice(rows)].sum(axis=0, dtype=np.int32)
+    return mask[as_slice(rows)].sum(axis=0, dtype=np.int32)
 
 
-def _as_slice(positions: Indices) -> Indices | slice:
+def as_slice(positions: Indices) -> Indices | slice:
     """Return rising positions as a slice if they have no gap, since that copies nothing."""
     is_run = len(positions) and positions[-1] - positions[0] == len(positions) - 1
     return slice(positions[0], positions[-1] + 1) if is_run else positions

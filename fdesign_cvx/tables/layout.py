@@ -121,7 +121,7 @@ def _named(grid: Grid, top: int, rows: Indices, columns: Indices) -> Layout:
     """Put each name above its column: R writes none above the row names, and NumPy puts a # before the first."""
     named = grid.filled[top, columns]
     (corner,) = grid.texts(top, columns[:1])
-    first = grid.numbers[rows, columns[0]]
+    first = grid.block(rows, columns[:1])[:, 0]
     if corner == "#" and not grid.filled[rows, columns[-1]].any() and not is_counting(first):
         return Layout(grid, rows, columns[:-1], (top, columns[1:]))
     if len(columns) <= 2 or not named[:-1].all() or named[-1] or not grid.numeric[rows, columns[-1]].all():

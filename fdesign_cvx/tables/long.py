@@ -12,7 +12,7 @@ from ..labels import show
 from .advice import Doubt, Remedy
 from .cells import fold
 from .gaps import without_gaps
-from .grid import Grid
+from .grid import Grid, as_slice
 from .layout import Layout
 from .names import AXIS, CORNER, IDENTIFIER, in_series
 from .options import Options
@@ -34,11 +34,11 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     column = records.require(options.long[2])
 
     rows_used, columns_used = options.select(grid.name, index, columns)
-    if not (used := rows_used[functions] & columns_used[points]).all():
-        records.rows = records.rows[used]
+    if not (rows_used.all() and columns_used.all()):
+        records.rows = records.rows[rows_used[functions] & columns_used[points]]
         functions, index = _keys(records, options.long[0])
         points, columns = _keys(records, options.long[1])
-    numbers = grid.numbers[records.rows, records.layout.columns[column]]
+    numbers = grid.block(records.rows, records.layout.columns[[column]])[:, 0]
     if options.replicates == "separate":
         repeat = pd.Series(numbers).groupby([functions, points]).cumcount() + 1
         functions, index = pd.MultiIndex.from_arrays([index[functions].to_flat_index(), repeat]).factorize()
@@ -67,7 +67,8 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     values = values.reshape(len(index), len(columns))
     filters = [] if given.all() else _filters(records, column)
     rows_used, columns_used = without_gaps(grid, values, options, bad_cell, *filters)
-    return pd.DataFrame(values, index, columns, copy=False).loc[rows_used, columns_used]
+    table = pd.DataFrame(values, index, columns, copy=False)
+    return table if rows_used.all() and columns_used.all() else table.loc[rows_used, columns_used]
 
 
 def _means(places: Indices, numbers: Floats, size: int) -> Floats:
@@ -80,8 +81,9 @@ def _keys(records: Records, name: str) -> tuple[Indices, pd.Index]:
     """Return which of the distinct labels in a column, or in columns joined by ``+``, each record has; and those."""
     parts = [name] if records.find(name) is not None else name.split("+")
     place = records.layout.columns[records.require(parts[0])]
-    if len(parts) == 1 and records.grid.wordy[records.rows, place].all():  # the same, without handling each text
-        codes, words = pd.factorize(records.grid.codes[records.rows, place])
+    rows = as_slice(records.rows)
+    if len(parts) == 1 and records.grid.wordy[rows, place].all():  # the same, without handling each text
+        codes, words = pd.factorize(records.grid.codes[rows, place], size_hint=len(records.grid.words))
         return codes, records.grid.words.take(words).rename(name)
     keys = [records.index(records.require(part)) for part in parts]
     codes, labels = (pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else keys[0]).factorize()
