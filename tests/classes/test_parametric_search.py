@@ -87,6 +87,11 @@ def test_a_differential_equation_is_solved_sparingly():
     formula = fd.ParametricClass(lambda t, a, e: fd.catalog.one_compartment(t, 1, a, e), hours, ranges)
     assert design.value == pytest.approx(fd.solve(formula, nu0=1e-4, tol=1e-3).value, rel=2e-3)
 
+    before = next(calls)
+    options = {"criterion": "D", "noise": fd.noise.Normal(cv=0.1)}
+    assert fd.solve(functions, **options).value == pytest.approx(fd.solve(formula, **options).value, rel=1e-3)
+    assert next(calls) - before < 800
+
 
 @pytest.mark.parametrize("base", [(0, 1), (0, 5000)])
 def test_a_costly_model_with_a_jump_is_not_interpolated(base):
@@ -117,4 +122,4 @@ def test_interpolation_finds_terms_that_symmetry_hides():
     rng = np.random.default_rng(0)
     interpolant = interpolate(function, rng.random((40, 3)), np.ones(2))
     fresh = rng.random((200, 3))
-    assert interpolant(fresh, np.tile([0, 1], (200, 1))) == pytest.approx(function(fresh), abs=1e-5)
+    assert interpolant.table(fresh) == pytest.approx(function(fresh), abs=1e-5)

@@ -1,5 +1,6 @@
 """A user's function, evaluated for many parameter values at once."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ...arrays import Floats, Indices, blocks
 from ...errors import InputError, argument
 from ..model import Output, Parameters
+from .interpolant import TINY_ERROR, interpolate
 from .prior import Prior
 
 CELLS = 1 << 13  # of one call, so that a formula's temporary arrays stay in the cache
@@ -17,8 +19,14 @@ MOST_DERIVATIVES = 200_000_000
 FORMULA_STEP = 1e-4  # of a parameter's scale; a difference of second order is then good to about eight digits
 SOLVER_STEP = 3e-3  # for other models, whose values may be noisy; about five digits
 LEAST_SCALE = 1e-3  # of its range, for a parameter whose value is near 0
+FEW_DERIVATIVES = 300  # up to here, interpolating a costly model would save no calls
+CHECKS = 24
+RELATIVE_ERROR = 1e-3
 REMEMBERED_ROWS = 20_000
 REMEMBERED_CELLS = 4_000_000
+
+#: From rows of parameter values to rows of values.
+Table = Callable[[Floats], Floats]
 
 
 class Batch:
@@ -62,20 +70,46 @@ class Batch:
     @cached_property
     def prior_derivatives(self) -> tuple[Floats, Floats]:
         """The `derivatives` under the scenarios of the prior."""
-        found = self.derivatives(self.prior.scenarios.parameters)
+        parameters = self.prior.scenarios.parameters
+        is_costly = not self.is_elementwise and parameters.size > FEW_DERIVATIVES
+        found = self._differenced(self._interpolated(parameters) if is_costly else self.table, parameters)
         for part in found:
             part.flags.writeable = False
         return found
 
     def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Return the `table`, and the slopes of parabolas through three values, all of which lie in the box."""
+        """Return the `table`, and its derivatives in the parameters along a third axis."""
+        return self._differenced(self.table, parameters)
+
+    def _interpolated(self, parameters: Floats) -> Table:
+        """Return a polynomial if it matches the model near some parameter values, and otherwise the `table`.
+
+        Small values must be matched as well as large ones, since a noise may be proportional to them.
+        """
+        box = self.prior.box
+        extremes = np.r_[parameters.argmin(axis=0), parameters.argmax(axis=0), 0, -1]
+        checks = np.vstack([self.prior.typical(CHECKS), parameters[extremes]])
+        expected = self.table(checks)
+        sizes = np.abs(expected).max(axis=0)
+        interpolant = interpolate(
+            lambda places: self.table(box.parameters(places)), box.places(checks), np.where(sizes > 0, sizes, 1)
+        )
+
+        def table(rows: Floats) -> Floats:
+            return interpolant.table(box.places(rows))
+
+        is_close = np.abs(table(checks) - expected) <= RELATIVE_ERROR * np.abs(expected)
+        return table if interpolant.error <= TINY_ERROR and is_close.all() else self.table
+
+    def _differenced(self, table: Table, parameters: Floats) -> tuple[Floats, Floats]:
+        """Take the slopes of parabolas through three values, all of which lie in the box."""
         box = self.prior.box
         if (cells := parameters.size * self.width) > MOST_DERIVATIVES:
             raise InputError(
                 f"{len(parameters):,} scenarios make {cells:,} derivatives; the limit is {MOST_DERIVATIVES:,}. Use "
                 f"fewer points, or give fewer scenarios to {argument('ParametricClass.from_draws')}."
             )
-        values = self.table(parameters)
+        values = table(parameters)
         slopes = np.empty((*values.shape, len(box)))
         for axis, (low, high) in enumerate(box.ranges.values()):
             here = parameters[:, axis]
@@ -87,7 +121,7 @@ class Batch:
             for offset in near, far:
                 moved = parameters.copy()
                 moved[:, axis] += offset
-                secants.append((self.table(moved) - values) / (moved[:, axis] - here)[:, None])
+                secants.append((table(moved) - values) / (moved[:, axis] - here)[:, None])
             slopes[..., axis] = secants[0] + (secants[0] - secants[1]) * (near / (far - near))[:, None]
         return values, slopes
 

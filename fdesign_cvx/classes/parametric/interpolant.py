@@ -57,8 +57,12 @@ class Interpolant:
 
     def is_refuted_by(self, places: Floats, values: Floats) -> bool:
         """Say whether the model's own rows at some places are much further off than the `error` suggests."""
-        own = self(places, np.broadcast_to(np.arange(values.shape[1]), values.shape))
-        return bool(np.abs((own - values) / self.units).max(initial=0) > max(SURPRISE * self.error, SOLVER_ERROR))
+        errors = np.abs(self.table(places) - values) / self.units
+        return bool(errors.max(initial=0) > max(SURPRISE * self.error, SOLVER_ERROR))
+
+    def table(self, places: Floats) -> Floats:
+        """Return a whole row for each place."""
+        return self(places, np.broadcast_to(np.arange(len(self.units)), (len(places), len(self.units))))
 
     def __call__(self, places: Floats, columns: Indices) -> Floats:
         """Return the values at each place's own row of ``columns``."""
