@@ -197,7 +197,7 @@ def noises(_):
 
 def ignoring(_):
     """Hold the plan for the real study against one that takes the noise as constant, or the curve as the aim."""
-    row("Study", "Runs", "Error", "The other plan ignores", "Its error")
+    row("Study", "Runs", "Ignored", "Worst case, ignoring", "G's error", "ignoring", "I's error", "ignoring")
     hours = HOURS[1::2]
     kinetics = MODELS["One-compartment"][2]
     sigmoid = {"base": 0, "top": 1, "half": (20, 80), "width": (2, 12)}
@@ -216,14 +216,23 @@ def ignoring(_):
         functions = fd.ParametricClass(model, points, ranges, targets=targets)
         curves = fd.ParametricClass(model, points, ranges)
         typical = np.sqrt(np.square(noise.deviation(curves.draw(500).values)).mean())
-        designs = {"other": fd.plan(curves, runs, noise=typical).counts}
-        errors = held_out(functions, runs, designs, noise=noise)["error"]
+        plans = {
+            "G": fd.plan(functions, runs, noise=noise),
+            "G, ignoring": fd.plan(curves, runs, noise=typical),
+            "I, ignoring": fd.plan(curves, runs, noise=typical, criterion="I"),
+        }
+        designs = {key: plan.counts for key, plan in plans.items()}
+        errors = held_out(functions, runs, designs, noise=noise, criterion="I")["error"]
+        worst = fd.evaluate(functions, designs["G, ignoring"], noise=noise).value / plans["G"].value
         row(
             name,
             runs,
-            errors["plan"],
             "the target" if targets else "the noise",
-            *against(errors["plan"], errors[["other"]]),
+            f"{np.sqrt(worst) - 1:+.0%}",
+            errors["G"],
+            *against(errors["G"], errors[["G, ignoring"]]),
+            errors["plan"],
+            *against(errors["plan"], errors[["I, ignoring"]]),
         )
 
 

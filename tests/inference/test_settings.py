@@ -74,7 +74,7 @@ def test_a_band_on_a_region_is_on_an_ordered_grid(region):
     assert region.contains(grid).all()
     assert band.covers(grid["a"])
     assert band.width < 0.3
-    assert ("coded units" in repr(band)) != bool(region.mixture)
+    assert "coded units" in repr(band)
 
 
 class Slopes(fd.FunctionClass):
