@@ -80,7 +80,9 @@ def _cut(grid: Grid) -> list[Indices]:
     has_numbers = np.asarray(grid.numeric.any(axis=1))[rows]
     wide = grid.is_wide(rows)
     if comments := [k for k in np.flatnonzero(~wide & ~has_numbers) if grid.line(rows[k])[0].startswith(COMMENT)]:
-        rows, has_numbers, wide = (np.delete(array, comments) for array in (rows, has_numbers, wide))
+        rows = np.delete(rows, comments)
+        has_numbers = np.delete(has_numbers, comments)
+        wide = np.delete(wide, comments)
 
     counts = count(grid.numeric, rows)
     numbers = np.flatnonzero(2 * counts > counts.max())

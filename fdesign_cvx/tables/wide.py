@@ -36,7 +36,7 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     used_rows, used_columns = options.select(grid.name, index, names, label_titles)
     used_columns &= _hold_values(layout, others, used_columns, options)
     rows = layout.rows[used_rows]
-    columns = others[used_columns]
+    columns: Indices = others[used_columns]
 
     if not options.columns:
         refuse_long_form(layout, np.union1d(columns, np.flatnonzero(naming)))
