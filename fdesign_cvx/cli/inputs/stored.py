@@ -155,15 +155,15 @@ def _require_what_is_never_taken(args: Namespace, stored: Mapping[str, Any], des
     if "--quantity" in stored and args.table is None and not args.quantity:
         missing.append("--quantity")
     if missing:
-        options = " ".join(_typed(option, _checked(option, stored.get(option)) or "...") for option in missing)
-        raise InputError(
-            f"Code is never run from a file. {args.saved} says that it was made with {options}; give that."
-        )
+        options = " ".join(_typed(option, _checked(option, stored.get(option))) for option in missing)
+        raise InputError(f"Code is never run from a file. {args.saved} was made with {options}; give that again.")
     if stored.get("has targets") and not args.targets:
         raise InputError(f"{args.saved} was made with --targets; give that file again.")
 
 
-def _typed(option: str, value: str | list[str]) -> str:
+def _typed(option: str, value: str | list[str] | None) -> str:
+    if value is None:
+        return option
     texts = [value] if isinstance(value, str) else value
     return " ".join(f"{option} {quoted(''.join(filter(str.isprintable, text)))}" for text in texts)
 
