@@ -34,8 +34,7 @@ STACK_WORK = 2e6  # plans are stacked until a step costs this much, which hides 
 MOST_STACKED = 32
 MISLEADING = 1 + 1e-5  # a true loss this much above the estimate shows that a hard difference or target was missing
 TIED = 1 + 1e-9  # losses within this factor differ only by rounding errors
-TIE_WALKS = 40  # walks that look for other plans with the best loss
-TIE_SHARE = 1 / 4  # of the default work, for those
+MOST_TIES = 24  # plans with the best loss that a search shows to the tie-break
 
 
 class Budget(NamedTuple):
@@ -93,26 +92,29 @@ class PlanSearch(Incumbent):
             tabu = self._tabu_search(columns)
             reached = self._explore(tabu, columns, start, budget)
             if reached is None:
+                self._offer_ties(tabu, columns)
                 return
             start = reached
             budget = Budget(budget.work - tabu.work, budget.steps - tabu.steps, reserve)
 
     def break_ties(self) -> None:
-        """Look for other plans with the best loss, and keep the one that the `tie_break` likes most."""
+        """Look for other plans with the best loss, where that was reached with little or no search."""
         if self.tie_break is None or self.counts is None or not 0 < self.value < np.inf or not self._has_time(0):
             return
         columns = self._promising(self.counts)
         tabu = self._tabu_search(columns)
+        plans = tabu.kicked(self.counts[columns], MOST_TIES if len(columns) <= WIDTH else 1)
+        tabu.best_from(plans, SHORT_PATIENCE, lambda: tabu.work < self._least_work and self._has_time(0))
+        self._offer_ties(tabu, columns)
 
-        def go_on() -> bool:
-            return tabu.work < TIE_SHARE * self.plan_loss.work and self._has_time(0)
-
-        for _ in range(TIE_WALKS):
-            found, loss = tabu.best_from(tabu.kicked(self.counts[columns], 1), LONG_PATIENCE[0], go_on)
-            if loss <= self.value * MISLEADING:
+    def _offer_ties(self, tabu: TabuSearch, columns: Indices) -> None:
+        for found in tabu.ties.values():
+            if self._has_time(0):
                 self.offer(self._on_all_points(found, columns))
-            if not go_on():
-                return
+
+    @property
+    def _least_work(self) -> float:
+        return FIRST_WALK_SHARE * self.plan_loss.work
 
     @property
     def _steps(self) -> float:
@@ -126,7 +128,7 @@ class PlanSearch(Incumbent):
 
     def _tabu_search(self, columns: Indices) -> TabuSearch:
         moves = self.plan_loss.moves(columns, self.limits.total)
-        return TabuSearch(moves, self.limits.on(columns), self.rng, self.value)
+        return TabuSearch(moves, self.limits.on(columns), self.rng, self.value, MOST_TIES if self.tie_break else 0)
 
     def _on_all_points(self, found: Indices, columns: Indices) -> Indices:
         counts = np.zeros(len(self.weights), np.int64)
@@ -135,7 +137,7 @@ class PlanSearch(Incumbent):
 
     def _explore(self, tabu: TabuSearch, columns: Indices, start: Indices, budget: Budget) -> Indices | None:
         """Search one cut-down problem. Return a plan from which to start a new round, or None if the search is over."""
-        work_limit = max(budget.work, FIRST_WALK_SHARE * self.plan_loss.work)
+        work_limit = max(budget.work, self._least_work)
 
         def go_on() -> bool:
             return tabu.work < work_limit and self._has_time(budget.reserve)

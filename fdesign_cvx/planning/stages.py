@@ -34,7 +34,8 @@ def find_best(search: PlanSearch, starts: Iterable[Indices] = ()) -> bool:
     """Leave a good plan in ``search``, and say whether it is proved to be the best."""
     _offer_all(search, starts)
     proved = _search_and_prove(search)
-    search.break_ties()
+    if search.closed:  # else the listing or the walks have come across the ties
+        search.break_ties()
     return proved
 
 
@@ -80,9 +81,11 @@ def _search_from_all_starts(search: PlanSearch, rounding: Indices) -> None:
         _offer_all(search, plan_loss.greedy_plans)
         _improve_coarse_to_fine(search, rounding if search.counts is None else search.counts)
     else:
+        effort = 1.0
         if search.counts is not None and (search.counts != rounding).any():  # a given start is better
             search.improve(search.counts, SIDE_EFFORT)
-        _improve_rounding(search, rounding)
+            effort -= SIDE_EFFORT
+        _improve_rounding(search, rounding, effort)
         _try_greedy_plans(search)
     if limits.runs < np.count_nonzero(search.weights) and not search.closed:
         _try_spreading(search)
@@ -112,7 +115,7 @@ def _improve_coarse_to_fine(search: PlanSearch, start: Indices) -> None:
     search.improve(start if search.counts is None else search.counts, FINE_EFFORT)
 
 
-def _improve_rounding(search: PlanSearch, start: Indices) -> None:
+def _improve_rounding(search: PlanSearch, start: Indices, effort: float = 1.0) -> None:
     limits = search.limits
     has_many_runs = limits.total > MANY_RUNS * np.count_nonzero(start)
     if has_many_runs:
@@ -122,7 +125,7 @@ def _improve_rounding(search: PlanSearch, start: Indices) -> None:
     # Under constraints the two optima differ, and many runs would have to walk there and back one at a time.
     if not (has_many_runs and len(limits.bound)):
         start = _by_smooth_equivalent(search, start)
-    search.improve(start)
+    search.improve(start, effort)
     search.limits = limits
 
 

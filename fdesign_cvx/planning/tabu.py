@@ -1,7 +1,7 @@
 """Local search on a stack of plans: tabu walks, and the random kicks that restart them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
@@ -34,6 +34,8 @@ class TabuSearch:
     limits: CountLimits
     rng: np.random.Generator
     record: float  #: The least loss so far.
+    most_ties: int = 0  #: How many plans with that loss to keep in `ties`.
+    ties: dict[bytes, Indices] = field(default_factory=dict)
     work: float = 0.0
     steps: int = 0
 
@@ -99,7 +101,7 @@ class TabuSearch:
             if not oversteps[leader] and losses[leader] <= least:
                 best = plans[leader].copy()
                 least = float(losses[leader])
-                self.record = min(self.record, least)
+                self._note_record(plans, losses, least)
             marks = np.column_stack([oversteps, losses])
             idle_steps = np.where((marks < records * BETTER).any(axis=1), 0, idle_steps + 1)
             records = np.minimum(records, marks)
@@ -112,6 +114,14 @@ class TabuSearch:
                 break
             plans, tabu_until, idle_steps, records = (part[going] for part in (plans, tabu_until, idle_steps, records))
         return plans[0] if best is None else best, least
+
+    def _note_record(self, plans: Indices, losses: Floats, least: float) -> None:
+        if least < self.record * BETTER:
+            self.ties.clear()
+        self.record = min(self.record, least)
+        if len(self.ties) < self.most_ties and self.record < np.inf:
+            tied = plans[losses * BETTER <= self.record][: self.most_ties - len(self.ties)]
+            self.ties.update((plan.tobytes(), plan) for plan in tied)
 
     def _heed_constraints(self, plans: Indices, options: Options) -> Floats:
         """Allow only moves that keep the constraints, or go far to mend them. Return each plan's overstep.
