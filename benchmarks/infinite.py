@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from timing import main, report, timed
 
 import fdesign_cvx as fd
-from fdesign_cvx.classes.parametric import search
+from fdesign_cvx.classes.parametric import pair_cost
 
 DOSES = np.linspace(0, 100, 101)
 RANGES = {"base": (0, 0.2), "top": (0.4, 0.8), "half": (2, 60), "hill": (0.7, 4)}
@@ -19,10 +19,8 @@ def solve_emax(doses=DOSES, model=fd.catalog.sigmoid_emax, nu0=1e-3, tol=1e-2):
     return fd.solve(fd.ParametricClass(model, doses, RANGES), nu0=nu0, tol=tol)
 
 
-def one_call_each(objective, places, steps, width, descend=search.descend):
+def one_call_each(objective, places, steps, width, clock):
     """Stand in for the batched descent: the same starts, costs, gradients and limit on the steps."""
-    if not steps:
-        return descend(objective, places, steps, width)
 
     def cost_and_gradient(place, row):
         with np.errstate(all="ignore"):
@@ -36,7 +34,7 @@ def one_call_each(objective, places, steps, width, descend=search.descend):
 
 def emax():
     ours, design = timed(solve_emax, 3)
-    with patch.object(search, "descend", one_call_each):
+    with patch.object(pair_cost, "descend", one_call_each):
         theirs, other = timed(solve_emax)
     note = f"V = {design.value:.4f} against {other.value:.4f}"
     report("Sigmoid Emax, 101 doses, tol=1e-2", ours, "one `scipy.optimize.minimize` a start", theirs, note)

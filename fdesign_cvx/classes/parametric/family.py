@@ -127,10 +127,6 @@ class Family:
         """Return the parameter values at places in the unit cube. Spare columns are ignored."""
         return self.box.parameters(places)
 
-    def places(self, parameters: Floats) -> Floats:
-        """The inverse of `parameters`."""
-        return self.box.places(parameters)
-
     def named(self, parameters: Floats) -> dict[str, float]:
         """Return the model's keyword arguments for one member."""
         return self.observed.named(parameters)

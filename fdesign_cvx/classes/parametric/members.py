@@ -119,7 +119,7 @@ class Members:
         """The inverse of `to_parameters`."""
         members = parameters.copy()
         for _, family, rows in self._by_family(members):
-            members[rows, 1 : len(family.ranges) + 1] = family.places(parameters[rows, 1:])
+            members[rows, 1 : len(family.ranges) + 1] = family.box.places(parameters[rows, 1:])
         return members
 
     def _gauge(self, probes: Floats) -> None:

@@ -13,7 +13,7 @@ from .members import Members
 from .starts import Starts
 
 SHRINKINGS = 8.0 ** -np.arange(7)
-WANDERING_STEPS = (3e-3, 1)  # the shortest and the longest, in places
+SHORTEST_MOVE = 3e-3  # of those made at random, in places; the longest is 1
 MOVED_AXES = 0.6  # the chance of each
 MOVERS = np.array([[1, 1], [1, 1], [1, 0], [0, 1]])  # most often both members, which keeps a close pair close
 LEAST_SQUARED_DISTANCE = 1e-14
@@ -95,7 +95,7 @@ class PairCost:
     def _moved(self, pairs: Floats, rng: np.random.Generator) -> Floats:
         """Move one member or both, along some of the axes, by a step of any size."""
         count, _, width = pairs.shape
-        lengths = np.exp(rng.uniform(*np.log(WANDERING_STEPS), (count, 1))) * self.members.scales(pairs[:, 0])
+        lengths = SHORTEST_MOVE ** rng.random((count, 1)) * self.members.scales(pairs[:, 0])
         steps = rng.normal(size=(count, width - 1)) * lengths * (rng.random((count, width - 1)) < MOVED_AXES)
         moved = pairs.copy()
         moved[..., 1:] += rng.choice(MOVERS, count)[..., None] * steps[:, None]

@@ -34,7 +34,7 @@ class Segments(NamedTuple):
     chord: Floats
 
     def take(self, rows: Mask | Indices) -> "Segments":
-        return Segments(*(part[rows] for part in self))
+        return Segments(self.line[rows], self.ends[rows], self.chord[rows])
 
 
 class Ruler:
@@ -85,7 +85,7 @@ class Survey:
     rulers
         One for each axis.
     jumps
-        Pairs of places, of shape (pairs, 2, dimension), that bisection did not bring close as curves.
+        Pairs of places, of shape (pairs, 2, dimension), that bisection did not bring close as curves, line by line.
     length
         How far the curves travel along the longest line, as a multiple of how far apart they get. It is near 1 for a
         model that rises or falls steadily.
@@ -111,17 +111,19 @@ class Survey:
         segments, jumps = self._bisect(budget, rng)
         segments.chord[segments.chord <= blur] = 0
         self.rulers = [Ruler(segments.take(segments.line // LINES == axis)) for axis in range(len(box))]
+        jumps = jumps.take(np.argsort(jumps.line, kind="stable"))
         self.jumps = np.stack([self._places(jumps.line, end) for end in jumps.ends.T], axis=1)
         self._segments = segments._replace(chord=segments.chord / np.maximum(self._reach, blur)[segments.line])
         self.length = float(np.bincount(segments.line, self._segments.chord).max())
         self.is_rough = self._levels > SMOOTH_LEVELS or self.length > SMOOTH_LENGTH
 
     def places_on_lines(self, count: int) -> Floats:
-        """Return up to ``count`` places on the lines, evenly spaced as curves."""
+        """Return up to ``count`` places on the lines, evenly spaced as curves, and as many on the edges of jumps."""
         segments = self._segments.take(np.lexsort((self._segments.ends[:, 0], self._segments.line)))
         travelled = segments.chord.cumsum()
         chosen = np.unique(np.searchsorted(travelled, np.linspace(0, travelled[-1], count, endpoint=False)))
-        return self._places(segments.line[chosen], segments.ends[chosen, 1])
+        edges = self.jumps.reshape(-1, len(self._box))[:count]
+        return np.vstack([self._places(segments.line[chosen], segments.ends[chosen, 1]), edges])
 
     def _bisect(self, budget: int, rng: np.random.Generator) -> tuple[Segments, Segments]:
         """Return segments that cover the lines, and those of them whose ends are still far apart."""
