@@ -70,7 +70,7 @@ def test_on_a_cluster_that_loses_its_workers_in_mid_scan(monkeypatch):
     distributed = pytest.importorskip("distributed")
     functions = fd.FiniteClass(smooth_table(3000, 60))
     expected = fd.solve(functions, nu0=1e-3)
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         victims, submit, jobs = [nanny.process.process for nanny in cluster.workers.values()], client.submit, []
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from ..arrays import Seed
 from ..classes.base import FunctionClass
+from ..classes.fingerprint import FACT, fingerprint
 from ..errors import InputError
 from ..results import Design
 from ..results.design import Bounded
 from ..results.plan import Plan
-from ..verification.fingerprint import FACT, fingerprint
 from . import format_1
 from .formats import File, file_name, read_bytes, read_grid
 from .grid import log

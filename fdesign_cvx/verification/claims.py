@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..classes.fingerprint import FACT, fingerprint
 from ..description import SAME
 from ..domain import Domain
 from ..labels import listing, locate, show
@@ -12,7 +13,6 @@ from ..problem import Problem
 from ..results import Status
 from ..results.design import Bounded
 from ..results.plan import Plan
-from .fingerprint import FACT, fingerprint
 
 WHOLE = 1e-9  # how far the runs that weights stand for may be from whole numbers, as a share of all the runs
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import blocks
-from ..classes.protocols import Tabular
 from ..description import Description
+from .protocols import Tabular
 
 FACT = "numbers"
 GOLDEN = (5**0.5 - 1) / 2
