@@ -15,10 +15,12 @@ from ...labels import is_frame, listing, show
 from .formula import FormulaModel
 from .formula.moments import moment_root
 from .formula.rounding import untyped
+from .formula.variables import Categorical
 from .linear_class import LinearClass
 from .whitening import whiten
 
 SHOWN = 12  # terms, factors or levels that a summary lists
+PROBES = 20  # random settings at which every variable must have a value
 POINTS_PER_TERM = 4  # that stand for a region, so that they estimate whatever it can
 
 
@@ -54,9 +56,11 @@ class FormulaClass(LinearClass):
         if region is not None and len(domain) < POINTS_PER_TERM * self.model.width:
             settings = region.representatives(POINTS_PER_TERM * self.model.width)
             domain = replace(Domain.within(region, settings), region=region)
+        if region is not None:
+            self._require_levels(region)
+        self._place(domain, None if targets is None else _domain("targets", targets))
         if region is not None or targets is not None:
             self._require_pointwise()
-        self._place(domain, None if targets is None else _domain("targets", targets))
         if targets is None:
             self.defect = self._defect()
 
@@ -80,6 +84,19 @@ class FormulaClass(LinearClass):
                 row = domain.labels[int(missing.argmax())]
                 raise InputError(f"{name} has no {factor} in row {row!r}; fill it in or drop the row.")
         return self.model(domain.coordinates)
+
+    def _require_levels(self, region: Region) -> None:
+        """Raise if the formula takes a range's values as levels: it would say nothing in between."""
+        columns = region.columns(region.without_steps().sample(PROBES, np.random.default_rng(0)))
+        for name, variable in self.model.variables.items():
+            if isinstance(variable, Categorical):
+                try:
+                    variable.rows(columns)
+                except InputError:
+                    raise InputError(
+                        f"The formula's {name} takes a range as levels. Give the factor a list of levels, as in "
+                        "[1, 2, 3], in place of a tuple."
+                    ) from None
 
     def _require_pointwise(self) -> None:
         if not self._is_pointwise:
@@ -120,10 +137,11 @@ class FormulaClass(LinearClass):
         if tied and all(self._is_smooth_in(name) for name in tied):
             exact = {**self.coordinates, **{name: moved[name] for name in moved if self._is_smooth_in(name)}}
             cause = f", since {listing(tied)} are tied to each other but for their last digits"
-            tables.append((self.model.part(exact, self.model.variables), cause))
+            table = self.model.part(exact, self.model.variables)
+            tables.append((table[np.isfinite(table).all(axis=1)], cause))
         for table, cause in tables:
             try:
-                whitened = whiten(table[np.isfinite(table).all(axis=1)], None, 0.0, self.precision)
+                whitened = whiten(table, None, 0.0, self.precision)
             except NotEstimableError:
                 return None  # whitening will say so itself
             if len(whitened.aliased):
@@ -136,7 +154,7 @@ class FormulaClass(LinearClass):
 
     def _is_smooth_in(self, factor: str) -> bool:
         users = (variable for variable in self.model.variables.values() if factor in variable.expression.factors)
-        return not any(hasattr(variable, "levels") for variable in users)
+        return not any(isinstance(variable, Categorical) for variable in users)
 
     def describe(self) -> Description:
         terms = f"The truth is linear in {len(self.feature_names)} terms: {listing(self.feature_names, SHOWN)}"
@@ -170,7 +188,9 @@ def _orders(candidates: Any) -> dict[str, tuple[Hashable, ...]]:
 
 
 def _levels(column: np.ndarray) -> str:
-    levels = list(dict.fromkeys(column.tolist())) if column.dtype.kind not in "iuf" else np.unique(column).tolist()
+    import pandas as pd
+
+    levels = (np.sort(pd.unique(column)) if column.dtype.kind in "iuf" else pd.unique(column)).tolist()
     if column.dtype.kind in "iuf" and len(levels) > SHOWN // 2:
         return f"{len(levels):,} levels from {show(levels[0])} to {show(levels[-1])}"
     return listing(levels, SHOWN)

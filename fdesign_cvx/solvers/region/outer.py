@@ -199,7 +199,8 @@ class OuterLoop:
     def _take_first(self, trials: Iterable[Floats]) -> None:
         assert self.best is not None
         for settings in trials:
-            if np.array_equal(settings, self.best.settings) or self.bounds.clock.expired or self._accepts(settings):
+            is_done = np.array_equal(settings, self.best.settings) and self.best.bounds.tol < self.bounds.tol
+            if is_done or self.bounds.clock.expired or self._accepts(settings):
                 return
 
     def _accepts(self, settings: Floats) -> bool:

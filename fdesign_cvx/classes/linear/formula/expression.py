@@ -48,7 +48,9 @@ class Expression:
         #: The columns that it uses.
         self.factors: list[str] = []
         self._wants_series = False
-        self._tree = self._resolved(ast.parse("_quoted_0" if is_name else code.strip(), mode="eval").body)
+        tree = ast.parse("_quoted_0" if is_name else code.strip(), mode="eval").body
+        self._bound = {name for node in ast.walk(tree) if (name := _binds(node))}
+        self._tree = self._resolved(tree)
         self._compile()
 
     def _compile(self) -> None:
@@ -89,6 +91,8 @@ class Expression:
                 if getattr(self._scope[name], "__is_stateful_transform__", False):
                     node.keywords.append(ast.keyword("_state", ast.Name(f"_state_{len(self._states)}", ast.Load())))
                     self._states[len(self._states)] = {}
+                return node
+            case ast.Name(name) if name in self._bound:
                 return node
             case ast.Name(name) if name.startswith("_quoted_"):
                 return self._column(self._quoted[int(name.removeprefix("_quoted_"))])
@@ -142,6 +146,14 @@ class Expression:
                 coefficient = one.coefficient * other.coefficient
                 return Leading(one.powers + other.powers, coefficient, one.is_whole and other.is_whole)
         return None
+
+
+def _binds(node: ast.AST) -> str | None:
+    """Return the name that a lambda or a comprehension brings in."""
+    match node:
+        case ast.arg(name) | ast.Name(name, ast.Store()):
+            return name
+    return None
 
 
 def _functions() -> dict[str, Any]:

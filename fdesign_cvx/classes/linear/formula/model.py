@@ -19,7 +19,7 @@ from .terms import Block, Effect, blocks_of
 from .variables import Categorical, Variable, fitted
 
 MOST_CELLS = 250_000_000  # 2 GB of features
-CELLS_AT_ONCE = 1 << 19
+CELLS_AT_ONCE = 1 << 17
 PROBED_ROWS = 8
 
 
@@ -105,7 +105,8 @@ class FormulaModel:
     def __call__(self, columns: Columns) -> Floats:
         """Return the model matrix at some settings: a DataFrame, or a mapping from each factor to its values."""
         table = self.part(columns, self.variables)
-        table *= self.scales
+        if (self.scales != 1).any():
+            table *= self.scales
         if not (finite := np.isfinite(table)).all():
             row, column = np.argwhere(~finite)[0]
             where = ", ".join(f"{name}={show(np.asarray(columns[name]).item(row))}" for name in self.factors)
@@ -125,15 +126,14 @@ class FormulaModel:
                 f"{count:,} candidates and {self.width:,} terms make a table of {count * self.width * 8e-9:,.1f} GB; "
                 f"the limit is {MOST_CELLS:,} cells. Give the factors as a Region, which needs no list."
             )
-        parts = [
-            variable.rows(columns) if name in variables else np.ones((len(variable.names), count))
-            for name, variable in self.variables.items()
-        ]
-        rows = np.vstack([*parts, np.ones(count)])
+        readers = {name: self.variables[name].reader(columns) for name in variables}
         table = np.empty((count, self.width))
         with np.errstate(all="ignore"):
             for block in blocks(count, self._table.size, CELLS_AT_ONCE):
-                table[block] = rows[:, block][self._table].prod(axis=0).T
+                rows = np.ones((self._height + 1, block.stop - block.start))
+                for name, read in readers.items():
+                    rows[self._rows[name].start : self._rows[name].stop] = read(block)
+                table[block] = rows[self._table].prod(axis=0).T
         return table
 
     @cached_property
@@ -182,6 +182,10 @@ class FormulaModel:
     def _rows(self) -> dict[str, range]:
         ends = np.cumsum([0, *(len(variable.names) for variable in self.variables.values())]).tolist()
         return {name: range(start, end) for name, start, end in zip(self.variables, ends, ends[1:])}
+
+    @cached_property
+    def _height(self) -> int:
+        return sum(map(len, self._rows.values()))
 
     @cached_property
     def _products(self) -> list[tuple[tuple[int, ...], Block]]:

@@ -1,6 +1,6 @@
 """What a formula's terms are products of: numbers, or levels with their contrasts."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
@@ -14,6 +14,7 @@ from ....labels import listing, show
 from .expression import Categories, Columns, Expression
 from .parsing import MOST_TERMS
 
+Reader = Callable[[slice], Floats]
 GAPS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"})  # what programs write in an empty cell
 
 
@@ -27,6 +28,11 @@ class Numeric:
     def rows(self, columns: Columns) -> Floats:
         """Return a row for each of its columns."""
         return _numbers(self.expression, self.expression(columns), columns)[1]
+
+    def reader(self, columns: Columns) -> Reader:
+        """Return a function that gives `rows` for a slice of the settings."""
+        rows = self.rows(columns)
+        return lambda block: rows[:, block]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +61,12 @@ class Categorical:
 
     def rows(self, columns: Columns) -> Floats:
         """Return a row for each of its columns."""
-        return self._coding[:, self._positions(columns)]
+        return self.reader(columns)(slice(None))
+
+    def reader(self, columns: Columns) -> Reader:
+        """Return a function that gives `rows` for a slice of the settings, since all of them may be very large."""
+        positions = self._positions(columns)
+        return lambda block: self._coding.take(positions[block], axis=1)
 
     @cached_property
     def _coding(self) -> Floats:
