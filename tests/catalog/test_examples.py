@@ -40,7 +40,7 @@ def test_a_cover_of_a_given_radius():
     [
         (lambda: catalog.cheating_code(0), "k must be"),
         (lambda: catalog.cheating_code(30), "at most 14"),
-        (lambda: catalog.singletons(10**6), "at most 20,000"),
+        (lambda: catalog.singletons(10**6), "at most 4,000"),
         (lambda: catalog.polynomials(2, [[0, 1]]), "one-dimensional"),
         (lambda: catalog.polynomials(12, range(2000, 2025)), "Shift and scale"),
         (lambda: catalog.generalised_linear([[1, 2]], [[1]]), "1 columns"),
