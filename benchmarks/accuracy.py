@@ -129,17 +129,17 @@ def coverage(jobs):
     row("Class and truth", "Experiments", "Covered", "Refused", "Half-width / error")
     rng, points = np.random.default_rng(0), np.repeat([0, 3, 8, 20, 45, 100], 10)
     model = fd.ParametricClass(*MODELS["Sigmoid Emax"])
-    many, few, fresh = (model.draw(count, seed=count) for count in (2000, 150, 1000))
+    many, few, fresh = (model.draw(count, seed=count) for count in (2000, 150, CHEAP))
     cubic = fd.LinearClass(np.vander(DOSES / 100, 4))
     for name, functions, truths, options in [
-        ("FiniteClass, 2,000 rows; a row", many, many.values[:1000], {}),
-        ('the same, "sequential"', many, many.values[:1000], {"method": "sequential"}),
-        ('the same, "theorem"', many, many.values[:100], {"method": "theorem"}),
+        ("FiniteClass, 2,000 rows; a row", many, many.values[:CHEAP], {}),
+        ('the same, "sequential"', many, many.values[:CHEAP], {"method": "sequential"}),
+        ('the same, "theorem"', many, many.values[:DEAR], {"method": "theorem"}),
         ("FiniteClass, 150 rows; a new curve", few, fresh.values, {}),
         ("from_samples, 150 rows; a new curve", fd.LinearClass.from_samples(few.values), fresh.values, {}),
-        ("ParametricClass; a new curve", model, fresh.values[:200], {}),
-        ("HolderClass; a new curve", fd.HolderClass(DOSES, beta=1, constant=0.4), fresh.values[:200], {}),
-        ("LinearClass; a cubic", cubic, rng.normal(size=(1000, 4)) @ cubic.features.T, {}),
+        ("ParametricClass; a new curve", model, fresh.values[:DEAR], {}),
+        ("HolderClass; a new curve", fd.HolderClass(DOSES, beta=1, constant=0.4), fresh.values[:DEAR], {}),
+        ("LinearClass; a cubic", cubic, rng.normal(size=(CHEAP, 4)) @ cubic.features.T, {}),
     ]:
         summarise(name, [trial(functions, truth, points, 0.1, rng, **options) for truth in truths])
     for name, table, noise, count in jobs:
