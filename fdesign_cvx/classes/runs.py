@@ -38,7 +38,7 @@ class Runs(NamedTuple):
     @property
     def totals(self) -> Floats:
         """The amount at each point."""
-        return np.bincount(self.positions, self.amounts, len(self.functions.points))
+        return np.bincount(self.positions, self.amounts, len(self.functions.points)).astype(float)
 
 
 def factors_of(functions: FunctionClass) -> tuple[str, ...]:
@@ -108,14 +108,14 @@ def _of_result(functions: FunctionClass, design: Bounded, name: str) -> Runs:
     if factors_of(functions) and set(factors_of(functions)) <= set(design.coordinates):
         columns = {key: column[rows] for key, column in design.coordinates.items()}
         return _by_settings(functions, columns, amounts, name)._replace(blocks=blocks)
-    return _by_labels(functions, [design.points[row] for row in rows], amounts, name)._replace(blocks=blocks)
+    return _by_labels(functions, [design.points[row] for row in rows.tolist()], amounts, name)._replace(blocks=blocks)
 
 
 def _by_rows(functions: FunctionClass, runs: Any, name: str) -> Runs:
     column = _amount_column(functions, runs)
     amounts = np.ones(len(runs)) if column is None else _checked_amounts(name, runs[column])
     if column in functions.coordinates:
-        runs = runs.assign(**{column: runs[f"{column}_"]})
+        runs = runs.assign(**{str(column): runs[f"{column}_"]})
     if _has_factors(functions, runs):
         columns = {str(key): values.to_numpy() for key, values in runs.infer_objects().items()}
         return _by_settings(functions, columns, amounts, name, list(runs.index))

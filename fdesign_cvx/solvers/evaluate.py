@@ -81,9 +81,10 @@ def evaluate(
         value, pointwise, hardest = _score(listed, weights)
         if scoring.listing.averages:
             value = scorer(scoring.averaged())(weights)
-    is_searched = functions.domain.region is not None or functions.target_domain.region is not None
+    stated = problem.settings()
+    stated["certified"] &= functions.domain.region is None and functions.target_domain.region is None
     return Evaluation(
-        **problem.settings() | {"certified": problem.measured.certified and not is_searched},
+        **stated,
         value=value,
         pointwise=pointwise,
         hardest=hardest,

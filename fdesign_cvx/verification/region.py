@@ -28,7 +28,7 @@ STARTS = 128
 FEWEST_STARTS = 8
 MOST_NEAR = 200  # of the design's own settings from which a search climbs
 SWEEP_WORK = 5e7  # starts times factors times squared terms, so that a check takes seconds
-NEAR_THE_TOP = 0.01
+NEAR_THE_TOP = 0.01  # a local maximum within this share of the highest may be one that the proof rests on
 SEARCHED = 1e-5  # two searches for one maximum may differ by this share
 SEARCHED_TWICE = 1e-3  # and by this, where the class is searched too
 
@@ -52,12 +52,15 @@ def _outside(region: Region, design: Bounded) -> Iterator[str]:
 
 
 class _Check:
+    """A design's runs, placed among new settings of the region."""
+
     def __init__(self, problem: Problem, design: Bounded) -> None:
         region = problem.functions.domain.region
         assert region is not None
         assert not callable(problem.nu0)
         self.region = region
         self.problem = problem
+        self.stated: Any = problem.functions
         self.nu0 = problem.nu0
         self.design = design
         self.rng = np.random.default_rng(SEED)
@@ -71,7 +74,6 @@ class _Check:
         terms = problem.linear.features.shape[1] if isinstance(problem.linear, LinearClass) else 1
         self.starts = int(np.clip(SWEEP_WORK / (len(region.factors) * terms**2), FEWEST_STARTS, STARTS))
         points = replace(Domain.within(region, self._points()), region=region)
-        self.stated: Any = problem.functions
         self.runs: Runs = with_runs(self.stated.at(points), design)
         self.weights = self.runs.totals / self.runs.totals.sum()
 
@@ -80,7 +82,7 @@ class _Check:
 
     def _on(self, region: Region, settings: np.ndarray) -> Any:
         points = Domain.within(region, settings)
-        return self.problem.functions.at(points, targets=points)  # type: ignore[attr-defined]
+        return self.stated.at(points, targets=points)
 
     def _fresh(self, region: Region) -> np.ndarray:
         drawn = region.sample(FRESH, self.rng), region.corners(FRESH, self.rng, middles=1 / 3)
@@ -91,7 +93,7 @@ class _Check:
         given = self.region.settings(self.problem.functions.coordinates)
         linear = self.problem.linear
         if isinstance(linear, LinearClass) and (proof := self._proof(linear)) is not None:
-            directions = np.linalg.qr(proof.witnesses, mode="r").T
+            directions = np.transpose(np.linalg.qr(proof.witnesses, mode="r"))
 
             def score(settings: np.ndarray) -> np.ndarray:
                 functions = self._on(self.region, settings)
@@ -115,7 +117,6 @@ class _Check:
         region = region.without_steps()
         targets = self._fresh(region)
         if (score := self._variance(listed, region)) is not None:
-            # The proof needs every target that it rests on, so all high maxima are polished, not just the highest.
             level = score(targets).max() * (1 - NEAR_THE_TOP)
             found = maxima(region, score, self.rng, near=self.own[:MOST_NEAR], starts=self.starts, level=level)
             targets = np.vstack([targets, found.settings])

@@ -181,7 +181,7 @@ def _domain(name: str, points: Any) -> Domain:
 def _orders(candidates: Any) -> dict[str, tuple[Hashable, ...]]:
     """Return the levels of the factors that declare them."""
     if isinstance(candidates, Region):
-        return {factor.name: factor.levels for factor in candidates.factors if not factor.is_numeric}
+        return {factor.name: factor.levels or () for factor in candidates.factors if not factor.is_numeric}
     return {
         str(name): tuple(column.cat.categories) for name, column in candidates.items() if column.dtype == "category"
     }

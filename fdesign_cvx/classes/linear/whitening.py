@@ -39,7 +39,7 @@ class WhitenedFeatures:
         Takes a direction in these coordinates to one in the features' own.
     aliased
         For each feature that depends on earlier ones, the combination of features that vanishes. Empty with a ridge.
-    blind
+    inestimable
         The targets that lie outside the span of the points.
     """
 
@@ -170,25 +170,16 @@ def whiten(features: Floats, targets: Floats | None, nu0: float, precision: floa
             inestimable = leaks > max(IN_SPAN, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
     basis = np.zeros((width, len(kept)))
     basis[kept] = np.linalg.inv(triangle / scales[kept])
-    to_features, log_det = basis / scales[:, None], 2 * np.log(np.abs(np.diag(triangle))).sum()
-    if as_they_are:
-        return WhitenedFeatures(
-            features,
-            targets,
-            to_features,
-            ridge @ to_features,
-            to_features,
-            log_det,
-            aliased,
-            inestimable,
-            predicts_points,
-        )
-    points = _accurate_product(features, scales, basis)
-    targets = points if predicts_points else _accurate_product(targets, scales, basis)
+    to_features = basis / scales[:, None]
+    log_det = 2 * np.log(np.abs(np.diag(triangle))).sum()
+    points = features
+    if not as_they_are:
+        points = _accurate_product(features, scales, basis)
+        targets = points if predicts_points else _accurate_product(targets, scales, basis)
     return WhitenedFeatures(
         points,
         targets,
-        np.eye(len(kept)),
+        to_features if as_they_are else np.eye(len(kept)),
         ridge @ to_features,
         to_features,
         log_det,

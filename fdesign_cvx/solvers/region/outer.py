@@ -218,7 +218,8 @@ class OuterLoop:
         bounds = self.bounds
         points = Domain.within(self.region, self.best.settings)
         earned = Status.TIME_LIMIT if bounds.clock.expired else Status.INACCURATE
-        stated = bounds.settings() | {"points": points.labels, "coordinates": points.coordinates, "certified": False}
+        stated = bounds.settings()
+        stated.update(points=points.labels, coordinates=points.coordinates, certified=False)
         return Design(
             **stated,
             weights=self.best.weights,
