@@ -8,10 +8,10 @@ import json
 import sys
 import time
 
+from pyoptex._seed import set_seed
 from pyoptex.doe import fixed_structure
 from pyoptex.doe.fixed_structure import splitk_plot
 from pyoptex.doe.fixed_structure.splitk_plot.metric import Dopt, Iopt
-from pyoptex._seed import set_seed
 from pyoptex.utils.model import model2Y2X, partial_rsm_names
 
 
@@ -26,7 +26,9 @@ def planned(case):
         is_named = isinstance(levels[0], str)
         kind = "categorical" if is_named else "continuous"
         factors.append(fixed_structure.Factor(name, hard if name in case["hard"] else easy, type=kind, levels=levels))
-        effects[name] = {"linear": "lin", "interactions": "tfi", "quadratic": "tfi" if is_named else "quad"}[case["model"]]
+        effects[name] = {"linear": "lin", "interactions": "tfi", "quadratic": "tfi" if is_named else "quad"}[
+            case["model"]
+        ]
     expand = model2Y2X(partial_rsm_names(effects), factors)
     operators = splitk_plot.default_fn(factors, Dopt() if case["criterion"] == "D" else Iopt(), expand)
     parameters = splitk_plot.create_parameters(factors, operators)

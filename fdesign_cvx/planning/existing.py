@@ -37,17 +37,13 @@ class ExistingRuns:
         """Take the ``existing`` of `plan`."""
         if existing is None:
             return cls(functions, np.zeros(0, np.intp), np.zeros(0, np.intp))
-        if isinstance(existing, Plan) and existing.run_points is not None:
-            placed = with_runs(functions, existing, "existing")
-            positions = placed.positions[np.searchsorted(np.flatnonzero(existing.weights), existing.run_points)]
-            return cls(
-                placed.functions, positions, np.ones_like(positions), existing.run_blocks, existing.variance_ratio
-            )
-        if functions.domain.region is not None or is_settings(functions, existing):
+        is_in_blocks = isinstance(existing, Plan) and existing.run_blocks is not None
+        if is_in_blocks or functions.domain.region is not None or is_settings(functions, existing):
             placed = with_runs(functions, existing, "existing")
             rows = range(1, len(placed.amounts) + 1)
             amounts = checks.counts("existing", placed.amounts, rows) if rows else placed.positions
-            return cls(placed.functions, placed.positions, amounts, placed.blocks)
+            variance_ratio = existing.variance_ratio if is_in_blocks else None
+            return cls(placed.functions, placed.positions, amounts, placed.blocks, variance_ratio)
         if isinstance(existing, Plan):
             existing = existing.total_counts_on(functions.points)
         counts = checks.counts("existing", existing, functions.points)

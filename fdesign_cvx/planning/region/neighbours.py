@@ -61,3 +61,10 @@ def local_menu(
     levels = stack.swapaxes(0, 1).reshape(-1, factors)
     group = Group(np.arange(factors), levels, space.features(levels), np.repeat(np.arange(runs), len(stack)))
     return Menu.of([group]), len(stack) * np.arange(runs)[:, None]
+
+
+def local_seconds(space: Space, menu: Menu) -> float:
+    """Return roughly what it cost to make a `local_menu`. Finding an edge asks the condition dozens of times."""
+    condition = space.region.condition
+    edges = 0.0 if condition is None else 0.03 if callable(condition.where) else 0.005
+    return 1e-3 + edges + 2e-8 * menu.levels.values.size

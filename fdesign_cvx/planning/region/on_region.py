@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...arrays import Floats
+from ...clock import Clock
 from ...errors import Interrupted
 from ...results import Design
 from ...results.plan import Plan
@@ -20,7 +21,8 @@ from .result import WEIGHTS_TOL, region_plan
 if TYPE_CHECKING:
     from .search import RegionSearch
 
-BOUND_SHARE = 0.15  # of a time limit, for the optimal weights when they serve only as a bound
+SEARCH_SHARE = 0.92  # of a time limit; the rest is for scoring the plan, and for its own bound
+BOUND_SHARE = 0.15  # of that, for the optimal weights when they serve only as a bound
 START_SHARE = 0.4  # for each kind of start that pools have
 BOUND_SECONDS = 3.0  # a shorter time limit is all spent on the plan
 BOUND_TERMS = 21  # with more, the optimal weights cost more than the plan; its own gradient then gives a bound
@@ -29,7 +31,8 @@ FEW_FACTORS = 2  # for a model with no more, pools are as good and need no compi
 
 def plan_on_region(request: Request, support_limits: dict[str, Any]) -> Plan:
     """Return the best plan that is found. ``support_limits`` are the options of `plan` that count runs at a point."""
-    planner = RegionPlanner(RegionProblem(request), support_limits)
+    clock = request.clock.share(SEARCH_SHARE) if request.clock.left > BOUND_SECONDS else request.clock
+    planner = RegionPlanner(RegionProblem(request), support_limits, clock)
     try:
         planner.run()
     except KeyboardInterrupt:
@@ -38,7 +41,7 @@ def plan_on_region(request: Request, support_limits: dict[str, Any]) -> Plan:
         raise Interrupted(region_plan(planner.problem, settings, planner.weights, is_cut_short=True)) from None
     settings = planner.best()
     assert settings is not None
-    return region_plan(planner.problem, settings, planner.weights, is_cut_short=request.clock.expired)
+    return region_plan(planner.problem, settings, planner.weights, is_cut_short=clock.expired)
 
 
 @dataclass(eq=False)
@@ -47,6 +50,7 @@ class RegionPlanner:
 
     problem: RegionProblem
     support_limits: dict[str, Any]
+    clock: Clock
     weights: Design | None = None
     _search: "RegionSearch | Pools | None" = None
 
@@ -62,10 +66,12 @@ class RegionPlanner:
             return
         request.require_movable()
         request.require_enough_runs(problem.objective, problem.rows(problem.space.centres))
+        if request.layout.hard_to_change:
+            request.require_enough_plots(problem.objective, problem.rows(problem.space.whole_plots()))
         if problem.objective.rank <= BOUND_TERMS and request.clock.left > BOUND_SECONDS:
             self._find_weights(BOUND_SHARE)
         self._search = self._region_search(request.layout)
-        self._search.run(request.clock)
+        self._search.run(self.clock)
 
     def _needs_pools(self) -> bool:
         problem = self.problem
@@ -87,11 +93,11 @@ class RegionPlanner:
 
     def _run_pools(self) -> None:
         problem = self.problem
-        pools = Pools(problem, self.support_limits)
+        pools = Pools(problem, self.support_limits, self.clock)
         start = None
         if (layout := self._distinct_runs()) is not None:
             search = self._region_search(layout)
-            search.run(problem.request.clock.share(START_SHARE))
+            search.run(self.clock.share(START_SHARE))
             start = search.neat_best()
         self._search = pools
         if start is None or problem.objective.rank <= BOUND_TERMS:
@@ -125,8 +131,6 @@ class RegionPlanner:
     def _find_weights(self, share: float) -> None:
         request = self.problem.request
         try:
-            self.weights = solve_on_region(
-                BestBounds(request.problem, tol=WEIGHTS_TOL, clock=request.clock.share(share))
-            )
+            self.weights = solve_on_region(BestBounds(request.problem, tol=WEIGHTS_TOL, clock=self.clock.share(share)))
         except Interrupted:
             raise KeyboardInterrupt from None  # weights are no plan

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Indices, spread_sample
+from ...clock import Clock
 from ...domain import Domain
 from ...errors import Interrupted
 from ...results import Design
@@ -28,6 +29,7 @@ class Pools:
 
     problem: RegionProblem
     support_limits: dict[str, Any]
+    clock: Clock
     settings: Floats | None = None
 
     def __post_init__(self) -> None:
@@ -59,7 +61,7 @@ class Pools:
             parts.append(wanted[region.contains(wanted)])
         self._plan_on(np.vstack(parts), start, 1 / 2)
         for rounds_left, radius in zip(range(len(RADII), 0, -1), RADII):
-            if self.request.clock.expired or not self.space.is_range.any():
+            if self.clock.expired or not self.space.is_range.any():
                 return
             assert self.settings is not None
             used = np.unique(self.settings, axis=0)
@@ -105,10 +107,10 @@ class Pools:
             self.settings = np.vstack([self.space.centres, points.repeat(plan.counts, axis=0)])
 
         try:
-            plan = plan_on_list(problem, limits, request.clock.share(share), request.rng, starts)
+            plan = plan_on_list(problem, limits, self.clock.share(share), request.rng, starts)
         except Interrupted as interruption:
             keep(interruption.design)
             raise
         keep(plan)
-        if self._targets is not None and not request.clock.expired:
+        if self._targets is not None and not self.clock.expired:
             self._targets = np.vstack([self._targets, self.listing.hardest_targets(problem, plan.weights).settings])

@@ -9,6 +9,7 @@ from ...classes.linear.formula import FormulaModel
 from ...classes.linear.linear_class import LinearClass
 from ...clock import Clock
 from ...errors import DesignError, InputError, NotEstimableError, argument
+from ...labels import listing
 from ...problem import Problem
 from ..existing import ExistingRuns
 from .layout import Layout
@@ -86,6 +87,17 @@ class Request:
                 f"{layout.runs} runs{beside} cannot identify {what}; ask for at least {needed}{fewer}, or set "
                 f"{argument('nu0')} > 0."
             )
+
+    def require_enough_plots(self, objective: Objective, rows: Floats) -> None:
+        """Raise if a split plot has too few blocks, given rows that differ only in the hard factors."""
+        layout = self.layout
+        if not (self.problem.nu0 or len(layout.earlier)) and objective.needs_every_parameter:
+            needed = np.linalg.matrix_rank(rows)
+            if len(layout.sizes) < needed:
+                raise NotEstimableError(
+                    f"The model's terms in {listing(layout.hard_to_change)} need at least {needed} blocks, since "
+                    f"{argument('hard_to_change')} gives each block one setting; there are {len(layout.sizes)}."
+                )
 
     def nothing_found(self) -> DesignError:
         """Return the error for a search whose every plan had an infinite loss."""

@@ -14,6 +14,8 @@ from . import exact
 from .problem import RegionProblem
 
 WEIGHTS_TOL = 1e-3  # of the optimal weights; a plan that comes as near to their bound tries its own
+LEAST_EFFICIENCY = 0.5  # a looser bound of its own says nothing of the plan, and is not worth a search
+OWN_BOUND_SECONDS = 0.15  # with less left of a time limit, it does not
 
 
 def region_plan(problem: RegionProblem, settings: Floats, weights: Design | None, *, is_cut_short: bool) -> Plan:
@@ -86,8 +88,8 @@ def _bounded(problem: RegionProblem, plan: Plan, points: Floats, centres: Indice
         certificate = weights.certificate
     has_own = problem.is_linear and not plan.singular and (is_inside or not is_blocked)
     may_be_tighter = given.any() or not bound or plan.value <= bound * (1 + 2 * WEIGHTS_TOL)
-    if has_own and may_be_tighter and plan.status != Status.TIME_LIMIT:
-        own = _own_bound(problem, points, plan.weights, given)
+    if has_own and may_be_tighter and problem.request.clock.left > OWN_BOUND_SECONDS:
+        own = _own_bound(problem, plan, points, given)
         bound, certificate = max((bound, certificate), own, key=lambda each: each[0])
     return replace(
         plan,
@@ -98,13 +100,12 @@ def _bounded(problem: RegionProblem, plan: Plan, points: Floats, centres: Indice
     )
 
 
-def _own_bound(
-    problem: RegionProblem, points: Floats, weights: Floats, given: Floats
-) -> tuple[float, Certificate | None]:
+def _own_bound(problem: RegionProblem, plan: Plan, points: Floats, given: Floats) -> tuple[float, Certificate | None]:
     """Return what the equivalence theorem says of weights that are at least ``given``, as a search finds it.
 
     It is tight for an orthogonal plan. Of the losses that are not smooth, only G has such a bound.
     """
+    weights = plan.weights
     whitened = problem.listed.whitened
     criterion = problem.listed.loss
     rows = problem.features(points) @ whitened.to_features
@@ -126,6 +127,10 @@ def _own_bound(
     def pays(settings: Floats) -> Floats:
         return np.square(problem.features(settings) @ directions).sum(axis=1)
 
+    def bound(most: float) -> float:
+        return float(worth / ((1 - given.sum()) * most + given @ pays(points) + np.square(whitened.ridge @ root).sum()))
+
+    if bound(pays(problem.region.representatives()).max()) < LEAST_EFFICIENCY * plan.value:
+        return 0.0, None
     most = maxima(problem.region, pays, problem.request.rng, near=points).values[0]
-    best = (1 - given.sum()) * most + given @ pays(points) + np.square(whitened.ridge @ root).sum()
-    return float(worth / best), Certificate((whitened.to_features @ proof).T, multipliers)
+    return bound(most), Certificate((whitened.to_features @ proof).T, multipliers)

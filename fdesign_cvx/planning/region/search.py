@@ -13,7 +13,7 @@ from .classical import classical_plans
 from .factoring import factored_menu
 from .gradient import Gradient
 from .menu import Menu
-from .neighbours import local_menu
+from .neighbours import local_menu, local_seconds
 from .objective import Objective
 from .restarts import Finalists, annealed_plans, is_unbeatable
 from .space import Space
@@ -21,7 +21,7 @@ from .space import Space
 SECONDS = 3.0  # of work, by default, for a smooth loss
 MAXIMUM_SECONDS = 6.0  # for any other, which has many more local optima
 FEWEST_SWEEPS = 40  # unless they take longer than MOST_SECONDS
-MOST_SECONDS = 15.0
+MOST_SECONDS = 8.0
 SWEEPS_PER_CELL = 50  # for each run and group; a small problem needs no more
 #: Shares of what is left: for annealing under a guide; for annealing that later stages add much or little to; ...
 GUIDE_SHARE, SMALL_SHARE, LARGE_SHARE = 0.1, 0.6, 0.85
@@ -33,6 +33,7 @@ ROUGH_STEPS, FINE_STEPS = 40, 150
 STARTS_PER_VARIABLE = 1.5  # for the gradient
 TARGET_ROUNDS = 6  # in which a plan's hardest targets join the pool
 TARGET_SECONDS = 0.02  # roughly what the search for them costs, for each factor
+MANY_TERMS = 200  # from here on, it grows with their square
 SHRINKAGE = 2.5  # of the neighbourhood, when a round gains nothing
 LEAST_RADIUS = 1e-5
 MOST_ROUNDS = 150
@@ -176,7 +177,7 @@ class RegionSearch:
             steps = int(np.clip(budget.left / gradient.step_seconds / len(powers), ROUGH_STEPS / 2, FINE_STEPS))
             settings = gradient.descend(settings, powers, steps, budget)
             for _ in range(TARGET_ROUNDS):
-                if budget.clock.expired or not self._learn_targets(budget, settings):
+                if budget.seconds < -SECONDS or not self._learn_targets(budget, settings):
                     break
                 settings = gradient.descend(settings, powers[-2:], steps // 2, budget)
             self.offer(self.space.runnable(settings, fallback))
@@ -209,7 +210,7 @@ class RegionSearch:
         for _ in range(MOST_ROUNDS):
             loss = self.loss(settings)
             menu, chosen = local_menu(space, settings, radius, self.objective.rank, self.rng)
-            budget.spend(1e-3 + 2e-8 * menu.levels.values.size)
+            budget.spend(local_seconds(space, menu))
             annealer = Annealer(menu, self.objective, budget, self.rng, is_local=True)
             if radius <= finest and is_rugged:  # one run's step seldom lowers a maximum, but several together do
                 sweeps = int(np.clip(LOCAL_SECONDS / annealer.sweep_seconds, 1, LOCAL_SWEEPS))
@@ -225,9 +226,9 @@ class RegionSearch:
 
     def _learn_targets(self, budget: Budget, settings: Floats | None = None) -> bool:
         """Add a plan's hardest targets to the pool, by default the best plan's. Say whether that raised its loss."""
-        if self.harder_targets is None or budget.clock.expired:
+        if self.harder_targets is None or budget.clock.expired or budget.seconds < -MOST_SECONDS:
             return False
-        budget.spend(TARGET_SECONDS * len(self.space.region.names))
+        budget.spend(TARGET_SECONDS * len(self.space.region.names) * (1 + (self.objective.rank / MANY_TERMS) ** 2))
         rows = self.space.features(self.best if settings is None else settings)
         before = self.objective.loss(rows)
         self.objective.add_targets(self.harder_targets(self.objective.inverse_root(rows)))

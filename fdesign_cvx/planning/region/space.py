@@ -61,6 +61,11 @@ class Space:
             centres = np.where(self.region.contains(turned)[:, None], turned, centres)
         return centres
 
+    def whole_plots(self) -> Floats:
+        """Return settings that differ only in the hard factors."""
+        settings = np.where(self.is_hard, self.region.representatives(), self.region.centre)
+        return settings[self.region.contains(settings)]
+
     def coded_levels(self, position: int, coded: Floats) -> Floats:
         """Return a factor's settings for numbers from -1 to 1, which run through its levels in their natural order."""
         factor = self.region.factors[position]

@@ -7,12 +7,13 @@ import numpy as np
 
 from ...arrays import Floats, Indices, smallest
 from ...problem import Problem
-from .grids import FEW_LEVELS, Grid
+from .grids import Grid
 from .objective import Objective
 from .request import FEW_SETTINGS, Request, formula_of, linear_class
 from .space import Space
 
 FEW_UNDER_A_MAXIMUM = 100  # candidates; under a maximum, the list's own search sticks on far smaller grids
+COARSE_LEVELS = 5  # unless no number has more levels than this
 REGION_SHARE = 0.5  # of a time limit
 HARDER_TARGETS = 200  # that join the pool of a maximum at a time
 
@@ -43,7 +44,7 @@ def grid_starts(request: Request, grid: Grid) -> Iterator[Indices]:
 
 def _is_worth_a_region(request: Request, grid: Grid) -> bool:
     """A short list is searched well as it is, and without waiting for a compiler."""
-    is_fine = any(len(levels) > FEW_LEVELS and levels.dtype.kind in "iuf" for levels in grid.levels)
+    is_fine = any(len(levels) > COARSE_LEVELS and levels.dtype.kind in "iuf" for levels in grid.levels)
     few = FEW_UNDER_A_MAXIMUM if is_fine and not request.problem.loss.is_smooth else FEW_SETTINGS
     return request.layout.is_blocked or (grid.count > few and len(grid.names) > 1)
 
