@@ -106,6 +106,11 @@ def _without_offsets(matrix: Floats, bound: Floats, total: int) -> tuple[Floats,
 def _require_feasible_weights(limits: CountLimits) -> None:
     if not len(limits.bound):
         return
+    if not (limits.free_runs or limits.hold_for(limits.required)):
+        raise InfeasibleError(
+            f"{argument('min_per_point')} takes all the new runs for the points in use, and that plan breaks the "
+            f"{argument('constraints')}; relax either."
+        )
     try:
         central_weights(limits.relaxed(), len(limits.caps))
     except InfeasibleError:

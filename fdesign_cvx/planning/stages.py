@@ -49,6 +49,9 @@ def _offer_all(search: PlanSearch, plans: Iterable[Indices]) -> None:
 def _search_and_prove(search: PlanSearch) -> bool:
     plan_loss = search.plan_loss
     rounding = _rounding(search)
+    if not search.limits.free_runs:  # `min_per_point` leaves a single plan
+        search.offer(rounding)
+        return True
     if not isinstance(plan_loss, Game):  # these proofs need no good plan to beat
         search.offer(rounding)
         if search.closed or (prove_by_scoring(search) and search.counts is not None):

@@ -9,7 +9,6 @@ from scipy.optimize import LinearConstraint
 import fdesign_cvx as fd
 from fdesign_cvx.criteria import BY_NAME
 from fdesign_cvx.planning import integer, stages
-from fdesign_cvx.planning.enumeration import prove_by_scoring
 from fdesign_cvx.planning.search import PlanSearch
 from tests.reference import full_game
 
@@ -114,11 +113,8 @@ def test_depth_first_listing_finds_the_best_plan_by_itself(seed, monkeypatch):
             if settings["nu0"] and settings["criterion"].name in "GDI":
                 return functions, settings, losses
 
-    def only_if_no_run_is_free(search):
-        return not search.limits.free_runs and prove_by_scoring(search)
-
     monkeypatch.setattr(PlanSearch, "improve", lambda self, start, *_, **__: self.offer(start))
-    monkeypatch.setattr(stages, "prove_by_scoring", only_if_no_run_is_free)
+    monkeypatch.setattr(stages, "prove_by_scoring", lambda _: False)
     check(with_ridge, seed)
 
 

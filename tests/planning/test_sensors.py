@@ -113,3 +113,8 @@ def test_a_fine_grid_is_covered_evenly():
     steps = np.arange(1.0, 2101, 2)
     plan = fd.plan(fd.LinearClass.from_kernel(np.minimum.outer(steps, steps), steps), 5, noise=1e-3, max_per_point=1)
     assert plan.standard_error**2 == pytest.approx(100, rel=0.03)
+
+
+def test_runs_that_only_make_up_the_least_size_leave_one_plan():
+    plan = fd.plan(kernel_class(210)[0], 3, noise=0.1, min_per_point=4, existing=np.arange(210) == 7)
+    assert (plan.total_counts[7], plan.status) == (4, "optimal")

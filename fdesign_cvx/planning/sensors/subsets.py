@@ -21,7 +21,7 @@ def prove_by_subsets(search: PlanSearch, prior: Prior) -> bool:
     """If the plans are few enough, leave the best of them all in ``search``. Say whether that was done."""
     limits = search.limits
     clock = search.relaxed.clock
-    if prior.aim is None or prior.point_variances.max() > LARGEST_SIGNAL or not limits.free_runs:
+    if prior.aim is None or prior.point_variances.max() > LARGEST_SIGNAL:
         return False
     if limits.free_runs == 1:  # then the greedy plan is the best
         complete = [counts for counts in search.plan_loss.greedy_plans if limits.fit(counts)]
