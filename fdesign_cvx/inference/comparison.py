@@ -111,7 +111,7 @@ def _table(problem: Problem, makers: Makers) -> "pd.DataFrame":
     """Make and score each design. The first one bounds the optimum."""
     import pandas as pd
 
-    results: dict[Any, Bounded] = {}
+    results: dict[Any, Any] = {}
     rows = []
     loss = loss_of_entries(problem)
     for name, make in makers.items():

@@ -70,7 +70,7 @@ def loss_of_entries(problem: Problem) -> Callable[[Entry], float]:
         settings = entry.functions.domain.take(support).coordinates
         amount = next(name for name in AMOUNTS if name not in settings)
         runs = pd.DataFrame({**settings, amount: entry.amounts[support]})
-        terms = {"nu0": problem.nu0, "noise": problem.noise, "criterion": problem.criterion}
+        terms: dict[str, Any] = {"nu0": problem.nu0, "noise": problem.noise, "criterion": problem.criterion}
         return evaluate(problem.functions, runs, **terms).value
 
     return loss

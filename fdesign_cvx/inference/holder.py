@@ -17,7 +17,7 @@ from ..results.band import Band
 from .observations import FALSE_ALARM, Observations
 
 TRADES = (1.5, 12)  # values of nu0 to try, in units of (noise * radius)**2; a larger one averages more widely
-REFINEMENTS = 2  # of the bound on a noise that depends on the mean; a third gains under 2% of the width
+REFINEMENTS = 2  # of the bound on a noise that depends on the mean: each takes the bound from the last band
 
 
 def band(functions: HolderClass, data: Observations) -> Band:

@@ -24,7 +24,7 @@ BARRIERS = (1e-1, 5e-3, 2e-4)  # each stops short of an extreme by about this sh
 HALVINGS = 16  # of the way from a member to a limit of its range
 CHANCE_CELLS = 500_000  # values of the model that are spent on random members
 CHANCE_TARGETS = 200  # at which the most extreme of them are kept
-NEGLIGIBLE = 0.5  # of a standard error: an interpolant's largest error, which is several times its usual one
+NEGLIGIBLE = 0.5  # of a standard error, for the largest error of an interpolant
 CHECKED = 64  # members whose means are held to the noise's limits; any others beyond them just never fit
 FACE_SHARE = 0.1  # of their coordinates lie on each face of the cube
 #: From members, and the numbers of their searches, to a quantity and its derivatives by place.

@@ -112,7 +112,7 @@ def _maximum_likelihood(functions: LocalModel, data: Observations) -> dict[str, 
     rough = _fit_by_factors(functions, data, guess)
     if (has_vanished := np.abs(rough) < VANISHED * np.abs(guess)).any():  # it may have been guessed with the wrong sign
         flipped = _fit_by_factors(functions, data, np.where(has_vanished, -guess, guess))
-        rough = min(rough, flipped, key=lambda parameters: data.misfits(_values(functions, data, parameters)))
+        rough = min(rough, flipped, key=lambda parameters: float(data.misfits(_values(functions, data, parameters))))
     steps = FIRST_STEP * np.maximum(np.where(guess, np.abs(guess), 1), np.abs(rough))
     best, has_converged = _minimise(functions, data, lambda moves: (rough + steps * moves, steps))
     parameters = _named(functions, best)
@@ -170,7 +170,7 @@ def _at_edge(fitted: LocalModel, data: Observations, direction: Floats, radius: 
     length = 1.0
     for _ in range(RAY_STEPS):
         rise = data.misfits(_values(fitted, data, best + length * direction)) - least
-        share = np.sqrt(max(rise, 0)) / radius  # about proportional to the length
+        share = np.sqrt(np.maximum(rise, 0)) / radius  # about proportional to the length
         if share <= 1 + AT_EDGE:
             inside = max(inside, length)
         if abs(share - 1) <= AT_EDGE:

@@ -71,7 +71,7 @@ class Observations:
             return "the noise is independent, Gaussian and the same everywhere"
         return "the noise is independent and " + ("as stated" if self.noise.depends_on_mean else "Gaussian")
 
-    def spread(self, values: Floats, size: int) -> Floats:
+    def spread(self, values: Floats | Indices, size: int) -> Floats:
         """Return one value for each position as one for each of all the points, with 0 where there was no run."""
         return np.bincount(self.positions, values, size).astype(float, copy=False)
 

@@ -33,6 +33,11 @@ def stand_in(functions: FunctionClass, seed: Seed) -> FunctionClass:
 def _tangent(functions: FunctionClass) -> LinearClass:
     """Derivatives without means are those of a linear model; with them, the fit is a step from the means."""
     tangent = linearised(functions)
+    if tangent is None:
+        raise InputError(
+            f"The sensitivities of {type(functions).__name__} are for several scenarios or responses, so no one linear "
+            "model can be fitted. Give it a method `members` or `draw`."
+        )
     if tangent.mean is not None:
         if not functions.predicts_points:
             raise InputError(

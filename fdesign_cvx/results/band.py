@@ -145,7 +145,7 @@ class Band(Report):
         return [heading, *(f"  {line}" for line in lines)]
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
-        columns = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
+        columns: dict[str, Any] = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
         return described_rows(self.targets, self.coordinates, range(len(self.targets)), **columns)
 
 
