@@ -4,13 +4,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Nu0
+from ..arrays import Floats, Nu0, reciprocal
 from ..clock import Clock
 from ..errors import InputError
-from .differences import Differences
+from .differences import HUGE, Differences
 
 if TYPE_CHECKING:
     from .base import FunctionClass
+
+
+class OutOfTime(Exception):
+    """An oracle gave up a question, since an answer from part of the class would prove nothing."""
 
 
 class Oracle:
@@ -24,11 +28,15 @@ class Oracle:
         True if thousands of differences take little memory, and come with a bound on the V of the rest.
     clock
         The verb's. A search that proves nothing anyway may cut itself short once it has expired.
+    cutoff
+        Once it has expired, a search that must be complete may raise `OutOfTime`. Only a solver that can fall back
+        on `ceiling` sets it.
     """
 
     worth_asking = 0
     lists_cheaply = False
     clock = Clock()
+    cutoff = Clock()
 
     def __init__(self, functions: "FunctionClass", nu0: Nu0) -> None:
         self.functions = functions
@@ -49,6 +57,22 @@ class Oracle:
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
         """Return hard differences found cheaply, from ``near`` if given; None if nothing is cheaper than `hardest`."""
         return None
+
+    def heed_cutoff(self) -> None:
+        """Give up the question if time has run out. Call it between the pieces of a long search."""
+        if self.cutoff.expired:
+            raise OutOfTime
+
+    def ceiling(self, weights: Floats) -> float:
+        """Return a proved upper bound on V that costs far less than `hardest`.
+
+        No difference exceeds the largest; and one that peaks at a point is seen with that point's weight.
+        """
+        coverage = float(weights.min()) if self.functions.predicts_points else 0.0
+        if not callable(self.nu0) and self.nu0 > 0:
+            largest = self.functions.largest_difference()
+            coverage += min(self.nu0 * reciprocal(largest) * reciprocal(largest), HUGE)
+        return reciprocal(coverage)
 
     def pointwise(self, weights: Floats) -> Floats:
         """Return V at each target, from the differences that `hardest` returns."""
