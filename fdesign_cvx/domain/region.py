@@ -28,6 +28,7 @@ FEWEST_REPRESENTATIVES = 600
 NEAR_LOW_END = 1e-5, 5e-3, 10  # the least and greatest share of a range, and how many
 FEW_FACTORS = 3
 HALVINGS = 45  # bring a setting within rounding of a region's edge
+MOST_BITS_AT_ONCE = 6
 ALONG_EDGES = 0.7  # how often a corner that is cut off takes each edge that leads back
 ROUNDING_TRIES = 48
 
@@ -154,12 +155,15 @@ class Region:
         reached = goals.copy()
         outside = ~self.contains(goals, on_steps=False)
         if outside.any():
-            near, far = inside[outside], goals[outside]
-            for _ in range(HALVINGS):
-                middle = (near + far) / 2
-                allowed = self.contains(middle, on_steps=False)[:, None]
-                near = np.where(allowed, middle, near)
-                far = np.where(allowed, far, middle)
+            near = inside[outside]
+            way = goals[outside] - near
+            # A call of the condition costs about as much for few rows as for many, so few ways are cut more finely.
+            bits = int(np.clip(np.log2(BATCH / near.size), 1, MOST_BITS_AT_ONCE))
+            for _ in range(0, HALVINGS, bits):
+                way = way / 2**bits
+                stops = near + np.arange(2**bits)[:, None, None] * way
+                allowed = self.contains(stops[1:].reshape(-1, near.shape[1]), on_steps=False).reshape(-1, len(near))
+                near = stops[allowed.cumprod(axis=0).sum(axis=0), np.arange(len(near))]
             reached[outside] = near
         return reached
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class _Check:
         assert not callable(problem.nu0)
         self.region = region
         self.problem = problem
-        self.stated: Any = problem.functions
+        self.stated = cast(Any, problem.functions)  # it has `at`, with targets
         self.nu0 = problem.nu0
         self.design = design
         self.rng = np.random.default_rng(SEED)
