@@ -107,7 +107,10 @@ def confidence_band(
         else:
             found = finite.band(FiniteClass.of(readings.functions), data, method)
     stated = checked_noise(noise, functions.domain) if isinstance(found.noise, Noise) else found.noise
-    return replace(found, problem=functions.describe(), noise=cast(Any, stated))
+    region = functions.target_domain.region
+    return replace(
+        found, problem=functions.describe(), noise=cast(Any, stated), region=None if region is None else str(region)
+    )
 
 
 def narrow(

@@ -44,6 +44,8 @@ class Band(Report):
         Of each coefficient or parameter in `fit` that was estimated; infinite if the runs do not determine it.
     is_coded
         True if the coefficients are in coded units, as those of a formula on a `Region` are.
+    region
+        In words, the region of which the targets are a grid; None if they were listed.
     noise, noise_df
         The standard deviation of one run if it is constant, and otherwise the `Noise`. If it was estimated,
         ``noise_df`` holds the degrees of freedom; else None.
@@ -70,6 +72,7 @@ class Band(Report):
     fit: Mapping[Hashable, Any] = field(default_factory=dict)
     standard_errors: Mapping[Hashable, float] = field(default_factory=dict)
     is_coded: bool = False
+    region: str | None = None
     problem: Description = field(default_factory=Description)
     certified: bool = True
     coordinates: Coordinates = field(default_factory=dict)
@@ -146,7 +149,9 @@ class Band(Report):
 
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         columns: dict[str, Any] = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
-        return described_rows(self.targets, self.coordinates, range(len(self.targets)), **columns)
+        return described_rows(
+            self.targets, self.coordinates, range(len(self.targets)), self.region is not None, **columns
+        )
 
 
 def _with_named_responses(coordinates: Coordinates) -> Coordinates:

@@ -68,7 +68,7 @@ def test_a_band_on_a_region_is_on_an_ordered_grid(region):
     rng = np.random.default_rng(0)
     runs = region.frame(region.sample(12, rng))
     band = fd.confidence_band(fd.LinearClass.from_formula("linear", region), runs, rng.normal(runs["a"], 0.01))
-    grid = pd.DataFrame(band.coordinates)
+    grid = band.to_frame()
     assert len(grid) > 100
     assert grid["a"].is_monotonic_increasing
     assert region.contains(grid).all()
