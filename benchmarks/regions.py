@@ -2,9 +2,9 @@
 
     python benchmarks/regions.py --pyoptex OTHER/bin/python [--rscript Rscript] [--only TEXT] [SUITE ...]
 
-pyoptex pins its dependencies, so it runs in an environment of its own. Each rival has its default settings, but for
-fewer starts on the largest models. We are then given a tenth of its time, and all of it. Our times include building
-the class; nobody's include imports or compiling.
+pyoptex runs in an environment of its own. Each rival has its default settings, but for fewer starts on the largest
+models. We are then given a tenth of its time, and all of it, and the table has our efficiency relative to its plan.
+Nobody's time includes imports, compiling, or stating the model.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from timing import duration, timed
 
 import fdesign_cvx as fd
 
+MOST_SECONDS = 10  # that we take, however long the rival took
 MARGIN = 0.8  # of the time that we are given is passed as the limit, since the last step overruns it
 
 
@@ -51,15 +52,14 @@ class Case(NamedTuple):
         factors = {name: list("abcdefgh"[:count]) or (-1, 1) for name, count in zip(self.names, self.levels)}
         return fd.LinearClass.from_formula(self.model, fd.Region(factors))
 
-    def planned(self, deadline=None):
+    def planned(self, functions, deadline=None):
         """Return our run sheet, within about so many seconds."""
         options = (
             {"blocks": [self.runs // self.plots] * self.plots, "hard_to_change": self.names[: self.hard]}
             if self.plots
             else {}
         )
-        seconds, functions = timed(self.functions)
-        limit = None if deadline is None else max(MARGIN * deadline - seconds, 0)
+        limit = None if deadline is None else MARGIN * deadline
         return fd.plan(functions, self.runs, criterion=self.criterion, time_limit=limit, **options).run_sheet()
 
     def loss(self, runs):
@@ -107,7 +107,7 @@ def compare(case, rival, seconds, runs):
     theirs = case.loss(runs)
     cells = []
     for share in 0.1, 1:
-        ours, sheet = timed(partial(case.planned, share * seconds))
+        ours, sheet = timed(partial(case.planned, case.functions(), min(share * seconds, MOST_SECONDS)))
         cells.append(f"{theirs / case.loss(sheet):.1%} in {duration(ours)}")
     print(f"| {case} | {rival} | {duration(seconds)} | {' | '.join(cells)} |", flush=True)
 
@@ -195,7 +195,7 @@ def published(only):
     print("| Plan | Published | Source | Ours, by default | Time |\n|---|--:|---|--:|--:|")
     for case, best, source in PUBLISHED:
         if only in str(case):
-            seconds, sheet = timed(case.planned)
+            seconds, sheet = timed(partial(case.planned, case.functions()))
             print(
                 f"| {case} | {best} | {source} | {published_score(case, sheet):.6g} | {duration(seconds)} |", flush=True
             )
@@ -210,7 +210,8 @@ def main():
     options = parser.parse_args()
     suites = options.suites or ["published", "pyoptex", "algdesign"]
     for plots in 0, 4:  # compiles the kernels
-        Case("quadratic", [0, 0], 8, "I", plots=plots, hard=1).planned()
+        case = Case("quadratic", [0, 0], 8, "I", plots=plots, hard=1)
+        case.planned(case.functions())
     if "published" in suites:
         published(options.only)
     if rivals := [suite for suite in (pyoptex, algdesign) if suite.__name__ in suites]:

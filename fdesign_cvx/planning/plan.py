@@ -21,7 +21,7 @@ from .checked_limits import count_limits
 from .existing import ExistingRuns
 from .listed import plan_on_list
 from .region.grids import Grid
-from .region.layout import Layout
+from .region.layout import MOST_LISTED_RUNS, Layout
 from .region.request import FEW_SETTINGS, Request
 from .region.request import MOST_RUNS as MOST_MOVED_RUNS
 from .region.starts import grid_starts
@@ -54,7 +54,7 @@ def plan(
     ``time_limit`` is given and the class is not linear.
 
     On a `Region`, and in blocks, it moves the settings of each run instead, starting from classical plans and from
-    random ones. Such a plan can have up to 1,000 terms and 5,000 runs; with up to 100 terms and no blocks, more runs.
+    random ones. Such a plan can have up to 1,000 terms and 5,000 runs; with up to 100 terms and no blocks, a million.
 
     Parameters
     ----------
@@ -122,23 +122,24 @@ def plan(
     """
     clock = Clock.start(time_limit)
     require_class(functions)
-    runs = checks.whole("runs", runs, most=MOST_RUNS)
+    region = functions.domain.region
+    runs = checks.whole("runs", runs, most=MOST_RUNS if region is None and not center else MOST_LISTED_RUNS)
     made = ExistingRuns.checked(functions, existing)
     if made.blocks is not None:
         blocks = [runs] if blocks is None else blocks
         variance_ratio = made.variance_ratio if variance_ratio is None else variance_ratio
-    layout = Layout.checked(runs, factors_of(functions), blocks, hard_to_change, variance_ratio, center)
+    factors = factors_of(functions) if region is None else region.names
+    layout = Layout.checked(runs, factors, blocks, hard_to_change, variance_ratio, center)
     support_limits = {"max_per_point": max_per_point, "min_per_point": min_per_point, "max_points": max_points}
     support_limits = {name: limit for name, limit in support_limits.items() if limit is not None}
     _refuse_what_cannot_apply(functions, made, layout, noise, support_limits, constraints)
     if made.total <= MOST_MOVED_RUNS:
         layout = replace(layout, earlier=made.run_blocks)
-    on_region = functions.domain.region is not None
-    stated = functions if on_region else made.functions
+    stated = made.functions if region is None else functions
     problem = Problem.checked(stated, noise=noise, criterion=criterion, nu0=nu0, runs=made.total + runs)
     request = Request(problem, made, layout, clock, np.random.default_rng(seed))
     with serial_blas():
-        if on_region:
+        if region is not None:
             from .region.on_region import plan_on_region
 
             return plan_on_region(request, support_limits)

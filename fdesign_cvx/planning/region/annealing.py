@@ -132,6 +132,12 @@ class Annealer:
                 affordable = self.budget.clock.left / (left - self.budget.clock.left) * len(steps)
                 sweeps = max(1, min(sweeps, int(affordable / (1 - progress))))
 
+    @property
+    def cells(self) -> int:
+        """How large the problem is: the runs, times the other levels that a sweep weighs for each."""
+        levels = self.menu.levels
+        return self.objective.layout.runs * int(np.minimum(levels.size[levels.starts[:-1]] - 1, TRIES).sum())
+
     @cached_property
     def sweep_seconds(self) -> float:
         """Roughly what a warm sweep costs, from the sizes alone."""
@@ -179,7 +185,7 @@ class Annealer:
         prior = precision * np.eye(rows.shape[1])
         prior[:rank, :rank] = len(rows) * objective.ridge + JITTER * objective.uniform
         inverse = np.linalg.inv(rows.T @ rows + prior)
-        targets = targets / np.sqrt(np.vecdot(targets, inverse[:rank, :rank] @ targets, axis=0).max(initial=0))
+        targets = targets / np.sqrt(np.vecdot(targets.T, targets.T @ inverse[:rank, :rank]).max(initial=0))
         covariances = inverse[:, :rank] @ targets
         used = np.bincount(chosen.ravel(), minlength=len(self.menu.levels.first))
         return kernels.State(
@@ -187,5 +193,5 @@ class Annealer:
             (len(chosen) if self.caps is None else self.caps) - used,
             np.ascontiguousarray(rows[len(objective.existing) :]),
             np.ascontiguousarray(np.hstack([(inverse + inverse.T) / 2, covariances])),
-            np.vecdot(targets, covariances[:rank], axis=0),
+            np.vecdot(targets.T, covariances[:rank].T),
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from .aliasing import LETTER_WEIGHT
-from .matrices import conference, hadamard, orthogonal_array
+from .matrices import conference, ehlich_wojtas, hadamard, orthogonal_array
 
 MOST_RUNS = 1024  # a larger plan repeats a construction of at most this size
 MOST_COLUMNS = 128  # of an irregular Hadamard matrix, among which the least aliased are sought
@@ -28,7 +28,7 @@ def classical_plans(levels: Sequence[int], runs: int) -> Iterator[Floats]:
 
 
 def _two_levels(factors: int, runs: int) -> Iterator[Floats]:
-    """Yield regular fractions, Plackett-Burman plans, and foldovers of those."""
+    """Yield regular fractions, Plackett-Burman plans, foldovers of those, and Ehlich and Wojtas's plans."""
     below = runs // 4 * 4
     orders = [below + 4] * (runs > below) + [below - 4 * fewer for fewer in range(SMALLER_ORDERS)]
     plans = (plan for order in orders if (plan := fraction(factors, order)) is not None)
@@ -37,6 +37,8 @@ def _two_levels(factors: int, runs: int) -> Iterator[Floats]:
     if (half := hadamard(below // 2)) is not None and len(half) >= factors:
         columns = _least_aliased(np.vstack([half, -half]), list(range(factors)), regular=False)
         yield columns
+    if factors < runs and (matrix := ehlich_wojtas(runs)) is not None:
+        yield matrix[:, 1 : 1 + factors]
     size = runs & -runs  # the largest power of two that divides the runs
     if size < runs and (plan := fraction(factors, size)) is not None:
         yield np.tile(plan, (runs // size, 1))
@@ -98,7 +100,7 @@ def _least_aliased(matrix: Floats, chosen: list[int], *, regular: bool) -> Float
         before = chosen.copy()
         for place, column in enumerate(before):
             products /= term(column)
-            added = np.vecdot(rows, products @ matrix, axis=0) / products.size
+            added = np.vecdot(rows.T, (products @ matrix).T) / products.size
             added[chosen[:place] + chosen[place + 1 :]] = np.inf
             if added.min() < added[column] - LETTER_WEIGHT**7:
                 chosen[place] = int(added.argmin())

@@ -24,12 +24,12 @@ def factored_menu(space: Space, rng: np.random.Generator) -> Menu:
     """
     region = space.region
     features = space.features
-    label = np.arange(len(region.names))  # factors with the same label form a group
+    label: Indices = np.arange(len(region.names))  # factors with the same label form a group
     for names in region.mixture, () if region.condition is None else region.condition.names:
         label = _joined(label, [region.names.index(name) for name in names])
     anchors, anchor_of = _anchors(region, features, rng)
     while True:
-        parts = [np.flatnonzero(label == each) for each in np.unique(label)]
+        parts: list[Indices] = [np.flatnonzero(label == each) for each in np.unique(label)]
         tables = [_levels(space, factors, rng) for factors in parts]
         values = _contributions(features, anchors, anchor_of, parts, tables)
         groups = [_group(space, *group) for group in zip(parts, tables, values)]
@@ -80,7 +80,7 @@ def _contributions(
             return [found[:-1]]
         values[:, anchor_of == position] = found[:-1, anchor_of == position]
         at_anchors[anchor_of == position] = found[-1, anchor_of == position]
-    ratios = np.split(values / np.where(at_anchors == 0, 1, at_anchors), ends[:-1])
+    ratios: list[Floats] = [*np.split(values / np.where(at_anchors == 0, 1, at_anchors), ends[:-1])]
     unscaled = np.ones(len(anchor_of), bool)
     for table in ratios:
         is_constant = (np.abs(table - 1) < SAME).all(axis=0)
@@ -132,7 +132,7 @@ def _group(space: Space, factors: Indices, settings: Floats, values: Floats) -> 
     return sectioned(factors, settings, values, settings[:, space.is_hard[factors]])
 
 
-def sectioned(factors: Indices, settings: Floats, values: Floats, hard_settings: Floats) -> Group:
+def sectioned(factors: Indices, settings: np.ndarray, values: Floats, hard_settings: np.ndarray) -> Group:
     """Return a group with a section for each setting of its hard factors."""
     if not hard_settings.size:
         return Group(factors, settings, values, np.zeros(len(settings), np.intp))

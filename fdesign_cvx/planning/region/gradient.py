@@ -85,7 +85,7 @@ class Gradient:
         def loss_and_gradient(shares: Floats, power: float, penalty: float) -> tuple[float, Floats]:
             budget.spend(self.step_seconds)
             loss, slopes = self._loss_and_slopes(placed(shares), power, multipliers, penalty)
-            return loss, np.bincount(self._variables[moves], slopes[moves], self.size)
+            return loss, np.bincount(self._variables[moves], slopes[moves], self.size).astype(float)
 
         def heed_clock(_: Floats) -> None:
             if budget.clock.expired:
@@ -142,8 +142,8 @@ class Gradient:
         """Return a column for each constraint, which is >= 0 where it holds and has a spread of about 1."""
         region = self.space.region
         columns = [np.empty((len(settings), 0))]
-        if self._spreads is not None:
-            columns.append(region.margins(settings) / self._spreads - CLEARANCE)
+        if self._spreads is not None and (margins := region.margins(settings)) is not None:
+            columns.append(margins / self._spreads - CLEARANCE)
         if region.blend is not None:
             excess = settings[:, region.blend.positions].sum(axis=1, keepdims=True) - 1
             excess /= (region.blend.high - region.blend.low).max()

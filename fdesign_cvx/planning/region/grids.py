@@ -92,7 +92,8 @@ class Grid:
             return np.zeros(0, np.intp)
         has_middle = np.array([levels.dtype.kind in "iuf" and len(levels) > 2 for levels in self.levels], bool)
         require_middle(has_middle)
-        codes = layout.centre_turns(np.isin(self.names, layout.hard_to_change)) % [len(each) for each in self.levels]
+        turns = layout.centre_turns(np.isin(self.names, layout.hard_to_change))
+        codes: Indices = np.mod(turns, [len(each) for each in self.levels]).astype(np.intp)
         for position in np.flatnonzero(has_middle):
             codes[:, position] = np.abs(coded_values(self.levels[position], self.levels[position])).argmin()
         centres = self.nearest(codes)

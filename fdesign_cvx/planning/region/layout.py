@@ -14,6 +14,7 @@ from ...labels import listing
 from ...results.blocks import adjusted_for_blocks
 
 MOST_BLOCKS = 500
+MOST_LISTED_RUNS = 1_000_000  # where each run has a row of its own: on a region, or beside centre points
 MOST_VARIANCE_RATIO = 1e6
 FEW_RUNS = 300  # up to here, adjusting for blocks is quickest as one product
 

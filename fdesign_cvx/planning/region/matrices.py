@@ -1,4 +1,4 @@
-"""Hadamard matrices, conference matrices and orthogonal arrays, from finite fields."""
+"""Hadamard and conference matrices, their kin, and orthogonal arrays; most come from finite fields."""
 
 from functools import cache
 from itertools import product
@@ -7,6 +7,8 @@ from math import isqrt
 import numpy as np
 
 from ...arrays import Floats, Indices
+
+LONGEST_CIRCULANT = 15  # every row of this length is listed
 
 
 class Field:
@@ -86,6 +88,28 @@ def hadamard(order: int) -> Floats | None:
         matrix = np.kron(doubling, half)
     else:
         return None
+    return matrix * matrix[:, :1]
+
+
+def ehlich_wojtas(order: int) -> Floats | None:
+    """Return a matrix of ±1 with the largest determinant for an order that is 2 modulo 4, if two circulants give it.
+
+    Their rows' periodic autocorrelations must sum to 2 at every shift. The first column is all 1, and the columns
+    alternate between the two orthogonal halves, so that the first few are a good plan too.
+    """
+    half = order // 2
+    if order % 4 != 2 or not 1 < half <= LONGEST_CIRCULANT:
+        return None
+    rows = 1.0 - 2 * (np.arange(2 ** (half - 1))[:, None] >> np.arange(half) & 1)
+    correlations = np.column_stack([np.vecdot(rows, np.roll(rows, shift, axis=1)) for shift in range(1, half // 2 + 1)])
+    digits = (4.0 * half) ** np.arange(half // 2)  # turn each row of them into one exact number
+    matches, firsts, seconds = np.intersect1d(correlations @ digits, (2 - correlations) @ digits, return_indices=True)
+    if not len(matches):
+        return None
+    shifts = np.subtract.outer(np.arange(half), np.arange(half)) % half
+    first = rows[firsts[0]][shifts]
+    second = rows[seconds[0]][shifts]
+    matrix = np.block([[first, second], [-second.T, first.T]])[:, np.arange(order).reshape(2, half).T.ravel()]
     return matrix * matrix[:, :1]
 
 

@@ -98,13 +98,18 @@ class Objective:
         """Return F with ``M^-1 = F @ F.T``."""
         return self._factored(rows)[1]
 
+    def is_singular(self, rows: Floats) -> bool:
+        """Say whether a plan's loss would be infinite but for the jitter."""
+        factor = self.inverse_root(rows)
+        return self.needs_every_parameter and bool(np.vdot(factor, self.uniform @ factor) > JITTER**-0.75)
+
     def loss(self, rows: Floats) -> float:
         factor = self.inverse_root(rows)
         if not self.weighting.size:
             return 2 * float(np.log(factor.diagonal()).mean())
         half = factor.T @ self.weighting
         if self.is_maximum:
-            return float(np.log(np.vecdot(half, half, axis=0).max()))
+            return float(np.log(np.vecdot(half.T, half.T).max()))
         if self.order == np.inf:
             return 2 * float(np.log(np.linalg.norm(half, 2)))
         return self._smoothed(half, self.order)[0]
@@ -123,7 +128,7 @@ class Objective:
     def gains(self, rows: Floats) -> Callable[[Floats], Floats]:
         """Return a function that says how fast a plan's smooth loss falls as weight is added at other rows."""
         factor = self.inverse_root(rows)
-        shares = np.eye(self.rank) / self.rank
+        shares: Floats = np.eye(self.rank) / self.rank
         if self.weighting.size:
             shares = self._smoothed(factor.T @ self.weighting, self.order)[1]
         form = factor @ shares @ factor.T
@@ -172,7 +177,7 @@ class Objective:
         if not self.is_maximum:
             axes, sizes, _ = np.linalg.svd(half, full_matrices=False)
             half = axes * sizes
-        variances = np.vecdot(half, half, axis=0) + np.finfo(float).tiny
+        variances = np.vecdot(half.T, half.T) + np.finfo(float).tiny
         if power == 0:
             return float(np.log(variances).mean()), half / variances @ half.T / len(variances)
         logs = power * np.log(variances)

@@ -84,7 +84,7 @@ class RegionPlanner:
             return False
         if not request.is_small_enough:
             return True
-        is_short_list = problem.space.has_steps.all() and problem.region.count <= FEW_SETTINGS
+        is_short_list = bool(problem.space.has_steps.all()) and problem.region.count <= FEW_SETTINGS
         return (
             not problem.objective.needs_every_parameter  # the best plan may be singular, which no gradient reaches
             or (not problem.space.is_formula and len(problem.region.names) <= FEW_FACTORS)

@@ -9,10 +9,11 @@ from .annealing import Annealer
 
 FIRST_SWEEPS = 8  # the first cooling is short, so that there is soon a good plan
 GROWTH = 4  # of the next ones
-SWEEPS_PER_CELL = 3.0  # up to this many for each run and group; beyond that, a fresh start gains more
+SWEEPS_PER_CELL = 1.5  # up to this many for each of `Annealer.cells`; beyond that, a fresh start gains more
 FEWEST_LONG_SWEEPS = 60
 REHEATED = 0.5  # the share of coolings that start from the best plan so far
 TIED_RESTARTS = 8  # after a plan that no weights beat, in case another such has less aliasing
+LAST_TRIES = 20
 PROBED_PLANS = 8
 TIE = 1e-9  # losses that differ less are equal
 
@@ -28,16 +29,16 @@ def annealed_plans(annealer: Annealer, starts: Iterable[Indices] = ()) -> Iterat
         best = start if best is None else min(best, start, key=annealer.loss)
     if best is not None and is_unbeatable(annealer, best):
         return
-    longest = max(FEWEST_LONG_SWEEPS, SWEEPS_PER_CELL * annealer.random_plan().size)
+    longest = max(FEWEST_LONG_SWEEPS, SWEEPS_PER_CELL * annealer.cells)
     sweeps = FIRST_SWEEPS
     ties = 0
     while ties < TIED_RESTARTS:
         affordable = int(budget.left / annealer.sweep_seconds)
         if affordable < (1 + GROWTH) * sweeps and sweeps < longest:  # too little would be left for a longer one
             sweeps = max(affordable, FIRST_SWEEPS)
-        is_reheated = best is not None and annealer.rng.random() < REHEATED
+        start = best if best is not None and annealer.rng.random() < REHEATED else annealer.random_plan()
         found = None
-        for chosen in annealer.cool(best if is_reheated else annealer.random_plan(), sweeps):
+        for chosen in annealer.cool(start, sweeps):
             found = chosen if found is None or annealer.loss(chosen) <= annealer.loss(found) else found
             yield chosen
         if found is not None and not budget.clock.expired:
@@ -45,8 +46,17 @@ def annealed_plans(annealer: Annealer, starts: Iterable[Indices] = ()) -> Iterat
             best = found if best is None else min(best, found, key=annealer.loss)
             ties += ties > 0 or (best is found and is_unbeatable(annealer, best))
         if budget.left <= 0:
+            yield from _until_regular(annealer, found if best is None else best)
             return
         sweeps = int(min(GROWTH * sweeps, longest))
+
+
+def _until_regular(annealer: Annealer, chosen: Indices | None) -> Iterator[Indices]:
+    """Descend from fresh starts, whatever the time, while there is no plan with a finite loss."""
+    for _ in range(LAST_TRIES):
+        if chosen is not None and not annealer.objective.is_singular(annealer.menu.rows(chosen)):
+            return
+        yield (chosen := annealer.descend(annealer.descend(annealer.random_plan())))
 
 
 def is_unbeatable(annealer: Annealer, chosen: Indices, *probes: Floats) -> bool:
@@ -63,7 +73,7 @@ def is_unbeatable(annealer: Annealer, chosen: Indices, *probes: Floats) -> bool:
 class Finalists:
     """The best few plans that differ in their loss. Of two that do not, the one with less aliasing stays."""
 
-    def __init__(self, count: int, aliasing: Callable[[Floats], float]) -> None:
+    def __init__(self, count: int, aliasing: Callable[[np.ndarray], float]) -> None:
         self.count = count
         self.aliasing = aliasing
         self.entries: list[tuple[float, np.ndarray]] = []

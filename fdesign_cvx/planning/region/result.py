@@ -28,9 +28,10 @@ def region_plan(problem: RegionProblem, settings: Floats, weights: Design | None
     totals = counts + np.bincount(old, amounts, len(points)).astype(np.int64)
     domain = Domain.within(problem.region, points)
     run_points = np.append(old.repeat(amounts), new) if request.layout.is_blocked else new
+    fields = request.problem.settings() | request.layout.fields(run_points)
+    fields["certified"] = False
     plan = Plan(
-        **request.problem.settings() | {"certified": False},
-        **request.layout.fields(run_points),
+        **fields,
         points=domain.labels,
         coordinates=domain.coordinates,
         counts=counts,

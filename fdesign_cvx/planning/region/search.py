@@ -1,12 +1,14 @@
 """The order of the work on a region: classical plans, annealing, the gradient, neighbours, and neat numbers."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...arrays import Floats, Indices
 from ...clock import Clock
+from ...errors import InputError
 from .annealing import Annealer
 from .budget import LONG_EFFORT, Budget
 from .classical import classical_plans
@@ -22,7 +24,7 @@ SECONDS = 3.0  # of work, by default, for a smooth loss
 MAXIMUM_SECONDS = 6.0  # for any other, which has many more local optima
 FEWEST_SWEEPS = 40  # unless they take longer than MOST_SECONDS
 MOST_SECONDS = 8.0
-SWEEPS_PER_CELL = 50  # for each run and group; a small problem needs no more
+SWEEPS_PER_CELL = 50  # for each run and factor, or level of one; a small problem needs no more
 #: Shares of what is left: for annealing under a guide; for annealing that later stages add much or little to; ...
 GUIDE_SHARE, SMALL_SHARE, LARGE_SHARE = 0.1, 0.6, 0.85
 #: ... for annealing under a maximum, for the gradient if neighbours follow, and for its rough descents.
@@ -30,7 +32,7 @@ DISCRETE_SHARE, GRADIENT_SHARE, ROUGH_SHARE = 0.6, 0.7, 0.6
 FINALISTS = 4
 ROUGH_POWERS, FINE_POWERS = (2, 12), (50, 300, 2000)  # of the norms that stand for a maximum
 ROUGH_STEPS, FINE_STEPS = 40, 150
-STARTS_PER_VARIABLE = 1.5  # for the gradient
+SMOOTH_STARTS, MAXIMUM_STARTS = 1.5, 4  # of the gradient, for each variable
 TARGET_ROUNDS = 6  # in which a plan's hardest targets join the pool
 TARGET_SECONDS = 0.02  # roughly what the search for them costs, for each factor
 MANY_TERMS = 200  # from here on, it grows with their square
@@ -126,7 +128,8 @@ class RegionSearch:
     def _anneal(self, annealer: Annealer, starts: Iterable[Indices], effort: float) -> None:
         menu = annealer.menu
         budget = annealer.budget
-        enough = effort * SWEEPS_PER_CELL * self.space.layout.runs * len(self.space.region.names)
+        choices = sum(max(1, len(factor.levels or ()) - 1) for factor in self.space.region.factors)
+        enough = effort * SWEEPS_PER_CELL * self.space.layout.runs * choices
         least = min(FEWEST_SWEEPS * annealer.sweep_seconds, MOST_SECONDS)
         budget.seconds = max(min(budget.seconds, enough * annealer.sweep_seconds), least)
         for chosen in annealed_plans(annealer, starts):
@@ -164,10 +167,13 @@ class RegionSearch:
         scouting = budget.share(ROUGH_SHARE)
         if scouting.left > FINALISTS * ROUGH_STEPS * gradient.step_seconds:
             starts = self.finalists.plans
-            for attempt in range(FINALISTS + int(effort * STARTS_PER_VARIABLE * gradient.size)):
+            rough_powers = ROUGH_POWERS[:1] if is_smooth else ROUGH_POWERS
+            per_variable = SMOOTH_STARTS if is_smooth else MAXIMUM_STARTS
+            for attempt in range(FINALISTS + int(effort * per_variable * gradient.size)):
                 start = starts[attempt] if attempt < len(starts) else self._shaken(rough.plans[0], attempt)
-                found = gradient.descend(start, ROUGH_POWERS[is_smooth:], ROUGH_STEPS, scouting)
-                rough.offer(objective.smooth_loss(self.space.features(found), ROUGH_POWERS[-1])[0], found)
+                found = gradient.descend(start, rough_powers, ROUGH_STEPS, scouting)
+                with suppress(InputError):  # a shaken start may be outside the region, where the model has no value
+                    rough.offer(objective.smooth_loss(self.space.features(found), ROUGH_POWERS[-1])[0], found)
                 if scouting.left <= 0:
                     break
         else:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Floats, Indices, Mask
+from ...arrays import Floats, Mask
 from ...domain import Factor, Region
 from ...errors import InputError, argument
 from .aliasing import aliasing
@@ -131,6 +131,7 @@ def coded_values(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
     return (2.0 * values - levels.min() - levels.max()) / (np.ptp(levels) or 1)
 
 
-def _order(factor: Factor) -> Indices:
+def _order(factor: Factor) -> Floats:
     assert factor.levels is not None
-    return np.argsort(factor.levels) if factor.is_numeric else np.arange(len(factor.levels))
+    positions = np.arange(len(factor.levels), dtype=float)
+    return positions[np.argsort(factor.values(positions))] if factor.is_numeric else positions

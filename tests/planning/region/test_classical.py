@@ -7,7 +7,7 @@ import pytest
 
 from fdesign_cvx.planning.region.aliasing import LETTER_WEIGHT, aliasing
 from fdesign_cvx.planning.region.classical import fraction
-from fdesign_cvx.planning.region.matrices import conference, hadamard, orthogonal_array
+from fdesign_cvx.planning.region.matrices import conference, ehlich_wojtas, hadamard, orthogonal_array
 
 
 def words(runs, length):
@@ -29,8 +29,14 @@ def test_conference(order):
     assert np.array_equal(matrix.T @ matrix, (order - 1) * np.eye(order))
 
 
+@pytest.mark.parametrize("order", [6, 10, 14, 18, 26, 30])
+def test_the_bound_of_ehlich_and_wojtas_is_met(order):
+    assert abs(np.linalg.det(ehlich_wojtas(order))) == pytest.approx((2 * order - 2) * (order - 2) ** (order / 2 - 1))
+
+
 def test_orders_that_cannot_exist():
     assert hadamard(6) is None
+    assert ehlich_wojtas(22) is None
     assert conference(22) is None
     assert orthogonal_array(6, 36) is None
 
