@@ -1,28 +1,35 @@
+# The site, for Zensical: python examples/make_gallery.py, then zensical build --strict.
 site_name: fdesign_cvx
 site_description: Where should I measure? Optimal experimental designs for any class of models, with a proof.
 use_directory_urls: false  # so that the built site also opens from disk
 
 theme:
-  name: material
   font: false
-  features: [content.code.copy, navigation.sections, navigation.footer]
+  features: [content.code.copy, navigation.footer, navigation.indexes]
   palette:
     primary: blue grey
     accent: deep orange
 
+extra_css:
+  - https://cdn.jsdelivr.net/npm/katex@0.19/dist/katex.min.css
+extra_javascript:
+  - https://cdn.jsdelivr.net/npm/katex@0.19/dist/katex.min.js
+  - assets/maths.js
+
 validation:
-  omitted_files: warn
-  unrecognized_links: warn
   anchors: warn
 
 markdown_extensions:
   - admonition
+  - md_in_html
+  - pymdownx.arithmatex: {generic: true}
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
 plugins:
   - search
+  - literate-nav  # lists the pages of gallery/
   - mkdocstrings:
       handlers:
         python:
@@ -44,18 +51,27 @@ nav:
   - index.md
   - tutorial.md
   - examples.md
-  - How to:
+  - Gallery: gallery/
+  - State the problem:
       - how-to/tables.md
+      - how-to/sensors.md
+      - how-to/factors.md
       - how-to/linear.md
       - how-to/own-model.md
+      - how-to/priors.md
+      - how-to/noise.md
       - how-to/smooth-functions.md
       - how-to/own-class.md
+  - Plan and analyse:
       - how-to/plan.md
-      - how-to/sensors.md
+      - how-to/diagnose.md
       - how-to/bands.md
       - how-to/compare.md
       - how-to/heuristics.md
       - how-to/applications.md
+  - Worked studies:
+      - how-to/dose-finding.md
+      - how-to/sampling-times.md
   - Understand:
       - method.md
       - when-it-helps.md
@@ -64,6 +80,8 @@ nav:
   - Reference:
       - command-line.md
       - formats.md
+      - run-sheets.md
+      - saved-designs.md
       - limits.md
       - API:
           - api/index.md

@@ -3,9 +3,9 @@
 #
 # We will measure an unknown curve at a few points, and must then predict it everywhere. All we know is that it is a
 # row of a table. Two rows are dangerous if they look alike where we measure and differ somewhere else. For weights
-# `w` on the points, the F-condition number is the worst such case over the differences `h` of two rows:
+# $w$ on the points, the F-condition number is the worst such case over the differences $h$ of two rows:
 #
-#     V(w) = max over h of  max_x h(x)^2 / (nu0 + sum_x w[x] h(x)^2)
+# $$V(w) = \max_h \frac{\max_x h(x)^2}{\nu_0 + \sum_x w_x h(x)^2}$$
 #
 # The F-design minimises V. We find it here with a few lines of cvxpy, and then with the package.
 
@@ -24,10 +24,10 @@ values = np.array([height * np.exp(-rate * times) for height in (0.8, 1, 1.2) fo
 nu0 = 1e-4
 
 # %% [markdown]
-# ## For a fixed t, "V(w) <= t" is linear in w
+# ## For a fixed t, "V is at most t" is linear in the weights
 #
-# Give each difference the row `A[h, x] = (nu0 + h(x)^2) / max h^2`. The weights sum to 1, so `V(w) = 1 / min(A w)`,
-# and `V(w) <= t` says `A w >= 1 / t`.
+# Give each difference the row $A_{hx} = (\nu_0 + h(x)^2) / \max h^2$. The weights sum to 1, so $V(w) = 1 / \min(Aw)$,
+# and $V(w) \le t$ says $Aw \ge 1 / t$.
 
 # %%
 differences = np.array([f - g for f, g in combinations(values, 2)])
@@ -45,7 +45,7 @@ print(f"{len(A)} differences; uniform weights have V = {condition_number(uniform
 # ## Bisect on t
 #
 # Solvers are unreliable at the very edge of feasibility, which is where bisection leads. So we ask for the largest
-# slack in `A w >= 1 / t`, which always exists, and look at its sign.
+# slack in $Aw \ge 1 / t$, which always exists, and look at its sign.
 
 # %%
 weights, slack, level = cp.Variable(len(times), nonneg=True), cp.Variable(), cp.Parameter()
@@ -81,10 +81,18 @@ design.plot(functions, ax=right).set_xlabel("time")
 # %% [markdown]
 # ## A shortcut
 #
-# The weights with the largest slack are the same for every t: they maximise `min(A w)`. So one linear program is
-# enough, and `1 / V*` is the value of the matrix game `A`. The default method solves that game directly. Its other
-# player supplies a proof, which is the next example's subject.
+# The weights with the largest slack are the same for every t: they maximise $\min(Aw)$. So one linear program is
+# enough, and $1 / V^\star$ is the value of the matrix game $A$. The default method solves that game directly. Its
+# other player supplies a proof, which is the next example's subject.
 
 # %%
 print(f"bisection: {design.value:.6f}; the game: {fd.solve(functions, nu0=nu0).value:.6f}")
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Write that one linear program in cvxpy, and check its value against `design.value`.
+# 2. Raise `nu0` to 0.01, and then to 1. Why does $V^\star$ fall, and where do the weights go?
+# 3. Add the rows `values + 0.5`, and then a row that differs from the first at one time only.
+#    Which changes the design more, and why?

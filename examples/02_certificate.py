@@ -34,12 +34,12 @@ print(pd.DataFrame(pairs, columns=["row", "against row"]).assign(share=shares))
 # %% [markdown]
 # ## Why it is a proof
 #
-# With the rows `A[h, x] = (nu0 + h(x)^2) / max h^2`, any weights `w` have `1 / V(w) = min(A w)`. A minimum is at
-# most an average, so for the shares `mu`,
+# With the rows $A_{hx} = (\nu_0 + h(x)^2) / \max h^2$, any weights $w$ have $1 / V(w) = \min(Aw)$. A minimum is at
+# most an average, so for the shares $\mu$,
 #
-#     1 / V(w)  <=  mu A w  <=  max(mu A).
+# $$\frac{1}{V(w)} \le \mu A w \le \max(\mu A).$$
 #
-# The right side does not depend on `w`. Call `mu A` the score of each point: no design beats one over the best score.
+# The right side does not depend on $w$. Call $\mu A$ the score of each point: no design beats one over the best score.
 
 # %%
 h = values[pairs[:, 0]] - values[pairs[:, 1]]
@@ -73,3 +73,10 @@ print(f"holds: {bracket.holds}; the bounds differ by {float(bracket.upper - brac
 forged = replace(design, weights=np.full(len(wavelengths), 1 / len(wavelengths)))
 print(*fd.verify(functions, forged).problems, sep="\n")
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Give the same pairs equal shares. What bound do they prove? Why can no choice of shares prove a false one?
+# 2. Solve with `tol=0.1`, and check that the optimum lies between that design's `lower_bound` and its `value`.
+# 3. Solve for a table of only the rows that the certificate names. Why is the optimal V the same?

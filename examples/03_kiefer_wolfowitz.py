@@ -1,9 +1,9 @@
 # %% [markdown]
 # # 3. Linear models, and the theorem of Kiefer and Wolfowitz
 #
-# For a model that is linear in `d` features, V at a point `x` is the variance of the prediction there, `x^T M^-1 x`,
-# where `M = sum w x x^T` is the information matrix. The F-design is then the classical G-optimal design. The theorem
-# says that its value is exactly `d`, and that the same weights maximise `det M`, which makes them D-optimal too.
+# For a model that is linear in $d$ features, V at a point $x$ is the variance of the prediction, $x^\top M^{-1} x$,
+# where $M = \sum w_x x x^\top$ is the information matrix. The F-design is then the classical G-optimal design. The
+# theorem says that its value is exactly $d$, and that the same weights maximise $\det M$: they are D-optimal too.
 
 # %%
 import matplotlib.pyplot as plt
@@ -16,18 +16,20 @@ cubic = fd.LinearClass.from_formula("x + I(x**2) + I(x**3)", fd.candidate_grid(x
 design = fd.solve(cubic)
 print(design)
 print(f"The D-optimal design has V = {fd.evaluate(cubic, fd.solve(cubic, criterion='D'), criterion='G').value:.5f}")
-print(f"On the whole interval, the inner points would be at ±{5**-0.5:.4f}")
+
+anywhere = fd.LinearClass.from_formula("x + I(x**2) + I(x**3)", fd.Region({"x": (-1, 1)}))
+print(f"On the whole interval: {fd.solve(anywhere).support}; in theory the inner points are at ±{5**-0.5:.4f}")
 
 # %% [markdown]
 # ## The picture is the proof
 #
-# Under any weights, the weighted mean of the variance is `trace(M^-1 M) = d`, so its maximum is at least `d`. The
-# optimal design's variance touches `d` at its own points and stays below it elsewhere. Uniform weights overshoot.
+# Under any weights, the weighted mean of the variance is $\mathrm{tr}(M^{-1} M) = d$, so its maximum is at least $d$.
+# The optimal design's variance touches $d$ at its own points and stays below it elsewhere. Uniform weights overshoot.
 
 # %%
 _, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
-design.plot(cubic, ax=left)
-fd.evaluate(cubic, np.ones(201)).plot(optimum=4, ax=right)
+design.plot(cubic, ax=left).set_title("The optimal weights")
+fd.evaluate(cubic, np.ones(201)).plot(optimum=4, ax=right).set_title("Uniform weights")
 
 # %% [markdown]
 # ## Five criteria
@@ -60,8 +62,8 @@ for criterion in "DG":
 #
 # A quadratic surface on a square has six features, and its design is a 3 x 3 grid with unequal weights (left).
 #
-# The bound `x^T M^-1 x <= d` says that an ellipsoid holds every feature vector. It is the smallest that does, and the
-# design sits where it touches them. That is how `enclosing_ellipsoid` works (right).
+# The bound $x^\top M^{-1} x \le d$ says that an ellipsoid holds every feature vector. It is the smallest that does,
+# and the design sits where it touches them. That is how `enclosing_ellipsoid` works (right).
 
 # %%
 levels = np.linspace(-1, 1, 21)
@@ -77,3 +79,11 @@ fd.plots.plane({"x": cloud[:, 0], "y": cloud[:, 1]}, ellipse.design.weights, ax=
 right.plot(*(ellipse.center + circle @ np.linalg.inv(np.linalg.cholesky(ellipse.shape))).T)
 print(ellipse)
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Solve for a polynomial of degree 5. Check that the inner points are near the roots of the derivative of the Legendre
+#    polynomial of that degree.
+# 2. Give the cubic `targets=fd.candidate_grid(x=[1.5])`. Where do the weights go, and is V still 4?
+# 3. Move the candidates to run from 0 to 200. Which of the five designs change, apart from that move?

@@ -75,3 +75,10 @@ for ax, result in zip(axes[1:], [band, final]):
     ax.set(title=f"After {result.runs} runs", ylim=(-0.05, 0.9))
     ax.legend()
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Narrow `half` to `(25, 35)`. How far does the locally D-optimal plan now trail?
+# 2. Plan with `criterion="I"`, which averages over the doses and the ranges. Compare `error` and `rms` again.
+# 3. Take a truth with `half=90`, outside its range. What does `confidence_band` do?

@@ -4,9 +4,9 @@
 # A solver asks a class one question: under these weights, which differences are hardest? Answer it, and `solve`,
 # `plan`, `evaluate` and the heuristics all work.
 #
-# Our class is the unit ball of a kernel `K`: the functions `f = K @ c` with `c @ K @ c <= 1`. Its differences fill the
-# ball of radius 2, and the hardest lie on its surface. There `nu0 = (nu0 / 4) * c @ K @ c`, so V at a target is a ratio
-# of two quadratic forms in `c`, and one linear solve gives the hardest `c` for every target.
+# Our class is the unit ball of a kernel $K$: the functions $f = Kc$ with $c^\top K c \le 1$. Its differences fill the
+# ball of radius 2, and the hardest lie on its surface. There $\nu_0 = (\nu_0 / 4) c^\top K c$, so V at a target is a
+# ratio of two quadratic forms in $c$, and one linear solve gives the hardest $c$ for every target.
 
 # %%
 import matplotlib.pyplot as plt
@@ -61,6 +61,14 @@ print(plan)
 print(f"Eight greedy steps: V = {fd.greedy(functions, 8, nu0=1e-2).value:.4f}")
 
 _, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
-design.plot(ax=left)
-fd.evaluate(functions, plan).plot(optimum=design.value, ax=right)
+design.plot(ax=left).set(title="The optimal weights", xlabel="x")
+fd.evaluate(functions, plan).plot(optimum=design.value, ax=right).set(title="V under the plan of 8 runs", xlabel="x")
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Return only the first row from `hardest`. Which bound is then wrong, and which of the checks above notices?
+# 2. Give the class a method `draw(count, seed=0)` that returns a `FiniteClass` of random members, and call
+#    `fd.held_out_error`.
+# 3. Plan for `fd.LinearClass.from_kernel(functions.gram, x)`. With which `nu0` does it have the same V?

@@ -60,3 +60,10 @@ for (above, below), digit, band in zip(axes.T, new, bands):
 axes[0, 0].set_ylabel("digit, sensors")
 axes[1, 0].set_ylabel("estimate")
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Plan with `criterion="G"`. Which pixels change, and what happens to `error` and to `rms`?
+# 2. Aim at the digit's total ink, with `targets=past.sum(axis=1)`. How well do four sensors predict it?
+# 3. Plan on the images of 0 to 4 alone. How often do the bands hold an image of 5 to 9?

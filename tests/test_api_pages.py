@@ -4,12 +4,18 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fdesign_cvx as fd
 
 API = Path(__file__).parents[1] / "docs" / "api"
-X, TABLE, NU0 = np.linspace(0, 1, 4), np.random.default_rng(0).random((10, 4)), 0.05
+X = np.linspace(0.25, 1, 4)
+TABLE = np.random.default_rng(0).random((10, 4))
+NU0 = 0.05
+SETTINGS = pd.DataFrame({"x": X})
+RANGE = fd.Region({"x": (0.25, 1)})
+RATES = {"rate": (0.2, 1)}
 
 
 class Own(fd.FunctionClass):
@@ -17,36 +23,62 @@ class Own(fd.FunctionClass):
         return fd.Differences.of(TABLE, nu0)
 
 
+def decay(x, rate):
+    return np.exp(-rate * x)
+
+
+def runs(functions):
+    """One run at each of four places."""
+    return np.ones(4) if functions.domain.region is None else SETTINGS
+
+
 def observed(functions):
-    return functions, list(functions.points), [0.6] * 4
+    points = list(functions.points) if functions.domain.region is None else SETTINGS
+    return functions, points, [0.8, 0.7, 0.6, 0.5]
+
+
+def solved(functions, **options):
+    return fd.solve(functions, nu0=NU0, tol=1e-2, **options)
 
 
 CLASSES = {
     "Finite": lambda: fd.FiniteClass(TABLE),
     "Differences": lambda: fd.FiniteClass.from_differences(TABLE),
-    "Linear": lambda: fd.LinearClass(np.vander(X, 2)),
     "Samples": lambda: fd.LinearClass.from_samples(TABLE),
-    "Parametric": lambda: fd.ParametricClass(lambda x, rate: np.exp(-rate * x), X, {"rate": (0, 1)}, draws=16),
+    "Kernel": lambda: fd.LinearClass.from_kernel(np.exp(-np.abs(X[:, None] - X)), X),
+    "Linear": lambda: fd.LinearClass.from_formula("x", SETTINGS),
+    "Region": lambda: fd.LinearClass.from_formula("x", RANGE),
+    "Local": lambda: fd.LinearClass.from_model(decay, X, {"rate": 0.5}),
+    "Parametric": lambda: fd.ParametricClass(decay, X, RATES, draws=16),
     "Hölder": lambda: fd.HolderClass(X, beta=1),
-    "Your own": lambda: Own(range(4)),
+    "Own": lambda: Own(range(4)),
 }
 VERBS = {
-    "solve": lambda f: fd.solve(f, nu0=NU0),
-    'method="bisection"': lambda f: fd.solve(f, nu0=NU0, method="bisection"),
-    "criterion": lambda f: [fd.solve(f, nu0=NU0, criterion=criterion) for criterion in "DAEI"],
-    "nu0": lambda f: fd.solve(f, nu0=lambda h: np.abs(h).mean(axis=1)),
-    "evaluate": lambda f: fd.evaluate(f, np.ones(4), nu0=NU0),
-    "verify": lambda f: fd.verify(f, fd.solve(f, nu0=NU0)),
-    "exact=True": lambda f: fd.verify(f, fd.solve(f, nu0=NU0), exact=True),
+    "solve": solved,
+    "evaluate": lambda f: fd.evaluate(f, runs(f), nu0=NU0),
     "plan": lambda f: fd.plan(f, 4, noise=0.3),
-    "sparsify": lambda f: fd.sparsify(f, fd.solve(f, nu0=NU0)),
+    "verify": lambda f: fd.verify(f, solved(f)),
+    "compare": lambda f: fd.compare(f, nu0=NU0, steps=3),
+    "runs_needed": lambda f: fd.runs_needed(f, 0.25, noise=0.3),
+    'method="bisection"': lambda f: solved(f, method="bisection"),
+    "exact=True": lambda f: fd.verify(f, solved(f), exact=True),
+    "nu0": lambda f: fd.solve(f, nu0=lambda h: np.abs(h).mean(axis=1)),
+    "weight_bounds": lambda f: solved(f, weight_bounds=(0, 0.4)),
+    "blocks": lambda f: fd.plan(f, 4, noise=0.3, criterion="G", blocks=[2, 2]),
+    **{f'"{name}"': lambda f, name=name: fd.solve(f, criterion=name) for name in ["D", "Ds", "A", "I", "E"]},
+    '"maximin D"': lambda f: fd.solve(f, criterion="maximin D"),
+    "noise": lambda f: solved(f, noise=[1, 2, 1, 3]),
+    "Normal(cv=...)": lambda f: solved(f, noise=fd.noise.Normal(sd=0.1, cv=0.1)),
+    "Bernoulli": lambda f: solved(f, noise=fd.noise.Bernoulli()),
+    "Poisson": lambda f: solved(f, noise=fd.noise.Poisson()),
+    "diagnose": lambda f: fd.diagnose(f, runs(f), noise=0.3),
+    "confidence_band": lambda f: fd.confidence_band(*observed(f), noise=1),
+    "narrow": lambda f: fd.narrow(*observed(f), noise=1),
+    "held_out_error": lambda f: fd.held_out_error(f, 1, noise=0.3),
     "greedy": lambda f: fd.greedy(f, 3, nu0=NU0),
     "frank_wolfe": lambda f: fd.frank_wolfe(f, 3, nu0=NU0),
     "subgradient": lambda f: fd.subgradient(f, 3, nu0=NU0),
-    "compare": lambda f: fd.compare(f, nu0=NU0, steps=3),
-    "held_out_error": lambda f: fd.held_out_error(f, 1, noise=0.3),
-    "confidence_band": lambda f: fd.confidence_band(*observed(f), noise=1),
-    "narrow": lambda f: fd.narrow(*observed(f), noise=1),
+    "sparsify": lambda f: fd.sparsify(f, solved(f)),
     "complexity": lambda f: fd.complexity.eluder_dimension(f, 0.5),
 }
 

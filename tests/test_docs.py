@@ -12,11 +12,10 @@ import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(page for page in (ROOT / "docs").rglob("*.md") if page.parent.name != "gallery")]
 EXAMPLES = sorted((ROOT / "examples").glob("[0-9]*.py"))
 FENCE = re.compile(r"^( *)```(python|sh|bash|shell|console)\b.*?\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
-FDESIGN = re.compile(r"(^|\| |&& )(fdesign|python -m fdesign_cvx)(?= |$)")
-PROMPT_OR_INSTALL = re.compile(r"^(\$ )?(python -m pip .*?&& )?")
+FDESIGN = re.compile(r"(^|\| )(fdesign|python -m fdesign_cvx)(?= |$)")
 
 
 def relative(path):
@@ -31,10 +30,8 @@ def blocks(page):
 
 
 def run_commands(code):
-    for line in code.replace("\\\n", " ").splitlines():
-        command, found = FDESIGN.subn(
-            lambda m: f'{m[1]}"{sys.executable}" -m fdesign_cvx', PROMPT_OR_INSTALL.sub("", line)
-        )
+    for line in code.splitlines():
+        command, found = FDESIGN.subn(lambda m: f'{m[1]}"{sys.executable}" -m fdesign_cvx', line)
         if found:
             done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL)
             assert done.returncode == 0, line
@@ -76,8 +73,21 @@ def test_example_runs_and_writes_nothing(example, folder):
     assert example.name in (ROOT / "docs" / "examples.md").read_text(encoding="utf-8")
 
 
-def test_readme_links_lead_somewhere():
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[0].read_text(encoding="utf-8"))
+def test_commands_suit_windows_shells():
+    """cmd.exe has no single quotes, and Windows PowerShell no ``&&``."""
+    commands = [code for page in PAGES for language, code in blocks(page) if language != "python"]
+    assert commands
+    assert [code.strip() for code in commands if re.search(r"&&| '|\\$", code, re.M)] == []
+
+
+def test_every_page_is_in_the_navigation():
+    listed = set(re.findall(r"- (\S+\.md)$", (ROOT / "mkdocs.yml").read_text(encoding="utf-8"), re.M))
+    assert {f"docs/{name}" for name in listed} == set(map(relative, PAGES[1:]))
+
+
+@pytest.mark.parametrize("name", ["README.md", "CHANGELOG.md", "CONTRIBUTING.md"])
+def test_links_outside_the_site_lead_somewhere(name):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / name).read_text(encoding="utf-8"))
     assert links
     assert [link for link in links if not (ROOT / link).exists()] == []
 
