@@ -25,12 +25,16 @@ class _Newton(PointsNewton, MaximumNewton):
     def move_to(self, weights: Floats) -> None:
         super().move_to(weights)
         self.targets = self.factor.T @ self.weighting
-        self.effects = self.whitened @ self.targets
+        effects = self.whitened @ self.targets
         variances = np.square(self.targets).sum(axis=0)
-        self.set_terms(variances, np.square(self.effects), unit=variances.max())
+        self.set_terms(variances, np.square(effects, out=effects), unit=variances.max())
 
     def hessian(self) -> Floats:
-        return gram(self.whitened) * gram(self.effects * np.sqrt(2 * self.shares)) + self.slack_curvature()
+        mixture = (self.targets * (2 * self.shares)) @ self.targets.T
+        products = gram(self.whitened)
+        products *= self.whitened @ mixture @ self.whitened.T
+        products += self.slack_curvature()
+        return products
 
     def proof(self) -> Floats:
         return self.factor @ self.targets * np.sqrt(self.shares)

@@ -5,6 +5,7 @@ is ``-y^T W y`` for some matrix W, which is also its certificate; every Hessian 
 """
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dsyev, dtrtri
@@ -13,6 +14,13 @@ from ..arrays import Floats
 
 SHRINK = 0.75  # M may lose this share in any direction in one step, which keeps the quadratic model useful
 HEADROOM = 0.5  # the level of a maximum starts this far above its largest term, relative to the loss
+LONG_ROWS = 200  # from this length, working out half of a Gram matrix saves more than mirroring it costs
+
+
+class LowRank(NamedTuple):
+    """The matrix ``root.T @ root``."""
+
+    root: Floats
 
 
 class NewtonObjective(ABC):
@@ -40,7 +48,7 @@ class NewtonObjective(ABC):
         """Update the attributes. Raises `LinAlgError` if M is not positive definite."""
 
     @abstractmethod
-    def hessian(self) -> Floats:
+    def hessian(self) -> Floats | LowRank:
         """Return the second derivatives in the weights, with the criterion's own variables eliminated."""
 
     @abstractmethod
@@ -78,10 +86,13 @@ class PointsNewton(NewtonObjective):
         self.weighting = weighting
 
     def move_to(self, weights: Floats) -> None:
+        self.weights = weights
         self.factor = inverse_root(self.base + (self.points.T * weights) @ self.points)
         self.whitened = self.points @ self.factor
 
     def follow(self, change: Floats) -> float:
+        if len(self.base) >= LONG_ROWS and (change > -SHRINK * self.weights).all() and self.weights.min() > 0:
+            return 0.0  # M loses no greater share than some weight does
         return -least_eigenvalue((self.whitened.T * change) @ self.whitened) / SHRINK
 
 
@@ -144,8 +155,8 @@ class MaximumNewton(NewtonObjective):
 
 
 def gram(rows: Floats) -> Floats:
-    """Return ``rows @ rows.T``. Without the copy NumPy computes one half and mirrors it, which takes longer."""
-    return rows @ rows.T.copy()
+    """Return ``rows @ rows.T``. Without the copy NumPy computes one half and mirrors it."""
+    return rows @ (rows.T if rows.shape[1] >= LONG_ROWS else rows.T.copy())
 
 
 def inverse_root(matrix: Floats) -> Floats:

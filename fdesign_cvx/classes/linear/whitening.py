@@ -61,6 +61,12 @@ class WhitenedFeatures:
         """Return the coordinates of some points."""
         return self.points[chosen] @ self.basis
 
+    def images(self, chosen: Indices, directions: Floats) -> Floats:
+        """Return ``rows(chosen) @ directions``, multiplied in the cheaper order."""
+        if len(chosen) <= directions.shape[1]:
+            return self.rows(chosen) @ directions
+        return self.points[chosen] @ (self.basis @ directions)
+
     def target_rows(self, chosen: Indices | slice) -> Floats:
         """Return the coordinates of some targets."""
         return self.targets[chosen] @ self.basis

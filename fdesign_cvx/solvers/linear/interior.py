@@ -2,8 +2,7 @@
 
 It minimises a convex loss of the weights subject to equations (their sum, and any constraint with equal limits) and
 inequalities (lower bounds, caps and the other constraints). Each inequality has a slack and a dual, and the method
-follows the central path, on which all their products equal one barrier parameter. The bounds only add to the diagonal
-of the Hessian; the few general rows are eliminated through its Schur complement.
+follows the central path, on which all their products equal one barrier parameter.
 """
 
 from collections.abc import Callable
@@ -11,12 +10,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dgesv, dpotrf, dpotrs
 
 from ...arrays import Floats, Indices
 from ...criteria.newton import NewtonObjective
 from ...results import Limits
 from ..limits import affordable, score_bound
+from .systems import factored
 
 MOST_STEPS = 100
 PATIENCE = 12  # steps without a smaller gap, after which rounding errors are taken to have won
@@ -24,7 +23,6 @@ SMALLEST_SLACK = 1e-14  # a start must lie strictly inside
 OVERSTEP_PENALTY = 100  # an overstepped constraint counts this many times in the gap, so that it is met first
 LEAST_BARRIER_SHARE = 0.03  # of the true gap: the criterion's curvature holds that back, and the barrier must wait
 STEP_MARGIN = 1.005  # a step stops this factor short of the boundary
-JITTERS = (1e-14, 1e-11, 1e-8)  # shares by which the diagonal is raised, in turn, until a matrix can be factored
 
 
 class Iterate(NamedTuple):
@@ -70,6 +68,9 @@ def interior_point(
         for steps in range(MOST_STEPS):
             needs_drift = steps == 0 and tol < 1  # which takes a step, even from an optimal start
             if (best.gap <= tol and not needs_drift) or stalled >= PATIENCE or not has_time():
+                break
+            path.factor()
+            if not has_time():
                 break
             path.step()
             if path.gap < max(best.gap, tol):
@@ -158,7 +159,6 @@ class _CentralPath:
 
     def step(self) -> None:
         """Take a predictor step with no barrier to see how low the barrier can go, and then the real step."""
-        self._factor()
         predictor = self._newton_step(barrier=0.0, correction=0.0)
         self.drift = predictor.slacks / self.slacks
         step = self._newton_step(self._next_barrier(predictor), correction=predictor.slacks * predictor.duals)
@@ -179,26 +179,16 @@ class _CentralPath:
         least_share = min(1.0, LEAST_BARRIER_SHARE * self.gap * objective.unit / now)
         return max(float(predicted / now) ** 3, least_share) * now / (len(self.slacks) + objective.pairs)
 
-    def _factor(self) -> None:
-        """Factor the Hessian with the bounds folded in, and form the Schur complement of the `rows`."""
+    def factor(self) -> None:
+        """Factor Newton's system, in which the bounds only add to the diagonal of the Hessian."""
         self.barrier_diagonal = self.duals / self.slacks
-        for jitter in JITTERS:
-            matrix = self.objective.hessian()
-            diagonal = matrix.reshape(-1)[:: len(matrix) + 1]
-            diagonal += self.barrier_diagonal[self.of_lower_bounds] + jitter * diagonal
-            if len(self.capped):
-                diagonal[self.capped] += self.barrier_diagonal[self.of_caps]
-            self.cholesky, failed = dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
-            if not failed:
-                break
-        else:
-            raise np.linalg.LinAlgError
-        self.solved_rows = dpotrs(self.cholesky, self.rows.T, lower=1)[0]
-        self.schur = self.rows @ self.solved_rows
-        if len(self.rows) > 1:
-            slack_diagonal = np.r_[np.zeros(len(self.equation_prices)), 1 / self.barrier_diagonal[self.of_general]]
-            jitter_diagonal = JITTERS[0] * self.schur.diagonal() + 1e-300  # equations may repeat each other
-            self.schur += np.diag(slack_diagonal + jitter_diagonal)
+        bounds = self.barrier_diagonal
+        slack_diagonal = np.zeros(len(self.rows))
+        if self.limits is not None:
+            bounds = bounds[self.of_lower_bounds].copy()
+            bounds[self.capped] += self.barrier_diagonal[self.of_caps]
+            slack_diagonal[self.general_rows] = 1 / self.barrier_diagonal[self.of_general]
+        self.system = factored(self.objective.hessian(), bounds, self.rows, slack_diagonal)
 
     def _newton_step(self, barrier: float, correction: Floats | float) -> _Step:
         """Aim for ``slacks * duals == barrier``, less the second-order ``correction`` that a predictor showed."""
@@ -214,9 +204,8 @@ class _CentralPath:
             residuals = residuals.copy()
             residuals[self.general_rows] -= dual_residuals[self.of_general] / general_diagonal
 
-        unconstrained = dpotrs(self.cholesky, rhs, lower=1)[0]
-        prices = dgesv(self.schur, self.rows @ unconstrained - residuals)[2]
-        weights = slacks = unconstrained - self.solved_rows @ prices
+        weights, prices = self.system.solve(rhs, residuals)
+        slacks = weights
         if self.limits is not None:
             general = (dual_residuals[self.of_general] - prices[self.general_rows]) / general_diagonal
             slacks = np.concatenate([weights, -weights[self.capped], general])

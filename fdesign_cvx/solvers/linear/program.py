@@ -14,9 +14,19 @@ from ...errors import InputError
 from ...results import Limits
 from ..limits import FEASIBLE, affordable, is_feasible, net_scores, restrict, score_bound, spread_weights
 from .interior import interior_point
+from .moments import MomentObjective, basis_points, moment_count
 
-MOST_COLUMNS = 12_000
-COLD = 0.5  # the looseness of a start that owes little to the last solution
+MOST_COLUMNS = 12_000  # in a dense Hessian, which then takes over 1 GB
+MOST_MOMENT_CELLS = 5_000_000  # points times moments; a step holds three such tables
+POINTS_PER_MOMENT = 3  # with so many, a step through the moments is the cheaper one
+FEW_COLUMNS = 300  # a dense step on so few points costs little, and is more accurate
+COLD = 0.5  # the recentring of a start that owes little to the last solution
+RETRY_GAP = 10  # a warm start that ends this many times above its tolerance is run again, cold
+CONSTRAINED_TOL = 10 * FEASIBLE  # constraints are met only as the gap closes, and a rough solution must meet them too
+OFF_LOWER_BOUND = 1e-9  # the least share of its room that a central weight takes,
+OFF_UPPER_BOUND = 0.999  # and the greatest
+NO_CAP = 2.0  # weights sum to 1, so this cap never binds
+SUM_ROUNDING = 1e-12
 
 
 class Solution(NamedTuple):
@@ -71,6 +81,13 @@ class Program:
     def picks_targets(self) -> bool:
         return self.criterion.is_maximum and not self.g_equals_d
 
+    @property
+    def cheap_columns(self) -> range:
+        """The sizes of working set for which a step goes through the moments, in time linear in the points."""
+        moments = moment_count(self.whitened.rank)
+        rows = moments + (0 if self.limits is None else len(self.limits.bound))
+        return range(max(POINTS_PER_MOMENT * rows, FEW_COLUMNS), MOST_MOMENT_CELLS // max(moments, 1))
+
     def part(self, columns: Indices, targets: Indices) -> Self:
         """Return the problem on some points, which must include all that have weight, and some targets."""
         whitened = self.whitened
@@ -80,7 +97,7 @@ class Program:
 
     def optimise(self, weights: Floats, columns: Indices, targets: Indices, recentring: float, tol: float) -> Solution:
         """Move the weights in ``columns``, and hold the others. The less the ``recentring``, the warmer the start."""
-        if len(columns) > MOST_COLUMNS:
+        if len(columns) > MOST_COLUMNS and len(columns) not in self.cheap_columns:
             raise InputError(
                 f"The search needs to move {len(columns):,} weights at once, in matrices of "
                 f"{len(columns) ** 2 * 8e-9:.1f} GB each; the limit is {MOST_COLUMNS:,}. Use fewer features or points."
@@ -88,16 +105,10 @@ class Program:
         held = weights.copy()
         held[columns] = 0
         mass = 1 - held.sum()
-        limits, centre = None, np.full(len(columns), 1 / len(columns))
-        if self.limits is not None:
-            lower, upper = self.limits.lower[columns] / mass, np.minimum(self.limits.upper[columns] / mass, 2)
-            spare = (self.limits.bound - self.limits.matrix @ held) / mass
-            limits = Limits(lower, upper, self.limits.matrix[:, columns], spare)
-            centre = lower + (spread_weights(limits) - lower).clip(
-                1e-9 * affordable(limits) * (upper - lower), 0.999 * (upper - lower)
-            )
-            # The constraints are met only as the gap closes, and a rough solution must meet them too.
-            tol = min(tol, 10 * FEASIBLE) if len(spare) and tol < np.inf else tol
+        limits = self.limits and _within(self.limits, columns, held, mass)
+        centre = 1 / len(columns) if limits is None else central_start(limits)
+        if limits is not None and len(limits.bound) and tol < np.inf:
+            tol = min(tol, CONSTRAINED_TOL)
         start = (1 - recentring) * weights[columns] / mass + recentring * centre
 
         # The method runs in coordinates where M starts as the identity, also in directions that no point sees.
@@ -106,9 +117,9 @@ class Program:
         factor, null_space, _ = self.whitened.information(weights)
         axes = np.hstack([factor, null_space])
         base = gram(axes.T @ np.vstack([self.whitened.root(held), null_space.T]).T)
-        objective = self._objective(self.whitened.rows(columns) @ axes * mass**0.5, base, axes, targets)
+        objective = self._objective(self.whitened.images(columns, axes * mass**0.5), base, axes, targets)
         best = interior_point(objective, start, limits, recentring, tol, self.has_time)
-        if best.gap > 10 * tol and recentring < COLD and self.has_time():
+        if best.gap > RETRY_GAP * tol and recentring < COLD and self.has_time():
             return self.optimise(weights, columns, targets, COLD, tol)
         weights[columns] = np.maximum(best.weights, 0)
         weights[columns] *= mass / weights[columns].sum()
@@ -117,18 +128,25 @@ class Program:
     def _objective(self, points: Floats, base: Floats, axes: Floats, targets: Indices) -> NewtonObjective:
         criterion = self.equivalent or self.criterion
         weighting = axes.T @ criterion.weighting(self.whitened, targets)
-        return criterion.newton(points, base, weighting / np.abs(weighting).max())
+        weighting /= np.abs(weighting).max()
+        if len(points) in self.cheap_columns:
+            return MomentObjective(criterion.newton(basis_points(len(base)), base, weighting), points)
+        return criterion.newton(points, base, weighting)
 
     def evaluate(self, solution: Solution) -> ScoredSolution:
         """Recompute the value and the bound, in one pass over the points and, for G, one over the targets."""
-        whitened, information = self.whitened, self.whitened.information(solution.weights)
-        root, variances = solution.proof, whitened.variances(information) if self.criterion.is_maximum else np.empty(0)
+        whitened = self.whitened
+        information = whitened.information(solution.weights)
+        variances = whitened.variances(information) if self.criterion.is_maximum else np.empty(0)
         if self.g_equals_d and not information.null_space.size:
             # Mixing the targets as the design mixes the points gives W = M^-1, whose scores are the variances.
-            root, scores, support = information.factor, variances, solution.columns
-            proof = gram(root) @ whitened.rows(support).T * np.sqrt(solution.weights[support])
+            root = information.factor
+            scores = variances
+            support = solution.columns
+            proof = whitened.images(support, gram(root)).T * np.sqrt(solution.weights[support])
             solution = solution._replace(targets=support, proof=proof)
         else:
+            root = solution.proof
             root = triangle_of(root.T).T if root.shape[1] > len(root) else root
             scores = whitened.squared_norms(whitened.points, root)
         with np.errstate(over="ignore"):
@@ -136,7 +154,7 @@ class Program:
             multipliers = self.criterion.multipliers(whitened, solution.proof, solution.targets)
         best = score_bound(self.limits, scores, solution.prices) + np.square(whitened.ridge @ root).sum()
         value = variances.max() if self.criterion.is_maximum else self.criterion.loss(whitened, information)
-        feasible = abs(solution.weights.sum() - 1) < 1e-12 and is_feasible(self.limits, solution.weights)
+        feasible = abs(solution.weights.sum() - 1) < SUM_ROUNDING and is_feasible(self.limits, solution.weights)
         return ScoredSolution(
             solution,
             information,
@@ -146,3 +164,18 @@ class Program:
             variances,
             multipliers,
         )
+
+
+def _within(limits: Limits, columns: Indices, held: Floats, mass: float) -> Limits:
+    """Return the limits on the shares of the ``mass`` that the ``held`` weights leave to the ``columns``."""
+    lower = limits.lower[columns] / mass
+    upper = np.minimum(limits.upper[columns] / mass, NO_CAP)
+    spare = (limits.bound - limits.matrix @ held) / mass
+    return Limits(lower, upper, limits.matrix[:, columns], spare)
+
+
+def central_start(limits: Limits) -> Floats:
+    """Return weights that are spread widely, and lie strictly within the bounds."""
+    room = limits.upper - limits.lower
+    above = spread_weights(limits) - limits.lower
+    return limits.lower + above.clip(OFF_LOWER_BOUND * affordable(limits) * room, OFF_UPPER_BOUND * room)

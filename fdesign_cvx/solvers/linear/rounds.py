@@ -122,7 +122,7 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, tol: f
         gap = min(scored.value * reciprocal(best_bound.bound) - 1, 1.0)
         effort = _next_effort(program, targets, gap, effort, final_tol)
         scored = program.evaluate(program.optimise(weights, columns, targets, *effort))
-    yield best if is_rough else thinned(program, best, best_bound.solution, tol / 2)
+    yield best if is_rough or not program.has_time() else thinned(program, best, best_bound.solution, tol / 2)
 
 
 def _first_columns(program: Program, weights: Floats, take_all: bool) -> Indices:

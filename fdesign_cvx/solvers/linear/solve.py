@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...arrays import Floats, Indices, smallest, spread_sample, union
-from ...errors import InfeasibleError, InputError, argument
+from ...errors import InputError
 from ...results import Certificate
 from ..bounds import BestBounds
 from ..limits import best_response
 from .program import Program
 from .rounds import rounds
+from .start import first_targets, first_weights
 
 
 def solve_linear(bounds: BestBounds) -> None:
@@ -27,8 +27,8 @@ def solve_linear(bounds: BestBounds) -> None:
         whitened = criterion.condensed(whitened, np.empty(0, np.intp))
     program = Program(whitened, criterion, bounds.limits, equivalent, lambda: not bounds.clock.expired)
     bounds.solver = "interior point"
-    weights = _start(program)
-    for scored in rounds(program, weights, _first_targets(program, weights), bounds.tol):
+    weights = first_weights(program)
+    for scored in rounds(program, weights, first_targets(program, weights), bounds.tol):
         witnesses = (whitened.to_features @ scored.solution.proof).T
         bounds.offer_bound(scored.bound, Certificate(witnesses, scored.multipliers, scored.solution.prices))
         hardest = str(problem.hardest_target(scored.variances)) if criterion.is_maximum else ""
@@ -41,35 +41,3 @@ def solve_linear(bounds: BestBounds) -> None:
         raise InputError(
             f"Criterion {problem.criterion.name} is beyond floating point in these units; rescale the features."
         )
-
-
-def _start(program: Program) -> Floats:
-    """Return feasible weights on few points that see every direction that any feasible weights see."""
-    whitened, limits = program.whitened, program.limits
-    weights: Floats = np.zeros(len(whitened.points))
-    sample = spread_sample(len(weights), 20 + 3 * whitened.rank)
-    weights[sample] = 1 / len(sample)
-    if limits is not None:
-        weights = best_response(limits, weights + np.arange(len(weights)) * 0.618034 % 1 / len(weights))[0]
-    mixed = 1
-    while (information := whitened.information(weights)).null_space.size:
-        scores = whitened.squared_norms(whitened.points, information.null_space)
-        scores[scores <= 1e-20 * whitened.squared_norms(whitened.points, np.eye(whitened.rank))] = 0
-        remedy = best_response(limits, scores)[0]
-        mixture = (mixed * weights + remedy) / (mixed := mixed + 1)
-        if whitened.information(mixture).null_space.size >= information.null_space.size:
-            if program.criterion.loss(whitened, information) == np.inf:
-                raise InfeasibleError(
-                    "Every design has an infinite value: the points that the bounds and constraints allow cannot "
-                    f"estimate the model. Allow more points, or set {argument('nu0')} > 0."
-                )
-            break
-        weights = mixture
-    return weights
-
-
-def _first_targets(program: Program, weights: Floats) -> Indices:
-    if not program.picks_targets:
-        return np.empty(0, np.intp)
-    variances, size = program.whitened.variances(program.whitened.information(weights)), 10 + 2 * program.whitened.rank
-    return union(smallest(-variances, size), spread_sample(len(variances), size))
