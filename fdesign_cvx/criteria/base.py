@@ -74,6 +74,8 @@ class MatrixCriterion(Criterion):
         True if the loss is the largest variance at a target, so that only a few targets matter at a time.
     is_smooth
         True if the loss has no kinks.
+    splits_off_ridge
+        True if the directions that no point has can be left out of the search, and added by `with_ridge_outside`.
     order
         Unless it `is_maximum`, the loss is this power mean of the eigenvalues of ``K^T M^-1 K``, up to a constant.
     swap_model
@@ -83,6 +85,7 @@ class MatrixCriterion(Criterion):
     heeds_targets = False
     is_maximum = False
     is_smooth = True
+    splits_off_ridge = False
     order = 1.0
     swap_model: type[SwapModel]
 
@@ -124,6 +127,10 @@ class MatrixCriterion(Criterion):
     def condensed(self, whitened: WhitenedFeatures, targets: Indices) -> WhitenedFeatures:
         """Return coordinates with as few targets as the loss needs; for a maximum, the given ones."""
         return whitened
+
+    def with_ridge_outside(self, loss: float, whitened: WhitenedFeatures, nu0: float) -> float:
+        """Turn a loss, or a bound, within the span of some coordinates into that for all the features."""
+        return loss
 
     def smooth_equivalent(self, whitened: WhitenedFeatures) -> "MatrixCriterion | None":
         """Return a smooth criterion that has the same optimal weights, if there is one."""

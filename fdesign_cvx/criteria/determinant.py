@@ -9,13 +9,13 @@ from ..classes.scenarios import Parametric, Scenarios, WhitenedScenarios
 from ..description import Description
 from ..noise import Noise
 from .base import MatrixCriterion, Reduction
-from .newton import NewtonObjective, PointsNewton, gram
+from .newton import NewtonObjective, SmoothNewton, gram
 from .scenario_class import determinant_loss
 from .scenario_losses import ScenarioLoss
 from .swaps import InverseRoots, SwapModel, Swaps
 
 
-class _Newton(PointsNewton):
+class _Newton(SmoothNewton):
     """``-log det M``."""
 
     def move_to(self, weights: Floats) -> None:
@@ -49,6 +49,7 @@ class Determinant(MatrixCriterion):
 
     name = "D"
     loss_name = "det(M)^(-1/d)"
+    splits_off_ridge = True
     order = 0.0
     swap_model = _Swaps
 
@@ -60,6 +61,10 @@ class Determinant(MatrixCriterion):
             return np.inf
         with np.errstate(over="ignore"):
             return float(np.exp(-information.log_det / whitened.rank))
+
+    def with_ridge_outside(self, loss: float, whitened: WhitenedFeatures, nu0: float) -> float:
+        width, rank = whitened.to_features.shape
+        return float(loss ** (rank / width) * nu0 ** (rank / width - 1))
 
     def reduce(self, functions: FunctionClass, noise: Noise | None) -> Reduction:
         reduction = super().reduce(functions, noise)

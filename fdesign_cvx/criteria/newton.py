@@ -96,6 +96,10 @@ class PointsNewton(NewtonObjective):
         return -least_eigenvalue((self.whitened.T * change) @ self.whitened) / SHRINK
 
 
+class SmoothNewton(PointsNewton):
+    """One with no variables of its own, which any method can move, and a shallow copy keeps as it is."""
+
+
 class MaximumNewton(NewtonObjective):
     """The largest of several smooth terms, as the least level with ``term + slack = level`` for each.
 

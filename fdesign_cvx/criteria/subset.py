@@ -11,13 +11,13 @@ from ..classes.scenarios import UNSEEN, Scenarios, WhitenedScenarios, triangles_
 from ..errors import InputError
 from ..noise import Noise
 from .base import MatrixCriterion, Reduction
-from .newton import NewtonObjective, PointsNewton, gram
+from .newton import NewtonObjective, SmoothNewton, gram
 from .scenario_class import require_estimable
 from .scenario_losses import ScenarioLoss, SubsetLoss
 from .swaps import InverseRoots, SwapModel, Swaps
 
 
-class _Newton(PointsNewton):
+class _Newton(SmoothNewton):
     """``log det(K^T M^-1 K)``, where K is the weighting."""
 
     def move_to(self, weights: Floats) -> None:

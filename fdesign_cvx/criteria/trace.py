@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Indices, triangle_of
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from ..classes.scenarios import Scenarios, WhitenedScenarios, triangles_of
 from .base import MatrixCriterion
-from .newton import NewtonObjective, PointsNewton, gram
+from .newton import NewtonObjective, SmoothNewton, gram
 from .scenario_class import require_estimable, require_identifiable
 from .scenario_losses import ScenarioLoss, TraceLoss
 from .swaps import InverseRoots, SwapModel, Swaps, column_squares
 
 
-class TraceNewton(PointsNewton):
+class TraceNewton(SmoothNewton):
     """``trace(K^T M^-1 K)``, where K is the weighting: criteria A, I and c."""
 
     def move_to(self, weights: Floats) -> None:
@@ -72,6 +72,15 @@ class TotalVariance(_Trace):
 
     name = "A"
     loss_name = "trace(M^-1)"
+    splits_off_ridge = True
+
+    def with_ridge_outside(self, loss: float, whitened: WhitenedFeatures, nu0: float) -> float:
+        width, rank = whitened.to_features.shape
+        return loss + (width - rank) / nu0
+
+    def weighting(self, whitened: WhitenedFeatures, targets: Indices) -> Floats:
+        width, rank = whitened.to_features.shape
+        return (triangle_of(whitened.to_features) if rank < width else whitened.to_features).T
 
     def loss(self, whitened: WhitenedFeatures, information: Information) -> float:
         if information.null_space.size:

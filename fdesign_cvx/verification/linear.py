@@ -45,6 +45,7 @@ class Model:
     def __init__(self, features: np.ndarray, targets: np.ndarray, nu0: float, precision: float) -> None:
         self.features = features
         self.targets = targets
+        self.nu0 = nu0
         self.width = features.shape[1]
         self.ridge = np.sqrt(nu0) * np.eye(self.width)
         self.scales = scales = 2.0 ** np.frexp(np.maximum(np.abs(features).max(axis=0), np.sqrt(nu0)))[1]
@@ -105,6 +106,8 @@ class Model:
         directions = certificate.witnesses.T.astype(float)
         shares = np.maximum(certificate.multipliers, 0)
         lengths = np.sqrt(shares)
+        if criterion in ("D", "A") and self.nu0 and len(shares) < self.width:
+            directions, lengths = self._completed(directions * lengths, limits, certificate.prices, criterion)
         if criterion == "G":
             peaks = np.max([np.abs(self._times(rows, directions)).max(axis=0) for rows in _pieces(self.targets)], 0)
             directions = directions[:, peaks > 0]
@@ -112,15 +115,37 @@ class Model:
             worth = shares[peaks > 0].sum()
         else:
             worth = self._worth(directions, lengths, criterion)
-        scores = [np.square(self._times(rows, directions) * lengths).sum(axis=1) for rows in _pieces(self.features)]
-        ridge = np.square(self.ridge @ directions * lengths).sum()
-        best = best_score(np.concatenate(scores) + ridge, limits, certificate.prices)
+        best = self._best_score(directions, lengths, limits, certificate.prices)
         if not best > 0:
             return 0.0
         # Each term of a score is known to its last bit, so what cancels among them is what is lost.
         uncancelled = np.linalg.norm(self.scales @ np.abs(directions) * lengths)
         self.bound_rounding = min(2 * EPSILON * uncancelled / np.sqrt(best), ROUNDINGS * EPSILON * self.condition)
         return float(worth / best)
+
+    def _best_score(
+        self, directions: np.ndarray, lengths: np.ndarray, limits: Limits | None, prices: np.ndarray
+    ) -> float:
+        """Return the most that ``trace(M W)`` can be."""
+        scores = [np.square(self._times(rows, directions) * lengths).sum(axis=1) for rows in _pieces(self.features)]
+        ridge = self.nu0 * np.square(directions * lengths).sum()
+        return best_score(np.concatenate(scores) + ridge, limits, prices)
+
+    def _completed(
+        self, directions: np.ndarray, limits: Limits | None, prices: np.ndarray, criterion: str
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Add the directions that a certificate leaves out, with the length that is best if only the ridge sees them.
+
+        Any length gives a valid bound, since the points are then scored on all the directions.
+        """
+        count = directions.shape[1]
+        lengths = np.ones(self.width)
+        best = max(self._best_score(directions, lengths[:count], limits, prices), 0)
+        if criterion == "D":
+            lengths[count:] = np.sqrt(best / count / self.nu0)
+        else:
+            lengths[count:] = best / (np.linalg.norm(directions, "nuc") or 1) / self.nu0
+        return np.hstack([directions, np.linalg.qr(directions, mode="complete")[0][:, count:]]), lengths
 
     def _worth(self, directions: np.ndarray, lengths: np.ndarray, criterion: str) -> float:
         """Return the least loss of any M with ``trace(M W) <= 1``."""

@@ -214,7 +214,7 @@ def test_a_ridge_with_more_features_than_points(criterion, apart):
     rng = np.random.default_rng(0)
     features, targets = rng.normal(size=(4, 12)), rng.normal(size=(2, 12)) if apart else None
     functions = fd.LinearClass(features, targets=targets)
-    design = optimum(functions, criterion=criterion, nu0=0.5)
+    design = optimum(functions, criterion=fd.criteria.Determinant() if criterion == "D" else criterion, nu0=0.5)
     assert design.value == pytest.approx(by_cvxpy(features, criterion, 0.5, functions.targets), rel=1e-5)
 
 

@@ -16,7 +16,11 @@ WELL_CONDITIONED = 1e4  # up to this condition number, features are used as they
 SINGULAR = 1e-12  # a direction that a design sees this much less than another is not seen
 IN_SPAN = 1e-9  # the share of a target that may lie outside a span by rounding
 CLEAR_GAP = 100  # the margin by which a drop in the singular values must stand out, to be a dependence
-THREADED_CELLS = 1_000_000
+THREADED_CELLS = 1_000_000  # a smaller pass is over before threads have started
+SAMPLE = 100  # points that stand for all in the choice of coordinates, and so many more for each feature:
+SAMPLE_PER_FEATURE = 4
+LEAST_NOISE = 2e-14  # what a QR factorisation leaves of a dependent column
+LARGEST_ROTATED = 1e5  # a feature, in units of the ridge's root, whose rounding in a rotation does not count
 
 
 class Information(NamedTuple):
@@ -73,7 +77,8 @@ class WhitenedFeatures:
 
     def root(self, weights: Floats) -> Floats:
         """Return a short matrix R with ``M = R^T R``. The weights need not sum to 1."""
-        support, root = support_of(weights), self.ridge
+        support = support_of(weights)
+        root = self.ridge
         for block in blocks(len(support), self.rank, max(1 << 16, 8 * self.rank**2)):
             root = triangle_of(root) if len(root) > self.rank else root
             root = np.vstack([self.rows(support[block]) * np.sqrt(weights[support[block], None]), root])
@@ -94,10 +99,12 @@ class WhitenedFeatures:
 
     def squared_norms(self, table: Floats, directions: Floats) -> Floats:
         """Return ``|y @ directions|**2`` for each row of `points` or `targets`, in one pass."""
-        matrix, result = self.basis @ directions, np.empty(len(table))
+        matrix = self.basis @ directions
+        result = np.empty(len(table))
 
         def fill(share: slice) -> None:
-            rows, out = table[share], result[share]
+            rows = table[share]
+            out = result[share]
             with np.errstate(over="ignore"):
                 for block in blocks(len(rows), rows.shape[1], 1 << 17):
                     image = matrix.T @ rows[block].T  # long rows, which NumPy sums far faster than short ones
@@ -154,45 +161,77 @@ class WhitenedFeatures:
 def whiten(features: Floats, targets: Floats | None, nu0: float, precision: float) -> WhitenedFeatures:
     """Choose coordinates. ``precision`` is the rounding error of the features as they were given."""
     count, width = features.shape
-    predicts_points = targets is None
-    targets = features if targets is None else targets
-    ridge = np.sqrt(nu0) * np.eye(width)[: width if nu0 else 0]
-    sample = features[spread_sample(count, 100 + 4 * width)]
-    triangle = triangle_of(np.vstack([sample / np.sqrt(len(sample)), ridge]))
-    if not _is_well_conditioned(triangle):
-        triangle = triangle_of(features) / np.sqrt(count)
-        triangle = triangle_of(np.vstack([triangle, ridge]))
+    ridge = np.sqrt(nu0) * np.eye(width if nu0 else 0, width)
+    sample = features[spread_sample(count, SAMPLE + SAMPLE_PER_FEATURE * width)]
+    triangle = _quick_triangle(np.vstack([sample / np.sqrt(len(sample)), ridge]))
+    if triangle is None:
+        triangle = triangle_of(np.vstack([triangle_of(features) / np.sqrt(count), ridge]))
+        if not _is_well_conditioned(triangle):
+            return _whiten_accurately(features, targets, triangle, ridge, precision)
+    scales = _column_scales(triangle)
+    to_features = dtrtri(triangle / scales)[0] / scales[:, None]
+    return WhitenedFeatures(
+        points=features,
+        targets=features if targets is None else targets,
+        basis=to_features,
+        ridge=np.sqrt(nu0) * to_features[: len(ridge)],
+        to_features=to_features,
+        log_det=_log_det(triangle),
+        aliased=np.empty((0, width)),
+        inestimable=np.zeros(count if targets is None else len(targets), bool),
+        predicts_points=targets is None,
+    )
+
+
+def _quick_triangle(table: Floats) -> Floats | None:
+    """Return the R of a QR factorisation by way of Cholesky's, if a cheap bound proves it well conditioned."""
+    scales = _column_scales(table)
+    scaled = table / scales
+    triangle, failed = dpotrf(scaled.T @ scaled)
+    if failed:
+        return None
+    lengths = np.linalg.norm(triangle, axis=0)
+    with np.errstate(over="ignore"):
+        condition = np.sqrt(len(lengths)) * np.linalg.norm(dtrtri(triangle / lengths)[0])
+    return triangle * scales if condition < WELL_CONDITIONED else None
+
+
+def _whiten_accurately(
+    features: Floats, targets: Floats | None, triangle: Floats, ridge: Floats, precision: float
+) -> WhitenedFeatures:
+    """Leave out the features that depend on others, and work out the coordinates themselves, with spare digits."""
+    width = features.shape[1]
+    scales = _column_scales(triangle)
     kept: Indices = np.arange(width)
     aliased: Floats = np.empty((0, width))
-    scales = _column_scales(triangle)
-    inestimable = np.zeros(len(targets), bool)
-    if not (as_they_are := _is_well_conditioned(triangle)) and not nu0:
-        kept, aliased = _independent_columns(triangle / scales, max(2e-14, 2 * precision))
+    inestimable = np.zeros(len(features if targets is None else targets), bool)
+    if not len(ridge):
+        kept, aliased = _independent_columns(triangle / scales, max(LEAST_NOISE, 2 * precision))
         if len(aliased):
             _require_clear_gap(triangle / scales, len(kept), features)
         triangle = triangle_of(triangle[:, kept])
-        if not predicts_points:
+        if targets is not None:
             leaks = np.linalg.norm((targets / scales) @ aliased.T / np.linalg.norm(aliased, axis=1), axis=1)
             inestimable = leaks > max(IN_SPAN, 10 * precision) * np.linalg.norm(targets / scales, axis=1)
     basis = np.zeros((width, len(kept)))
     basis[kept] = np.linalg.inv(triangle / scales[kept])
     to_features = basis / scales[:, None]
-    log_det = 2 * np.log(np.abs(np.diag(triangle))).sum()
-    points = features
-    if not as_they_are:
-        points = _accurate_product(features, scales, basis)
-        targets = points if predicts_points else _accurate_product(targets, scales, basis)
+    points = _accurate_product(features, scales, basis)
     return WhitenedFeatures(
-        points,
-        targets,
-        to_features if as_they_are else np.eye(len(kept)),
-        ridge @ to_features,
-        to_features,
-        log_det,
-        aliased,
-        inestimable,
-        predicts_points,
+        points=points,
+        targets=points if targets is None else _accurate_product(targets, scales, basis),
+        basis=np.eye(len(kept)),
+        ridge=ridge @ to_features,
+        to_features=to_features,
+        log_det=_log_det(triangle),
+        aliased=aliased,
+        inestimable=inestimable,
+        predicts_points=targets is None,
     )
+
+
+def _log_det(triangle: Floats) -> float:
+    return 2 * np.log(np.abs(np.diag(triangle))).sum()
 
 
 def whiten_in_span(features: Floats, targets: Floats | None, nu0: float, precision: float) -> WhitenedFeatures:
@@ -200,7 +239,7 @@ def whiten_in_span(features: Floats, targets: Floats | None, nu0: float, precisi
     spanning = [features] if targets is None else [features, targets]
     is_wide = 2 * sum(map(len, spanning)) <= features.shape[1]
     # Rotating the features rounds them, which must be small beside the ridge.
-    if not (is_wide and max(np.abs(table).max() for table in spanning) < 1e5 * nu0**0.5):
+    if not (is_wide and max(np.abs(table).max() for table in spanning) < LARGEST_ROTATED * nu0**0.5):
         return whiten(features, targets, nu0, precision)
     axes = np.linalg.qr(np.vstack(spanning).T)[0]
     rotated = [table @ axes for table in spanning]

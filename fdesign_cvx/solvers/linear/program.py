@@ -9,18 +9,22 @@ import numpy as np
 from ...arrays import Floats, Indices, reciprocal, triangle_of
 from ...classes.linear.whitening import Information, WhitenedFeatures
 from ...criteria import MatrixCriterion
-from ...criteria.newton import NewtonObjective, gram
+from ...criteria.newton import NewtonObjective, SmoothNewton, gram
 from ...errors import InputError
 from ...results import Limits
 from ..limits import FEASIBLE, affordable, is_feasible, net_scores, restrict, score_bound, spread_weights
-from .interior import interior_point
+from .interior import Iterate, interior_point
 from .moments import MomentObjective, basis_points, moment_count
+from .quasi_newton import quasi_newton
 
 MOST_COLUMNS = 12_000  # in a dense Hessian, which then takes over 1 GB
 MOST_MOMENT_CELLS = 5_000_000  # points times moments; a step holds three such tables
 POINTS_PER_MOMENT = 3  # with so many, a step through the moments is the cheaper one
 FEW_COLUMNS = 300  # a dense step on so few points costs little, and is more accurate
+MANY_COLUMNS = 200  # on fewer, a Newton step costs no more than a few quasi-Newton ones
 COLD = 0.5  # the recentring of a start that owes little to the last solution
+RECENTRING_PER_GAP = 3  # a warm start moves this far towards uniform weights
+LEAST_RECENTRING = 1e-5
 RETRY_GAP = 10  # a warm start that ends this many times above its tolerance is run again, cold
 CONSTRAINED_TOL = 10 * FEASIBLE  # constraints are met only as the gap closes, and a rough solution must meet them too
 OFF_LOWER_BOUND = 1e-9  # the least share of its room that a central weight takes,
@@ -118,12 +122,24 @@ class Program:
         axes = np.hstack([factor, null_space])
         base = gram(axes.T @ np.vstack([self.whitened.root(held), null_space.T]).T)
         objective = self._objective(self.whitened.images(columns, axes * mass**0.5), base, axes, targets)
-        best = interior_point(objective, start, limits, recentring, tol, self.has_time)
+        best = self._minimise(objective, start, limits, recentring, tol)
         if best.gap > RETRY_GAP * tol and recentring < COLD and self.has_time():
             return self.optimise(weights, columns, targets, COLD, tol)
         weights[columns] = np.maximum(best.weights, 0)
         weights[columns] *= mass / weights[columns].sum()
         return Solution(weights, columns, targets, axes @ best.proof, best.prices / mass, best.drift)
+
+    def _minimise(
+        self, objective: NewtonObjective, start: Floats, limits: Limits | None, recentring: float, tol: float
+    ) -> Iterate:
+        """Try quasi-Newton steps where they are much cheaper than Newton's, and use those if that fails."""
+        if limits is None and isinstance(objective, SmoothNewton) and len(start) >= MANY_COLUMNS and tol < np.inf:
+            best, is_done = quasi_newton(objective, start, recentring, tol, self.has_time)
+            if is_done or not self.has_time():
+                return best
+            recentring = warm_recentring(best.gap)
+            start = (1 - recentring) * best.weights + recentring / len(start)
+        return interior_point(objective, start, limits, recentring, tol, self.has_time)
 
     def _objective(self, points: Floats, base: Floats, axes: Floats, targets: Indices) -> NewtonObjective:
         criterion = self.equivalent or self.criterion
@@ -164,6 +180,11 @@ class Program:
             variances,
             multipliers,
         )
+
+
+def warm_recentring(gap: float) -> float:
+    """Return how far towards uniform weights to move a start that has this relative gap."""
+    return min(max(RECENTRING_PER_GAP * gap, LEAST_RECENTRING), COLD)
 
 
 def _within(limits: Limits, columns: Indices, held: Floats, mass: float) -> Limits:

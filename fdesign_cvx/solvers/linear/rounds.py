@@ -13,7 +13,7 @@ import numpy as np
 
 from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, support_of, union
 from .exchange import exchanged
-from .program import COLD, Program, ScoredSolution, Solution
+from .program import COLD, Program, ScoredSolution, Solution, warm_recentring
 from .thinning import thinned
 
 POOL = 3000  # points, or targets, in a pool
@@ -22,8 +22,6 @@ NEAR = 1e-3  # below this gap, the points in use are likely the last
 FINAL_MARGIN = 100  # the last solve is this much finer than the tolerance, which shows which weights tend to zero
 ROUGH_MARGIN = 10  # the same, where nothing will be thinned
 GAP_REDUCTION = 30  # what a round aims for while the gap is wide
-RECENTRING_PER_GAP = 3  # a warm start moves this far towards uniform weights
-LEAST_RECENTRING = 1e-5
 PROGRESS = 0.999  # a gap must shrink by this factor to count
 PATIENCE = 8  # rounds in which the gap may fail to shrink, once it is below ROUNDING_GAP; twice as many before
 ROUNDING_GAP = 1e-4  # from here on, a stall is likelier due to rounding than to a missing point
@@ -122,7 +120,7 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, tol: f
         gap = min(scored.value * reciprocal(best_bound.bound) - 1, 1.0)
         effort = _next_effort(program, targets, gap, effort, final_tol)
         scored = program.evaluate(program.optimise(weights, columns, targets, *effort))
-    yield best if is_rough or not program.has_time() else thinned(program, best, best_bound.solution, tol / 2)
+    yield best if is_rough else thinned(program, best, best_bound.solution, tol / 2)
 
 
 def _first_columns(program: Program, weights: Floats, take_all: bool) -> Indices:
@@ -140,7 +138,7 @@ def _next_effort(program: Program, targets: Indices, gap: float, last: _Effort, 
         return _Effort(COLD, final_tol)
     criterion = program.criterion
     is_smooth = len(targets) <= 1 and (criterion.is_smooth or criterion.is_maximum)  # as is a maximum over one target
-    recentring = min(max(RECENTRING_PER_GAP * gap, LEAST_RECENTRING), COLD) if is_smooth else COLD
+    recentring = warm_recentring(gap) if is_smooth else COLD
     # A gap no wider than the last round aimed for shows that its working set lacked nothing.
     if gap <= max(NEAR, min(last.tol, ROUGH / 2)):
         return _Effort(recentring, final_tol)

@@ -74,7 +74,7 @@ def _cholesky(matrix: Floats, added: Floats) -> Floats:
     """Factor a symmetric matrix plus a diagonal, in place. Only the lower triangle of the result has a meaning."""
     diagonal = matrix.diagonal().copy()
     for jitter in JITTERS:
-        matrix.reshape(-1)[:: len(matrix) + 1] = diagonal + (added + jitter * diagonal)
+        matrix.flat[:: len(matrix) + 1] = diagonal + (added + jitter * diagonal)
         cholesky, failed = dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
         if not failed:
             return cholesky
