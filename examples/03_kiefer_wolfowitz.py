@@ -83,7 +83,7 @@ plt.show()
 # %% [markdown]
 # ## Exercises
 #
-# 1. Solve for a polynomial of degree 5. Check that the inner points are near the roots of the derivative of the Legendre
-#    polynomial of that degree.
+# 1. Solve for a polynomial of degree 5. Check that the inner points are near the roots of the derivative of the
+#    Legendre polynomial of that degree.
 # 2. Give the cubic `targets=fd.candidate_grid(x=[1.5])`. Where do the weights go, and is V still 4?
 # 3. Move the candidates to run from 0 to 200. Which of the five designs change, apart from that move?
