@@ -10,7 +10,7 @@ from ..classes.differences import Differences
 from ..classes.finite import FiniteClass
 from ..errors import InputError
 from ..labels import Labels, axis_labels, show
-from .exploration import require_class
+from .exploration import require_table
 
 LAYOUT = "a row of predictions for each classifier"
 MOST_LABELS = 256
@@ -20,9 +20,8 @@ HINTS = 500  # pairs that one scan returns
 def predictions_of(classifiers: Any) -> tuple[np.ndarray, Labels, Labels]:
     """Return the table of predictions, of any type, with the labels of its rows and of its columns."""
     if isinstance(classifiers, FunctionClass):
-        require_class("classifiers", classifiers, FiniteClass, LAYOUT)
-        assert isinstance(classifiers, FiniteClass)
-        return classifiers.members()[0], classifiers.names, classifiers.points
+        listed = require_table("classifiers", classifiers, LAYOUT)
+        return listed.members()[0], listed.names, listed.points
     try:
         table = np.asarray(classifiers)
     except ValueError:

@@ -57,7 +57,10 @@ class DecProgram:
     """
 
     def __init__(self, regrets: Floats, choices: Labels, *, online: bool = False, explore: Floats | None = None):
-        self.regrets, self.choices, self.online, self.explore = regrets, choices, online, explore
+        self.regrets = regrets
+        self.choices = choices
+        self.online = online
+        self.explore = explore
         self.unit = float(regrets.max()) or 1.0
         self.last: Decision | None = None
 
@@ -77,7 +80,8 @@ class DecProgram:
             parts = [self.regrets - penalties] if self.online else [self.regrets, -penalties]
         # The variables are each distribution in turn, then the value.
         rows = np.zeros((height + len(parts), width * len(parts) + 1))
-        rows[:height, :-1], rows[:height, -1] = np.hstack(parts) / self.unit, -1
+        rows[:height, :-1] = np.hstack(parts) / self.unit
+        rows[:height, -1] = -1
         rows[height:, :-1] = np.eye(len(parts)).repeat(width, axis=1)
         limits = np.repeat([[-np.inf, 1], [0, 1]], [height, len(parts)], axis=1)
         cost = np.eye(1, rows.shape[1], rows.shape[1] - 1)[0]

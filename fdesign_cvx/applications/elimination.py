@@ -1,4 +1,4 @@
-"""Phased elimination for linear bandits."""
+"""Phased elimination, for bandits whose mean rewards lie in a class."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -9,17 +9,13 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..arrays import Floats, Indices
-from ..classes.linear.linear_class import LinearClass
-from ..errors import InputError
-from ..inference.linear import least_squares
-from ..inference.observations import Observations
-from ..inference.widths import union_radius
+from ..classes.base import FunctionClass
 from ..labels import Labels, listing, show
-from ..noise import Normal
 from ..planning.rounding import MOST_RUNS, round_design
 from ..results.record import described_rows
-from .exploration import Exploration, checked, explore, require_class, require_finite
+from .exploration import Exploration, checked, require_finite
 from .ledger import Ledger, Run, require_callable
+from .survivors import survivors_of
 
 
 class Pull(NamedTuple):
@@ -30,7 +26,7 @@ class Pull(NamedTuple):
 
 
 class Phase(NamedTuple):
-    """The positions of the arms that entered a phase, the V of its design, and the pulls that each of them got."""
+    """The positions of the arms that survived to a phase, the V of its design, and its pulls of each of all arms."""
 
     arms: Indices
     value: float
@@ -69,7 +65,7 @@ class Elimination(Run):
 
 
 def phased_elimination(
-    arms: LinearClass,
+    arms: FunctionClass,
     pull: Callable[[Any, int], ArrayLike],
     *,
     horizon: int,
@@ -77,20 +73,28 @@ def phased_elimination(
     delta: float = 0.05,
     exploration: Exploration = "exact",
 ) -> Elimination:
-    """Find the best arm of a linear bandit, at little regret.
+    """Find the best arm of a bandit, at little regret.
 
-    Phase j designs on the surviving arms, in their own span, and pulls until their means are known to within
-    ``e = noise / 2**j``. Arms that trail by more than ``2 e`` are dropped. It ends when the survivors have the same
-    features, or at the horizon T.
+    Phase j pulls by a design until the survivors' means are known to within about ``e = noise / 2**j``, and drops those
+    that cannot be the best. It ends when no pull could change the choice, or at the horizon T. With probability
+    ``1 - delta`` the best arm survives.
 
-    With probability ``1 - delta`` the best arm survives, and the arms in phase ``j > 1`` are within ``8 e`` of it.
-    If no gap exceeds ``4 noise``, the regret is then at most ``noise * (8 k + 32 sqrt(c T))``, where k is the largest
-    support, ``c = V ln(4 J**2 arms / delta)`` and ``J = 1 + log4(T)``. Exact designs have ``V <= features``.
+    A `LinearClass` designs on the survivors, in their own span, and drops those that trail by more than ``2 e``. The
+    arms in phase ``j > 1`` are then within ``8 e`` of the best. If no gap exceeds ``4 noise``, the regret is at most
+    ``noise * (8 k + 32 sqrt(c T))``, where k is the largest support, ``c = V ln(4 J**2 arms / delta)`` and
+    ``J = 1 + log4(T)``. Exact designs have ``V <= features``.
+
+    A table of N functions keeps those whose sum of squares is within ``2 noise**2 ln(2 N / delta)`` of the least, and
+    the arms that are best for one of them; in phase ``j > 1`` these are within ``11 e`` of the best. A phase may pull
+    arms that cannot win, if they tell enough to lower its worst regret. Rewards that no row explains are refused.
+
+    A `ParametricClass` designs in the same way on members drawn from its `narrow` ranges, and drops the arms whose
+    `confidence_band` lies below another's. That band comes from a search, so the probability is not proved.
 
     Parameters
     ----------
     arms
-        A row of features for each arm; mean rewards are linear in them.
+        A class whose points are the arms, and of which the mean reward is a member.
     pull
         ``pull(arm, count)`` returns ``count`` new rewards of the arm with that label.
     horizon
@@ -107,43 +111,44 @@ def phased_elimination(
     >>> pull = lambda arm, count: rng.normal(features[arm] @ [0.2, 1.0], 0.5, count)
     >>> phased_elimination(fd.LinearClass(features), pull, horizon=10_000, noise=0.5).survivors
     (1,)
+
+    One of 128 arms pays, and seven more spell its number. Only those are pulled:
+
+    >>> code = fd.catalog.cheating_code(7)
+    >>> pull = lambda arm, count: rng.normal(code.values[17, code.points.index(arm)], 0.5, count)
+    >>> result = phased_elimination(code, pull, horizon=10_000, noise=0.5)
+    >>> result.best == code.points[17], int(np.count_nonzero(result.pulls))
+    (True, 7)
     """
-    require_class("arms", arms, LinearClass, "a row for each arm")
-    if arms.origin is not None:
-        raise InputError(
-            "A model linearised at a guess can misjudge the best arm; give its ranges to a ParametricClass."
-        )
     require_callable("pull", pull, "pull(arm, count)")
-    horizon, noise = checks.whole("horizon", horizon, most=MOST_RUNS), checks.number("noise", noise)
-    delta, exploration = checks.number("delta", delta, most=1, strict=True), checked(exploration)
-    size = len(arms.points)
-    baseline = np.zeros(size) if arms.mean is None else arms.mean
-    alive, pulls, totals = np.arange(size), np.zeros(size, np.int64), np.zeros(size)
+    horizon = checks.whole("horizon", horizon, most=MOST_RUNS)
+    exploration = checked(exploration)
+    survivors = survivors_of(arms, checks.number("noise", noise), checks.number("delta", delta, most=1, strict=True))
     phases: list[Phase] = []
     with Ledger() as ledger:
-        while (left := horizon - pulls.sum()) and (arms.features[alive] != arms.features[alive[0]]).any():
-            phase, survivors = len(phases) + 1, arms.take(alive)
-            weights, value = require_finite(explore(survivors, exploration))
-            runs = value * (2**phase * union_radius(4 * phase**2 * size, delta)) ** 2
+        while (left := horizon - survivors.pulls.sum()) and not survivors.are_tied():
+            phase = len(phases) + 1
+            weights, value = require_finite(survivors.design(exploration, horizon))
+            # A V below 1 means that the members differ by less than the horizon can show.
+            runs = max(value, 1) * (2**phase * survivors.radius(phase)) ** 2
             counts = round_design(weights, min(runs, MOST_RUNS), method="ceiling")
-            complete = counts.sum() <= left
-            counts = counts if complete else round_design(weights, left, negligible=0)
-            sums = np.zeros(len(alive))
-            for row in counts.nonzero()[0].tolist():
-                sums[row] = _rewards(pull, survivors.points[row], int(counts[row]), ledger).sum()
-            sums -= counts * baseline[alive]
-            pulls[alive] += counts
-            totals[alive] += sums
-            phases.append(Phase(alive, value, counts))
-            if complete:
-                estimates = baseline[alive] + _fit(survivors, counts, sums)
-                alive = alive[estimates >= estimates.max() - 2 * noise / 2**phase]
-        estimates = baseline + _fit(arms, pulls, totals) if phases else np.full(size, np.nan)
+            is_complete = counts.sum() <= left
+            if not is_complete:
+                counts = round_design(weights, left, negligible=0)
+            sums = np.zeros(len(counts))
+            for arm in counts.nonzero()[0].tolist():
+                sums[arm] = _rewards(pull, arms.points[arm], int(counts[arm]), ledger).sum()
+            survivors.pulls += counts
+            survivors.totals += sums
+            phases.append(Phase(survivors.alive, value, counts))
+            if is_complete:
+                survivors.eliminate(phase, counts, sums)
+        estimates = survivors.estimates() if phases else np.full(len(arms.points), np.nan)
         return Elimination(
             arms=arms.points,
-            best=arms.points[alive[np.nan_to_num(estimates[alive], nan=-np.inf).argmax()]],
-            survivors=tuple(arms.points[arm] for arm in alive.tolist()),
-            pulls=pulls,
+            best=arms.points[survivors.best(estimates)],
+            survivors=tuple(arms.points[arm] for arm in survivors.alive.tolist()),
+            pulls=survivors.pulls,
             estimates=estimates,
             phases=tuple(phases),
             observations=tuple(ledger),
@@ -155,9 +160,3 @@ def _rewards(pull: Callable[[Any, int], ArrayLike], arm: Hashable, count: int, l
     rewards = checks.vector(f"The result of pull({arm!r}, {count})", answer, count)
     ledger[-1] = Pull(arm, rewards)  # a copy, in case the environment reuses its buffer
     return rewards
-
-
-def _fit(arms: LinearClass, counts: Indices, sums: Floats) -> Floats:
-    used = counts.nonzero()[0]
-    data = Observations(used, counts[used], sums[used] / counts[used], noise=Normal(1.0), delta=0.5)
-    return least_squares(arms.whitened(0.0), data).estimate

@@ -10,14 +10,19 @@ from ..arrays import Floats
 from ..classes.base import FunctionClass
 from ..classes.finite import FiniteClass
 from ..classes.linear.linear_class import LinearClass
-from ..errors import InputError
+from ..classes.parametric import ParametricClass
+from ..classes.protocols import Listed
+from ..errors import InputError, argument
+from ..inference.observations import responses_of
 from ..solvers.evaluate import weights_of
 from ..solvers.heuristics import greedy
 from ..solvers.solve import solve
 
 #: ``"exact"``, ``"greedy"``, ``"uniform"``, or a function from a class to weights, counts or a `Design`.
 Exploration = str | Callable[[Any], Any]
-GREEDY_STEPS = 100
+GREEDY_STEPS = 100  # at first; more follow until points recur
+GREEDY_NU0 = 1e-12  # of the largest squared difference, in place of 0
+DESIGN_DRAWS = 100  # members of a ParametricClass on which a design is made; no fit or band is limited to them
 
 
 class Choice(NamedTuple):
@@ -51,7 +56,8 @@ def _greedy(functions: FunctionClass, nu0: float) -> Floats:
     """Run Algorithm 1, which needs a positive ``nu0``, until it has had time to come back to its points."""
     if not (largest := functions.largest_difference()):
         return np.eye(1, len(functions.points))[0]
-    steps, nu0 = GREEDY_STEPS, nu0 or 1e-12 * largest**2 or 1.0
+    steps = GREEDY_STEPS
+    nu0 = nu0 or GREEDY_NU0 * largest**2 or 1.0
     while 2 * np.count_nonzero(weights := greedy(functions, steps, nu0=nu0).weights) > steps:
         steps *= 4
     return weights
@@ -67,10 +73,30 @@ def require_finite(choice: Choice) -> Choice:
     return choice
 
 
-def require_class(name: str, functions: Any, kind: type[FiniteClass] | type[LinearClass], layout: str) -> None:
-    """Check a class whose points are both what is tried and what is chosen from."""
-    if not isinstance(functions, kind):
-        raise InputError(f"{name} must be a {kind.__name__} with {layout}, not {type(functions).__name__}.")
+def require_table(name: str, functions: Any, layout: str) -> FiniteClass:
+    """Check a class that lists its members, and return their table."""
+    if not isinstance(functions, Listed):
+        raise InputError(f"{name} must be a FiniteClass with {layout}, not {type(functions).__name__}.")
+    require_choosable(name, functions)
+    return FiniteClass.of(functions)
+
+
+def require_choosable(name: str, functions: Any) -> None:
+    """Check a class whose members can be fitted, and whose points are both what is tried and what is chosen from."""
+    if getattr(functions, "origin", None) is not None:
+        raise InputError(
+            f"A model linearised at a guess can misjudge the best choice; give its ranges to a "
+            f"{argument('ParametricClass')}."
+        )
+    if not isinstance(functions, FunctionClass) or not isinstance(functions, Listed | LinearClass | ParametricClass):
+        raise InputError(
+            f"{name} must be a FiniteClass, a LinearClass, a ParametricClass or a class with a method `members`, not "
+            f"{type(functions).__name__}."
+        )
+    if functions.domain.region is not None:
+        raise InputError(f"{name} is on a Region, but the choices must be listed; give a DataFrame of settings.")
+    if responses_of(functions) > 1:
+        raise InputError(f"{name} has several responses, but a reward is one number; let the model return that.")
     if not functions.predicts_points:
         raise InputError(f"{name} has separate targets, which this algorithm cannot use; leave them out.")
 

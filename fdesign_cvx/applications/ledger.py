@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..results.record import Report
 
-SLACK = 1e-6  # of a range: single precision may overstep its ends by this much
+RANGE_TOLERANCE = 1e-6  # of a range: single precision may overstep its ends by this much
 
 
 class Ledger(list[Any]):
@@ -62,14 +62,14 @@ class RewardRange(NamedTuple):
             share = (float(np.asarray(reward).item()) - self.low) / self.width
         except (TypeError, ValueError):
             share = np.nan
-        if not -SLACK <= share <= 1 + SLACK:
+        if not -RANGE_TOLERANCE <= share <= 1 + RANGE_TOLERANCE:
             raise InputError(f"The reward in {source} must be one finite number within {self._advice}")
-        return 0.0 if share < SLACK else 1.0 if share > 1 - SLACK else share
+        return 0.0 if share < RANGE_TOLERANCE else 1.0 if share > 1 - RANGE_TOLERANCE else share
 
     def scaled_means(self, means: Floats, name: str) -> Floats:
         """Check and scale the mean rewards that a class predicts."""
         shares = (means.astype(float) - self.low) / self.width
-        if (outside := np.abs(shares - 0.5) > 0.5 + SLACK).any():
+        if (outside := np.abs(shares - 0.5) > 0.5 + RANGE_TOLERANCE).any():
             raise InputError(f"{name} has the mean reward {means[outside][0]:g}, outside {self._advice}")
         return shares.clip(0, 1)
 

@@ -1,6 +1,6 @@
 """Finite Markov decision processes."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,10 @@ from ..arrays import Floats, Indices
 from ..errors import InputError
 from .ledger import RewardRange
 
-ROUNDING = 1e-6  # probabilities in single precision may miss 1 by this much
+SUM_TOLERANCE = 1e-6  # probabilities in single precision may miss 1 by this much
+FEW_ACTIONS = 16  # with more, one product for all the actions would be mostly wasted
+TRANSITION_AXES = "(states, actions, states) or (steps, states, actions, states)"
+REWARD_AXES = "(states, actions), that of transitions, or that without its last axis"
 
 
 def array_of(name: str, data: Any, axes: str, *ranks: int) -> Floats:
@@ -28,7 +31,7 @@ def array_of(name: str, data: Any, axes: str, *ranks: int) -> Floats:
 
 def _distributions(name: str, values: Floats) -> Floats:
     sums = values.sum(axis=-1)
-    if (bad := (np.abs(sums - 1) > ROUNDING) | (values.min(axis=-1) < 0)).any():
+    if (bad := (np.abs(sums - 1) > SUM_TOLERANCE) | (values.min(axis=-1) < 0)).any():
         place = tuple(np.argwhere(bad)[0].tolist())
         raise InputError(
             f"{name}{list(place) or ''} must be probabilities that sum to 1, but sums to {sums[place]:.7g} and has the "
@@ -37,17 +40,30 @@ def _distributions(name: str, values: Floats) -> Floats:
     return values / sums[..., None]
 
 
+class Stage(NamedTuple):
+    """The tables of one step."""
+
+    transitions: Floats  #: By state, action and next state.
+    rewards: Floats  #: Likewise.
+    mean_rewards: Floats  #: By state and action.
+
+    def coins(self, limits: RewardRange, name: str) -> Floats:
+        """Return the mean reward of each transition, scaled to [0, 1]."""
+        return limits.scaled_means(np.where(self.transitions > 0, self.rewards, limits.low), name)
+
+
 class MDP:
     """A finite MDP with a fixed horizon. An episode that ends early stays in a state that pays 0.
 
     Parameters
     ----------
-    transitions : array, shape (states, actions, states)
-        The probability of each next state.
-    rewards : array, shape (states, actions) or (states, actions, states)
-        The mean reward, which may depend on the next state.
+    transitions : array, shape (states, actions, states) or (steps, states, actions, states)
+        The probability of each next state, at every step alike or at each.
+    rewards : array
+        The mean reward. It has the shape of ``transitions``; or lacks the last axis, if the next state does not matter;
+        or has the shape (states, actions). So for rewards that depend on the step, give transitions for each step too.
     horizon
-        The number of steps.
+        The number of steps; by default that of ``transitions``.
     start
         The first state, or a probability for each state.
 
@@ -57,21 +73,36 @@ class MDP:
     >>> model = MDP(stay_or_switch, [[0.1, 0], [1, 0]], horizon=3)
     >>> model.value(), model.regret(np.zeros((3, 2), int))
     (2.0, 1.7)
+
+    If only the last step pays:
+
+    >>> MDP([stay_or_switch] * 3, [np.zeros((2, 2)), np.zeros((2, 2)), [[0.1, 0], [1, 0]]]).value()
+    1.0
     """
 
-    def __init__(self, transitions: ArrayLike, rewards: ArrayLike, *, horizon: int, start: ArrayLike = 0) -> None:
-        table = array_of("transitions", transitions, "(states, actions, states)", 3)
-        means = array_of("rewards", rewards, "(states, actions) or (states, actions, states)", 2, 3)
-        self.states, self.actions = table.shape[:2]
-        if table.shape[2] != self.states or means.shape != table.shape[: means.ndim]:
+    def __init__(
+        self, transitions: ArrayLike, rewards: ArrayLike, *, horizon: int | None = None, start: ArrayLike = 0
+    ) -> None:
+        table = array_of("transitions", transitions, TRANSITION_AXES, 3, 4)
+        means = array_of("rewards", rewards, REWARD_AXES, 2, 3, 4)
+        self.states, self.actions = table.shape[-3:-1]
+        if table.shape[-1] != self.states or means.shape not in (table.shape, table.shape[:-1], table.shape[-3:-1]):
             raise InputError(
-                f"transitions has shape {table.shape} and rewards {means.shape}; they must be (states, actions, "
-                "states) and (states, actions), or both the first."
+                f"transitions has shape {table.shape} and rewards {means.shape}. The first must be {TRANSITION_AXES}, "
+                f"and the second {REWARD_AXES}."
             )
-        self.transitions, self.horizon = _distributions("transitions", table), checks.whole("horizon", horizon)
+        self.depends_on_step = table.ndim == 4
+        self.horizon = checks.whole("horizon", len(table) if horizon is None and self.depends_on_step else horizon)
+        if self.depends_on_step and self.horizon != len(table):
+            raise InputError(f"transitions has {len(table)} steps, but horizon is {horizon}; leave it out.")
         self.shape = self.horizon, self.states, self.actions
-        self.rewards = np.broadcast_to(means.reshape(self.states, self.actions, -1), table.shape)
-        self.mean_rewards = means if means.ndim == 2 else np.vecdot(self.transitions, means)
+        self.transitions = _distributions("transitions", table)
+        if means.shape == table.shape:
+            self.rewards = means
+            self.mean_rewards = np.vecdot(self.transitions, means)
+        else:
+            self.rewards = np.broadcast_to(means[..., None], table.shape)
+            self.mean_rewards = self.rewards[..., 0]
         if np.ndim(start) == 0:
             start = np.arange(self.states) == checks.whole("start", start, least=0, most=self.states - 1)
         self.start = _distributions("start", checks.vector("start", start, self.states))
@@ -96,15 +127,21 @@ class MDP:
         rewards = np.divide(payments, transitions, out=payments, where=transitions > 0)
         return cls(transitions, rewards, horizon=horizon, start=inner.initial_state_distrib)
 
-    def backup(self, values: Floats) -> Floats:
-        """Return the reward plus the next state's value, for each state and action."""
-        return self.mean_rewards + self.transitions @ values
+    def stage(self, step: int) -> Stage:
+        """Return the tables of one step, counting from 0."""
+        part = step if self.depends_on_step else ...
+        return Stage(self.transitions[part], self.rewards[part], self.mean_rewards[part])
+
+    def backup(self, values: Floats, step: int = 0) -> Floats:
+        """Return the reward at a step plus the next state's value, for each state and action."""
+        stage = self.stage(step)
+        return stage.mean_rewards + stage.transitions @ values
 
     def q_values(self) -> Floats:
         """Return the optimal Q-function, with shape (steps, states, actions)."""
         values = np.zeros((self.horizon + 1, self.states, self.actions))
         for step in reversed(range(self.horizon)):
-            values[step] = self.backup(values[step + 1].max(axis=1))
+            values[step] = self.backup(values[step + 1].max(axis=1), step)
         return values[:-1]
 
     def value(self, policy: ArrayLike | None = None) -> float:
@@ -121,14 +158,12 @@ class MDP:
 
     def values(self, policies: Indices) -> Floats:
         """Return the mean return of each of some checked policies."""
-        values, states = np.zeros((len(policies), self.states)), np.arange(self.states)
-        for actions in policies.swapaxes(0, 1)[::-1]:
-            values = self.mean_rewards[states, actions] + expected(self.transitions, values, actions)
+        values = np.zeros((len(policies), self.states))
+        for step in reversed(range(self.horizon)):
+            stage = self.stage(step)
+            actions = policies[:, step]
+            values = stage.mean_rewards[np.arange(self.states), actions] + expected(stage.transitions, values, actions)
         return values @ self.start
-
-    def coins(self, limits: RewardRange, name: str) -> Floats:
-        """Return the mean reward of each transition, scaled to [0, 1]."""
-        return limits.scaled_means(np.where(self.transitions > 0, self.rewards, limits.low), name)
 
     def checked_policies(self, name: str, policies: Any) -> Indices:
         """Check a list of policies."""
@@ -147,7 +182,7 @@ class MDP:
 def expected(kernel: Floats, values: Floats, actions: Indices) -> Floats:
     """Return ``kernel[..., state, actions[policy, state], :] @ values[..., policy, :]`` by policy and state."""
     *batch, states, width, _ = kernel.shape
-    if width > 16:  # one product for all the actions would be mostly wasted
+    if width > FEW_ACTIONS:
         return np.vecdot(kernel[..., np.arange(states), actions, :], values[..., None, :])
     every = values @ kernel.reshape(*batch, states * width, states).swapaxes(-1, -2)
     return every[..., np.arange(len(actions))[:, None], np.arange(states) * width + actions]

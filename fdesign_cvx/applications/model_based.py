@@ -19,6 +19,7 @@ from .exploration import Choice, Exploration, checked, draw, require_finite
 from .ledger import Run
 from .model_class import ModelClass, regret_condition_number, require_models
 
+HALVINGS = 50  # bring an interval of 1/2 down to the last digit
 #: From the posterior to the distributions over policies that count and that are run, and the DEC that they reach.
 Rule = Callable[[Floats], tuple[Floats, Floats, float]]
 
@@ -167,7 +168,7 @@ def weigh_by_gaps(
     while eta * (design := require_finite(exploring_design(models, reference, eta, nu0, exploration))).value > most:
         eta /= 2
     low, high = 0.5, 1.0  # the level lies between these, since half of the design has no regret
-    for _ in range(50):
+    for _ in range(HALVINGS):
         level = (low + high) / 2
         shares = design.weights / (level + eta * models.regrets[reference])
         low, high = (level, high) if shares.sum() > 1 else (low, level)
@@ -182,8 +183,10 @@ class _Learner:
     ) -> None:
         require_models(models)
         checked(exploration)
-        self.models, self.episodes = models, checks.whole("episodes", episodes)
-        self.delta, self.rng = checks.number("delta", delta, most=1, strict=True), np.random.default_rng(seed)
+        self.models = models
+        self.episodes = checks.whole("episodes", episodes)
+        self.delta = checks.number("delta", delta, most=1, strict=True)
+        self.rng = np.random.default_rng(seed)
         self.runner = Episodes(environment, models.shape, models.range, self.rng)
         self.log_size = log(len(models) / self.delta)
         self.nu0 = (models.span / models.shape[0] / 2) ** 2 / self.episodes
@@ -194,13 +197,17 @@ class _Learner:
         return checks.number("gamma", given, strict=True)
 
     def run(self, rule: Rule, gamma: float) -> ModelSearch:
-        models, played, total = self.models, [], 0.0
-        scores, mixture = np.zeros(len(models)), np.zeros(len(models.policies))
+        models = self.models
+        played = []
+        total = 0.0
+        scores = np.zeros(len(models))
+        mixture = np.zeros(len(models.policies))
         with self.runner.ledger as ledger:
             for _ in range(self.episodes):
                 with serial_blas():
                     exploit, explore, value = rule(posterior(scores / 2))
-                mixture, total = mixture + exploit, total + value
+                mixture += exploit
+                total += value
                 played.append(draw(explore, self.rng))
                 scores += self._log_likelihoods(models.policies[played[-1]])
                 if scores.max() == -np.inf:
@@ -229,8 +236,9 @@ class _Learner:
             rest = Transition(path[0].episode, step, end, int(policy[step, end]), 0.0, end, True)
             path.append(rest._replace(reward=models.range.scaled(0.0, rest)))
         _, _, states, actions, rewards, successors, _ = map(np.array, zip(*path))
-        coins = models.coins[:, states, actions, successors]
+        coins = models.coins[:, models.stages, states, actions, successors]
+        moves = models.transitions[:, models.stages, states, actions, successors]
         # Raising to the reward is, in logarithms, the mean over a coin with that mean; and 0**0 is 1.
-        chances = models.transitions[:, states, actions, successors] * coins**rewards * (1 - coins) ** (1 - rewards)
+        chances = moves * coins**rewards * (1 - coins) ** (1 - rewards)
         with np.errstate(divide="ignore"):
             return np.log(chances).sum(axis=1) + np.log(float(models.models[0].start[states[0]] > 0))

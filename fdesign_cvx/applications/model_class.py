@@ -19,7 +19,10 @@ from .ledger import RewardRange
 from .mdp import MDP, expected
 
 MOST_DISTANCES = 250_000_000  # models x models x policies
-ROUNDING = 1e-12  # of the range of returns
+LEAST_VALUE = 1e-12  # of the range of returns: a smaller regret or Bellman error is a rounding error
+LEAST_DISTANCE = 1e-12  # and so is a smaller squared Hellinger distance
+LEAST_WEIGHT = 1e-12  # a model with less of the posterior is not worth measuring
+BLOCK_CELLS = 1 << 19  # of the overlaps that are worked out at once, which then stay in the cache
 
 
 class ModelClass:
@@ -41,6 +44,8 @@ class ModelClass:
         All the distinct policies.
     optimal
         The position among them of each model's optimal policy.
+    transitions, coins
+        By model, stage, state, action and next state. ``stages`` has each step's: all 0 if no model depends on it.
     regrets
         Of each policy (column) in each model (row).
     span
@@ -54,11 +59,17 @@ class ModelClass:
         policies: ArrayLike | None = None,
         reward_range: tuple[float, float] = (0.0, 1.0),
     ) -> None:
-        self.models, self.range = _checked_models(models), RewardRange.of(reward_range)
+        self.models = _checked_models(models)
+        self.range = RewardRange.of(reward_range)
         first = self.models[0]
         self.shape = first.shape
-        self.transitions = np.stack([model.transitions for model in self.models])
-        self.coins = np.stack([model.coins(self.range, f"Model {row}") for row, model in enumerate(self.models)])
+        depends_on_step = any(model.depends_on_step for model in self.models)
+        self.stages = np.arange(first.horizon) * depends_on_step
+        stages = [[model.stage(step) for step in np.unique(self.stages)] for model in self.models]
+        self.transitions = np.array([[stage.transitions for stage in own] for own in stages])
+        self.coins = np.array(
+            [[stage.coins(self.range, f"Model {row}") for stage in own] for row, own in enumerate(stages)]
+        )
         if policies is None:
             policies = np.broadcast_to(np.arange(first.actions)[:, None, None], (first.actions, *self.shape[:2]))
         q_values = np.stack([model.q_values() for model in self.models])
@@ -69,10 +80,12 @@ class ModelClass:
                 f"{len(self):,} models and {len(self.policies):,} policies make too many distances; the limit on "
                 f"models**2 * policies is {MOST_DISTANCES:,}. Use fewer models."
             )
-        self.optimal, self._state_values = positions.ravel()[: len(self)], q_values.max(axis=3)
+        self.optimal = positions.ravel()[: len(self)]
+        self._state_values = q_values.max(axis=3)
         values = np.stack([model.values(self.policies) for model in self.models])
-        self.regrets, self.span = values.max(axis=1, keepdims=True) - values, self._span()
-        self.regrets[self.regrets < ROUNDING * self.span] = 0
+        self.regrets = values.max(axis=1, keepdims=True) - values
+        self.span = self._span()
+        self.regrets[self.regrets < LEAST_VALUE * self.span] = 0
         self._distances = np.zeros((len(self), *self.regrets.shape))
         self._measured = np.zeros(len(self), bool)
 
@@ -82,49 +95,54 @@ class ModelClass:
     def _span(self) -> float:
         possible = self.transitions > 0
         low, high = self.range
-        least = np.where(possible, np.where(self.coins < 1, low, high), np.inf).min(axis=(0, 2))
-        most = np.where(possible, np.where(self.coins > 0, high, low), -np.inf).max(axis=(0, 2))
-        lowest, highest = [np.zeros(len(least))], [np.zeros(len(most))]
-        for _ in range(self.shape[0]):
-            lowest.append((least + lowest[-1]).min(axis=1))
-            highest.append((most + highest[-1]).max(axis=1))
+        least = np.where(possible, np.where(self.coins < 1, low, high), np.inf).min(axis=(0, 3))
+        most = np.where(possible, np.where(self.coins > 0, high, low), -np.inf).max(axis=(0, 3))
+        lowest = [np.zeros(self.shape[1])]
+        highest = [np.zeros(self.shape[1])]
+        for stage in self.stages[::-1]:
+            lowest.append((least[stage] + lowest[-1]).min(axis=1))
+            highest.append((most[stage] + highest[-1]).max(axis=1))
         return float(np.max(highest) - np.min(lowest)) or 1.0
 
     def bellman_errors(self, reference: int) -> Floats:
         """Return each model's mean Bellman error under the reference model, by step, model and policy."""
-        base, states = self.models[reference], np.arange(self.shape[1])
+        states = np.arange(self.shape[1])
         errors = np.empty((self.shape[0], *self.regrets.shape))
+        visits = np.tile(self.models[0].start, (len(self.policies), 1))
+        ahead = np.pad(self._state_values[:, 1:], [(0, 0), (0, 1), (0, 0)])
         # As differences of the models, they are exactly 0 where those agree.
-        rewards = np.stack([model.mean_rewards for model in self.models]) - base.mean_rewards
-        moves, visits = self.transitions - base.transitions, np.tile(base.start, (len(self.policies), 1))
-        ahead = np.concatenate([self._state_values[:, 1:], np.zeros((len(self), 1, len(states)))], axis=1)
-        for step, actions in enumerate(self.policies.swapaxes(0, 1)):
-            local = rewards + np.vecdot(moves, ahead[:, step, None, None])
+        moves = self.transitions - self.transitions[reference]
+        for step, stage in enumerate(self.stages):
+            actions = self.policies[:, step]
+            rewards = np.stack([model.stage(step).mean_rewards for model in self.models])
+            local = rewards - rewards[reference] + np.vecdot(moves[:, stage], ahead[:, step, None, None])
             errors[step] = np.vecdot(local[:, states, actions], visits)
-            visits = (visits[:, None] @ base.transitions[states, actions])[:, 0]
-        return np.where(np.abs(errors) > ROUNDING * self.span, errors, 0)
+            visits = (visits[:, None] @ self.transitions[reference, stage, states, actions])[:, 0]
+        return np.where(np.abs(errors) > LEAST_VALUE * self.span, errors, 0)
 
     def distances(self, weights: Floats) -> Floats:
         """Return the squared Hellinger distance between episodes, by model and policy, from a mixture's members."""
-        used = np.flatnonzero(weights > ROUNDING)
+        used = np.flatnonzero(weights > LEAST_WEIGHT)
         for reference in used[~self._measured[used]]:
             self._measure(reference)
         if 4 * len(used) > len(self):
-            return np.tensordot(np.where(weights > ROUNDING, weights, 0), self._distances, 1)
+            return np.tensordot(np.where(weights > LEAST_WEIGHT, weights, 0), self._distances, 1)
         return np.tensordot(weights[used], self._distances[used], 1)
 
     def _measure(self, reference: int) -> None:
         """Work out the overlap ``sum(sqrt(P * Q))`` of two laws of episodes backwards, like a value."""
-        waiting, coin = np.flatnonzero(~self._measured), self.coins[reference]
-        for block in blocks(len(waiting), self.transitions[0].size + self.policies[:, 0].size * self.shape[1], 1 << 19):
+        waiting = np.flatnonzero(~self._measured)
+        coin = self.coins[reference]
+        cells = self.transitions[0].size + self.policies[:, 0].size * self.shape[1]
+        for block in blocks(len(waiting), cells, BLOCK_CELLS):
             rows = waiting[block]
             kernel = np.sqrt(self.transitions[rows] * self.transitions[reference])
             kernel *= np.sqrt(self.coins[rows] * coin) + np.sqrt((1 - self.coins[rows]) * (1 - coin))
             overlap: Floats = np.ones((len(rows), len(self.policies), self.shape[1]))
-            for actions in self.policies.swapaxes(0, 1)[::-1]:
-                overlap = expected(kernel, overlap, actions)
+            for step in reversed(range(self.shape[0])):
+                overlap = expected(kernel[:, self.stages[step]], overlap, self.policies[:, step])
             distances = 2 - 2 * overlap @ self.models[0].start
-            distances[distances < ROUNDING] = 0
+            distances[distances < LEAST_DISTANCE] = 0
             self._distances[reference, rows] = self._distances[rows, reference] = distances
         self._measured[reference] = True
 
@@ -182,8 +200,11 @@ def regret_condition_number(
     >>> round(regret_condition_number(ModelClass(simulators.cheating_code(2)), 0).value, 6)
     1.0
     """
-    reference, eta, nu0 = require_models(models, reference), checks.number("eta", eta), checks.number("nu0", nu0)
-    targets, exploration = np.unique(models.optimal), checked(exploration)
+    reference = require_models(models, reference)
+    eta = checks.number("eta", eta)
+    nu0 = checks.number("nu0", nu0)
+    exploration = checked(exploration)
+    targets = np.unique(models.optimal)
     tables = models.bellman_errors(reference) / np.sqrt(1 + eta * models.regrets[reference])
     designs = [
         explore(FiniteClass.from_differences(table, targets=table[:, targets]), exploration, nu0) for table in tables

@@ -16,7 +16,9 @@ from .mdp import MDP
 
 def gaussian_arms(means: ArrayLike, *, noise: float = 1.0, seed: Seed = 0) -> Callable[[int, int], Floats]:
     """Return a ``pull(arm, count)`` for arms 0, 1, 2, ... with these means and Gaussian noise."""
-    centres, noise, rng = checks.vector("means", means), checks.number("noise", noise), np.random.default_rng(seed)
+    centres = checks.vector("means", means)
+    noise = checks.number("noise", noise)
+    rng = np.random.default_rng(seed)
     return lambda arm, count: rng.normal(centres[arm], noise, count)
 
 
@@ -26,7 +28,7 @@ class ContextualBandit:
     def __init__(self, means: ArrayLike, *, seed: Seed = 0) -> None:
         table = checks.matrix("means", means, "a row for each context, a column for each action")
         self.means = RewardRange(0, 1).scaled_means(table, "The bandit")
-        self.rng = np.random.default_rng(seed).spawn(1)[0]  # apart from an algorithm's with the same seed
+        self.rng = np.random.default_rng(seed)
 
     def observe(self) -> int:
         """Draw a context."""
@@ -45,22 +47,27 @@ class Simulator:
     """Runs an `MDP` through Gymnasium's interface. A reward is an end of ``reward_range``, with the right mean."""
 
     def __init__(self, model: MDP, *, reward_range: tuple[float, float] = (0.0, 1.0)) -> None:
-        self.model, self.range = model, RewardRange.of(reward_range)
-        self.coins = model.coins(self.range, "The MDP")
+        self.model = model
+        self.range = RewardRange.of(reward_range)
+        stages = range(model.horizon if model.depends_on_step else 1)
+        self.coins = [model.stage(step).coins(self.range, "The MDP") for step in stages]
         self.reset(seed=0)
 
     def reset(self, *, seed: int | None = None) -> tuple[int, dict[str, Any]]:
         """Start an episode."""
         if seed is not None:
             self.rng = np.random.default_rng(seed)
-        self.state, self.steps = draw(self.model.start, self.rng), 0
+        self.state = draw(self.model.start, self.rng)
+        self.steps = 0
         return self.state, {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         """Take an action. The episode is truncated at the horizon."""
-        state, self.steps = self.state, self.steps + 1
-        self.state = draw(self.model.transitions[state, action], self.rng)
-        reward = self.range[int(self.rng.random() < self.coins[state, action, self.state])]
+        state = self.state
+        stage = min(self.steps, len(self.coins) - 1)
+        self.state = draw(self.model.stage(stage).transitions[state, action], self.rng)
+        self.steps += 1
+        reward = self.range[int(self.rng.random() < self.coins[stage][state, action, self.state])]
         return self.state, reward, False, self.steps >= self.model.horizon, {}
 
 
@@ -120,9 +127,10 @@ def bellman_closure(models: Sequence[MDP], truth: MDP) -> Floats:
     if any(model.shape != truth.shape for model in models):
         raise InputError(f"Every model must be an {truth}, like the truth.")
     # An environment may end the episode in a state that pays 0 for ever, so every function must be 0 there.
-    ended = ((truth.transitions.diagonal(axis1=0, axis2=2).T == 1) & (truth.mean_rewards == 0)).all(axis=1)
+    stays = np.einsum("...sas->...sa", truth.transitions) == 1
+    ended = (stays & (truth.mean_rewards == 0)).reshape(-1, truth.states, truth.actions).all(axis=(0, 2))
     found = [np.where(ended[:, None], 0, [model.q_values() for model in models])]
     for _ in range(truth.horizon):
         ahead = np.pad(found[-1][:, 1:].max(axis=3), [(0, 0), (0, 1), (0, 0)])
-        found.append(np.array([[truth.backup(values) for values in function] for function in ahead]))
+        found.append(np.array([list(map(truth.backup, function, range(truth.horizon))) for function in ahead]))
     return np.unique(np.concatenate(found), axis=0)

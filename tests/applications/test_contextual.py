@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog
 from scipy.special import softmax
+from sklearn.linear_model import Ridge
+from sklearn.tree import DecisionTreeRegressor
 
 import fdesign_cvx as fd
 from fdesign_cvx.applications import contextual_e2d, contextual_exploration, pac_dec
@@ -64,7 +66,7 @@ def test_each_context_is_designed_once_and_explored_by_its_design(algorithm):
         return np.eye(5)[functions.index(part)]
 
     result = algorithm(functions, world.observe, world.pull, rounds=50, exploration=exploration)
-    assert calls == functions
+    assert sorted(map(functions.index, calls)) == [0, 1, 2]
     assert all(context == action for context, action, _ in result.observations)
 
 
@@ -104,31 +106,32 @@ def test_a_kept_solution_is_still_nearly_optimal(options):
     assert 1 < len(solutions) < 40
 
 
-def test_algorithm_5_solves_every_context_at_the_exponential_weights_estimate():
+def test_algorithm_5_solves_only_the_context_that_it_sees(monkeypatch):
     means, functions, world = problem(1, contexts=2)
-    result = contextual_e2d(functions, lambda: 0, world.pull, rounds=40, gamma=2)
-    values = [
-        [
-            dec_of(table.max(axis=1)[:, None] - table, 2 * (table - row) ** 2)
-            for table, row in zip(means.swapaxes(0, 1), at)
-        ]
-        for at in estimates(means, result.observations)
-    ]
-    expected = np.mean(values, axis=0).max() + 2.5415 * 2 * np.log(8 / 0.05) / 40
+    solved, update = [], DecProgram.update
+    monkeypatch.setattr(DecProgram, "update", lambda *arguments: solved.append(1) or update(*arguments))
+    result = contextual_e2d(functions, lambda: 0, world.pull, rounds=100, gamma=2)
+    table = means[:, 0]
+    regrets = table.max(axis=1)[:, None] - table
+    values = [dec_of(regrets, 2 * (table - at[0]) ** 2) for at in estimates(means, result.observations)]
+    expected = np.mean(values) + 2.5415 * 2 * np.log(16 / 0.05) / 100 + (1 + np.sqrt(2 * np.log(40))) / 20
+    assert len(solved) == 100
     assert result.regret_bound == pytest.approx(expected, abs=STALE)
     assert result.policy.sum(axis=1) == pytest.approx([1, 1])
+    assert result.policy[1].argmax() == means[result.member, 1].argmax()
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_lemma_f_6_and_the_regret_of_algorithm_5(seed):
     means, functions, world = problem(seed)
-    rounds, gamma, log_size = 1000, 15, np.log(8 / 0.05)
+    rounds, gamma, log_size = 4000, 25, np.log(8 / 0.05)
     designs = {part: fd.solve(part) for part in functions}
     result = contextual_e2d(functions, world.observe, world.pull, rounds=rounds, gamma=gamma, exploration=designs.get)
     weights, d = [design.weights for design in designs.values()], max(design.value for design in designs.values())
     errors = [np.vecdot((at - means[0]) ** 2, weights).mean() for at in estimates(means, result.observations)]
     assert sum(errors) <= 2.55 * log_size
-    assert world.regret(result.policy) <= result.regret_bound <= d / (2 * gamma) + 2.55 * gamma * log_size / rounds
+    assert world.regret(result.policy) <= result.regret_bound < world.regret(np.full((3, 5), 0.2))
+    assert world.regret(result.policy) <= d / (2 * gamma) + 2.55 * gamma * log_size / rounds < 0.2
 
 
 def test_lemma_f_6_its_pathwise_step_needs_half_the_rate():
@@ -173,7 +176,14 @@ def test_nothing_to_learn(algorithm, table):
         ({"observe": lambda: 7}, "no context '7'"),
         ({"reward_range": (0, 0.5)}, "Context '0' has the mean reward 1"),
         ({"reward_range": (1, 0)}, "low < high"),
-        ({"functions": np.ones((2, 2, 2))}, "a FiniteClass for each context"),
+        ({"functions": np.ones((2, 2, 2))}, "a class for each context"),
+        ({"regressor": Ridge}, "fit.X, y. and predict"),
+        ({"regressor": Ridge()}, "regressor needs features"),
+        ({"features": np.eye}, "inputs of a regressor"),
+        ({"regressor": Ridge(), "features": lambda z: np.eye(3)}, "3 rows, but there are 2 actions"),
+        ({"functions": [fd.FiniteClass(np.eye(2)), fd.LinearClass(np.eye(2))]}, "has the features"),
+        ({"functions": lambda z: fd.FiniteClass(2 * np.eye(2))}, "has the mean reward 2"),
+        ({"observe": dict}, "a label or a vector"),
         ({"functions": [np.eye(2)]}, "must be a FiniteClass"),
         ({"functions": [fd.FiniteClass(np.eye(2)), fd.FiniteClass(np.eye(2, 3))]}, "Context '1' has the actions"),
     ],
@@ -187,3 +197,53 @@ def test_bad_input(algorithm, options, message):
 def test_pac_dec_matches_a_series_by_its_labels():
     functions = fd.FiniteClass(pd.DataFrame([[1, 0], [0, 0.5]], columns=["a", "b"]))
     assert pac_dec(functions, pd.Series({"b": 0, "a": 1}), gamma=1).value == pytest.approx(0, abs=1e-9)
+
+
+@BOTH
+def test_linear_classes_share_their_coefficients(algorithm):
+    features = np.random.default_rng(0).dirichlet(np.ones(5), (6, 3))  # no context alone identifies them
+    world = ContextualBandit(features @ [0.1, 0.9, 0.3, 0.7, 0.5])
+    result = algorithm([fd.LinearClass(part) for part in features], world.observe, world.pull, rounds=2000)
+    contexts, actions, rewards = np.array(result.observations, int).T
+    assert list(result.member.values()) == pytest.approx(np.linalg.lstsq(features[contexts, actions], rewards)[0])
+    assert world.regret(result.policy) < world.regret(np.full((6, 3), 1 / 3)) / 4
+    assert "No bound" in result.summary()
+
+
+@BOTH
+def test_a_model_is_fitted_across_its_contexts(algorithm):
+    def response(x, slope, width):
+        return np.exp(-(((x[:, 0] - slope * x[:, 1]) / width) ** 2))
+
+    doses, ranges = np.linspace(0, 1, 9), {"slope": (0, 1), "width": (0.1, 0.5)}
+    settings = [np.column_stack([doses, np.full(9, weight)]) for weight in (0.4, 0.8)]
+    means = np.array([response(x, 0.617, 0.3) for x in settings])
+    functions, world = [fd.ParametricClass(response, x, ranges) for x in settings], ContextualBandit(means)
+    result = algorithm(functions, world.observe, lambda z, a: means[z, functions[z].points.index(a)], rounds=60)
+    assert result.member == pytest.approx({"slope": 0.617, "width": 0.3}, rel=1e-4)
+    assert [result.act(context) for context in (0, 1)] == [(0.25, 0.4), (0.5, 0.8)]
+
+
+@BOTH
+def test_a_regressor_learns_what_the_class_cannot_in_contexts_that_are_not_listed(algorithm):
+    rng, tree = np.random.default_rng(0), DecisionTreeRegressor(random_state=0)
+
+    def classes(context):
+        return fd.LinearClass(np.kron(np.eye(2), [1, *context]), points=["in", "out"])
+
+    def pull(context, action):
+        return float((abs(context[0]) < 0.5) == (action == "in"))
+
+    options = {"rounds": 150, "regressor": tree, "exploration": "uniform"}
+    result = algorithm(classes, lambda: rng.uniform(-1, 1, 1), pull, **options)
+    assert [result.act([x]) for x in (-0.9, 0, 0.9)] == ["out", "in", "out"]
+    assert (len(result.contexts), result.regret_bound) == (150, np.inf)
+    assert not hasattr(tree, "tree_")
+
+
+@BOTH
+def test_a_regressor_beside_a_table(algorithm):
+    means, functions, world = problem(2)
+    options = {"regressor": Ridge(1e-6), "features": lambda z: np.eye(15)[5 * z : 5 * z + 5], "exploration": "uniform"}
+    result = algorithm(functions, world.observe, lambda z, a: means[0, z, a], rounds=200, **options)
+    assert result.predict(1) == pytest.approx(means[0, 1], abs=1e-4)

@@ -47,6 +47,7 @@ def test_lemma_12_and_the_regret_bound(seed, exploration):
     support = max(np.count_nonzero(phase.pulls) for phase in result.phases)
     c = max(phase.value for phase in result.phases) * np.log(4 * (1 + np.log2(200_000) // 2) ** 2 * 30 / 0.05)
     assert result.pulls @ gaps <= 8 * support + min(256 * c / np.sort(gaps)[1], 32 * np.sqrt(c * 200_000))
+    assert result.pulls @ gaps < 200_000 * gaps.mean() / 4  # at this horizon the bound is weaker than random pulls
     assert result.best == means.argmax()
 
 
@@ -106,7 +107,9 @@ def test_the_mean_curve_of_samples_counts():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"arms": np.eye(2)}, "must be a LinearClass"),
+        ({"arms": np.eye(2)}, "must be a FiniteClass, a LinearClass"),
+        ({"arms": fd.LinearClass.from_formula("x", fd.Region({"x": (0, 1)}))}, "on a Region"),
+        ({"arms": fd.FiniteClass(np.eye(2)), "pull": gaussian_arms([5, 5])}, "No member of the class explains"),
         ({"arms": fd.LinearClass(np.eye(2), targets=[[1, 1]])}, "separate targets"),
         ({"pull": [1, 2]}, "pull must be a function"),
         ({"pull": lambda arm, count: 0.5}, r"pull\(0, \d+\) must be \d+ numbers"),
@@ -127,3 +130,50 @@ def test_a_local_model_is_refused():
     arms = fd.LinearClass.from_model(lambda x, centre: np.exp(-((x - centre) ** 2)), [0.0, 1, 2], {"centre": 1.0})
     with pytest.raises(fd.InputError, match="ParametricClass"):
         phased_elimination(arms, lambda arm, count: np.zeros(count), horizon=10)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_table_keeps_its_best_arm_and_narrows_the_gaps(seed):
+    table = np.random.default_rng(seed).random((40, 12))
+    gaps = table[seed].max() - table[seed]
+    result = phased_elimination(fd.FiniteClass(table), gaussian_arms(table[seed], seed=seed), horizon=10**6)
+    assert (result.survivors, result.best) == ((gaps.argmin(),), gaps.argmin())
+    assert all(gaps[phase.arms].max() <= 11 / 2**number for number, phase in enumerate(result.phases, 1))
+
+
+def test_the_cheating_code_saves_regret():
+    table, regrets = fd.catalog.cheating_code(8).values, {}
+    for exploration in "exact", "uniform":
+        pull = gaussian_arms(table[77], noise=0.5)
+        result = phased_elimination(fd.FiniteClass(table), pull, horizon=10**6, noise=0.5, exploration=exploration)
+        assert result.best == 77
+        regrets[exploration] = result.pulls @ (1 - table[77])
+    assert 3 * regrets["exact"] < regrets["uniform"]
+
+
+def test_a_telling_arm_is_left_alone_if_it_costs_too_much():
+    table = np.array([[1, 0.9, -1000], [0.9, 1, -1000.2]])
+    result = phased_elimination(fd.FiniteClass(table), gaussian_arms(table[1]), horizon=10**6)
+    assert (result.best, result.pulls[2]) == (1, 0)
+
+
+def test_members_that_share_a_best_arm_need_no_pull():
+    result = phased_elimination(fd.FiniteClass([[1, 1, 0], [0, 2, 2]]), pytest.fail, horizon=100)
+    assert (result.best, result.pulls.sum()) == (1, 0)
+
+
+def test_a_table_without_noise():
+    table = np.random.default_rng(0).random((9, 5))
+    result = phased_elimination(fd.FiniteClass(table), gaussian_arms(table[4], noise=0), horizon=999, noise=0)
+    assert result.best == table[4].argmax()
+
+
+def test_a_model_finds_its_peak_between_its_drawn_members():
+    def bump(x, centre, width):
+        return np.exp(-(((x - centre) / width) ** 2))
+
+    doses, rng = np.linspace(0, 1, 21), np.random.default_rng(0)
+    arms = fd.ParametricClass(bump, doses, {"centre": (0, 1), "width": (0.1, 0.4)})
+    result = phased_elimination(arms, lambda x, n: rng.normal(bump(x, 0.64, 0.2), 0.2, n), horizon=10**5, noise=0.2)
+    assert result.survivors == (doses[13],)
+    assert result.estimates == pytest.approx(bump(doses, 0.64, 0.2), abs=0.1)

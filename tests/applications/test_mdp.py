@@ -59,12 +59,41 @@ def test_gymnasium_tables_give_the_known_values():
         ({"rewards": np.zeros((2, 3))}, r"rewards \(2, 3\)"),
         ({"rewards": [[0, np.nan], [0, 0]]}, r"rewards\[0, 1\] is nan"),
         ({"start": [0.5, 0.4]}, "start must be probabilities"),
+        ({"transitions": [STAY] * 3}, "3 steps, but horizon is 2"),
+        ({"horizon": None}, "horizon must be"),
         ({"start": 2}, "start can be at most 1"),
     ],
 )
 def test_bad_tables(options, message):
     with pytest.raises(fd.InputError, match=message):
         MDP(**{"transitions": STAY, "rewards": np.zeros((2, 2)), "horizon": 2} | options)
+
+
+def test_an_mdp_that_depends_on_the_step_equals_one_with_the_step_in_its_state():
+    rng = np.random.default_rng(0)
+    models, unrolled = [], []
+    for _ in range(4):
+        moves, rewards = rng.dirichlet([0.5, 0.5], (3, 2, 3)), rng.random((3, 2, 3))
+        models.append(MDP(moves, rewards))
+        layered = np.einsum("hsaz,hk->hsakz", moves, np.roll(np.eye(3), 1, axis=1))
+        unrolled.append(MDP(layered.reshape(6, 3, 6), rewards.reshape(6, 3), horizon=3))
+    policies = rng.integers(3, size=(5, 3, 2))
+    own, plain = ModelClass(models, policies=policies), ModelClass(unrolled, policies=np.tile(policies, 3))
+    columns = [
+        [(group.policies == policy).all(axis=(1, 2)).argmax() for policy in listed]
+        for group, listed in ((own, policies), (plain, np.tile(policies, 3)))
+    ]
+    for table in lambda m: m.regrets, lambda m: m.bellman_errors(1), lambda m: m.distances(np.eye(4)[1]):
+        assert table(own)[..., columns[0]] == pytest.approx(table(plain)[..., columns[1]])
+    world = simulators.Simulator(models[2])
+    assert model_e2d(own, world, episodes=100).member == 2
+    result = thompson_sampling(simulators.bellman_closure(models, models[2]), world, episodes=1500)
+    assert (models[2].regret(result.policy), len(result.dropped)) == (0, 0)
+
+
+def test_models_that_do_and_do_not_depend_on_the_step_mix():
+    steady, late = MDP(STAY, np.ones((2, 2)), horizon=2), MDP([STAY] * 2, [np.zeros((2, 2)), np.ones((2, 2))])
+    assert model_e2d(ModelClass([steady, late]), simulators.Simulator(late), episodes=2).posterior.tolist() == [0, 1]
 
 
 class Scripted:

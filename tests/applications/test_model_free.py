@@ -58,6 +58,7 @@ def test_it_finds_the_optimal_policy(name, seed):
     result = thompson_sampling(table, simulators.Simulator(truth), episodes=2000, seed=seed)
     regrets = np.array([truth.regret(function.argmax(axis=2)) for function in table])[result.drawn]
     assert truth.regret(result.policy) < 1e-9
+    assert not len(result.dropped)
     assert regrets[-200:].mean() < 0.1 * regrets[:20].mean() + 1e-9
 
 
@@ -115,3 +116,20 @@ def test_it_sees_a_wasted_step_beside_a_cliff():
     for seed in range(2):
         result = thompson_sampling(table, world, episodes=1000, reward_range=(-100, 0), seed=seed)
         assert truth.value(result.policy) == -13
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_class_that_is_not_bellman_complete_is_detected(seed):
+    """The rival promises too much at the second step, and no function is its backup at the first."""
+    truth = MDP([np.tile([0, 1], (2, 2, 1))] * 2, [[[0.2, 0.6], [0, 0]], [[0, 0], [0.2, 0.2]]])
+    hopeful = truth.q_values()
+    hopeful[0, 0] = 1.1, 0.8
+    rival = truth.q_values()
+    rival[1, 1] = 0.9, 0.9
+    rival[0, 0] = 0.9, 0.8
+    result = thompson_sampling([rival, truth.q_values()], simulators.Simulator(truth), episodes=400, seed=seed)
+    assert (result.member, result.dropped.tolist()) == (1, [0])
+    assert "not Bellman complete" in result.summary()
+    with pytest.raises(fd.InputError, match="No function fits") as error:
+        thompson_sampling([rival, hopeful], simulators.Simulator(truth), episodes=2000, seed=seed)
+    assert error.value.observations
