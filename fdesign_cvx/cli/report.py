@@ -19,8 +19,7 @@ from ..results.design import Bounded
 from ..results.plan import Plan
 from ..results.record import Report
 from ..tables import save_design
-from ..tables.output import plain, require_replaceable, write_bytes
-from ..tables.sheets import is_blank_sheet
+from ..tables.output import destination, plain, require_replaceable, write_bytes
 from ..tables.spreadsheet import SHEETS, write_columns
 from .inputs import read_class
 from .inputs.refusals import needs
@@ -60,20 +59,14 @@ def start(args: Namespace) -> FunctionClass:
     for option, suffixes in SUFFIXES.items():
         if (name := getattr(args, option)) is None:
             continue
-        path = Path(name)
-        require_replaceable(path, overwrite=True)
+        require_replaceable(name, overwrite=True)
+        path = destination(name)
         if path.is_file() and any(other.exists() and path.samefile(other) for other in inputs):
             raise InputError(f"--{option} {name} would overwrite an input. Choose another name.")
-        if path.suffix.lower() not in suffixes:
+        if Path(name).suffix.lower() not in suffixes:
             raise InputError(f"--{option} takes a name that ends in {' or '.join(suffixes)}, not {name!r}.")
-    if args.plot:
-        require_replaceable(args.plot, overwrite=bool(args.force))
-    functions = read_class(args)
-    if args.output and not (
-        args.command == "plan" and is_blank_sheet(args.output, functions.points, functions.coordinates, args.seed)
-    ):
-        require_replaceable(args.output, overwrite=bool(args.force))
-    return functions
+        require_replaceable(name, overwrite=bool(args.force))
+    return read_class(args)
 
 
 def finish(args: Namespace, functions: FunctionClass, result: Result) -> None:

@@ -2,7 +2,8 @@
 
 A file is replaced only if it is ours and untouched. To know that of a CSV file, which has no room for a remark, as of
 any other, each file is stamped: the last digits of its modification time are a checksum of its bytes. Saving the file
-changes both. Where the stamp is lost, as in a copy, the file counts as the user's, which is the safe mistake.
+changes both. Where the stamp is lost, as in a copy, the file counts as the user's, which is the safe mistake. The
+content alone would not do: a blank run sheet whose settings were edited looks just like one of ours.
 """
 
 import hashlib
@@ -30,7 +31,7 @@ def write_bytes(path: File, data: bytes, *, overwrite: bool = False) -> None:
     Unless ``overwrite`` is set, only our own untouched output is replaced; any other file is an `InputError`.
     """
     require_replaceable(path, overwrite=overwrite)
-    target = Path(path).resolve()
+    target = destination(path)
     draft = target.with_name(f".fdesign-{os.urandom(8).hex()}")
     try:
         with draft.open("xb") as file:
@@ -50,11 +51,11 @@ def write_bytes(path: File, data: bytes, *, overwrite: bool = False) -> None:
 
 def require_replaceable(path: File, *, overwrite: bool = False) -> None:
     """Raise the error that `write_bytes` would raise for this name, so that it can come before the work."""
-    target = Path(path)
+    target = destination(path)
     try:
-        if not target.resolve().parent.is_dir() or (target.exists() and not target.is_file()):
+        if not target.parent.is_dir() or (target.exists() and not target.is_file()):
             raise InputError(f"{path} must be a file in a folder that exists.")
-        if not os.access(target.resolve().parent, os.W_OK):
+        if not os.access(target.parent, os.W_OK):
             raise InputError(f"{path} cannot be written: its folder is read-only.")
         if overwrite or not target.exists():
             return
@@ -67,6 +68,11 @@ def require_replaceable(path: File, *, overwrite: bool = False) -> None:
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
     raise InputError(f"{path} {reason}. Choose another name, or give {argument('overwrite', True)} to replace it.")
+
+
+def destination(path: File) -> Path:
+    """Return the file that a write would replace. Checks must look there: ``absent/../a.csv`` does not "exist"."""
+    return Path(os.path.realpath(path))
 
 
 def _checksum_ns(digest: bytes) -> int:

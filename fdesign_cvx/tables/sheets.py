@@ -1,7 +1,6 @@
 """The sheet that goes to the bench."""
 
-import csv
-import io
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,10 @@ from ..results.design import Bounded
 from ..results.plan import Plan
 from .cells import fold
 from .formats import File
-from .spreadsheet import MOST_ROWS, sheet_cell, write_columns
+from .spreadsheet import MOST_ROWS, write_columns
 
 OWN_COLUMNS = ("run", "point", "weight", "observation")
 WORKSHEET = "Run sheet"
-UNSTAMPED_START = b"\xef\xbb\xbfrun,point,"
 
 
 def write_sheet(design: Bounded, path: File, seed: Seed = 0, *, overwrite: bool = False) -> None:
@@ -38,7 +36,6 @@ def write_sheet(design: Bounded, path: File, seed: Seed = 0, *, overwrite: bool 
         columns["block"] = blocks + 1
     columns |= _described(design, positions)
     columns["observation"] = [""] * len(positions)
-    overwrite = overwrite or is_blank_sheet(path, design.points, design.coordinates, seed)
     write_columns(path, columns, title=WORKSHEET, overwrite=overwrite)
 
 
@@ -63,6 +60,15 @@ def setting_columns(points: Labels, coordinates: Coordinates) -> dict[str, Any]:
     return {column_name(name): values for name, values in coordinates.items()}
 
 
+def has_own_encoding(path: File) -> bool:
+    """Say whether a file starts with the mark of UTF-8, as the sheets that we write do."""
+    if not Path(path).is_file():  # a pipe can be read only once
+        return False
+    with suppress(OSError), Path(path).open("rb") as file:
+        return file.read(len(BOM_UTF8)) == BOM_UTF8
+    return False
+
+
 def own_worksheet(path: File) -> str | None:
     """Return the name of the run sheet in a workbook that we wrote, which may since have gained other sheets."""
     if Path(path).suffix.lower() != ".xlsx":
@@ -73,31 +79,3 @@ def own_worksheet(path: File) -> str | None:
         if WORKSHEET in CalamineWorkbook.from_path(str(path)).sheet_names:
             return WORKSHEET
     return None
-
-
-def is_blank_sheet(path: File, points: Labels, coordinates: Coordinates, seed: Seed) -> bool:
-    """Say whether a file is an untouched run sheet for these points, from a release that did not stamp its files.
-
-    Such a sheet has Windows line ends. It is untouched if it is just what its own runs would give, in the same order.
-    """
-    try:
-        data = Path(path).read_bytes() if Path(path).is_file() else b""
-        if not (data.startswith(UNSTAMPED_START) and data.endswith(b",\r\n")):
-            return False
-        cells = [[cell.lstrip("'") for cell in row] for row in csv.reader(io.StringIO(data.decode("utf-8-sig")))]
-        position_of = {_bare(label): position for position, label in enumerate(points)}
-        runs = sorted(position_of[row[1]] for row in cells[1:])
-    except (OSError, ValueError, LookupError, csv.Error):
-        return False
-    settings = setting_columns(points, coordinates)
-
-    def written(seed: Seed) -> list[list[str]]:
-        order = enumerate(np.random.default_rng(seed).permutation(runs).tolist(), 1)
-        rows = [[run, points[k], *(values[k] for values in settings.values()), ""] for run, k in order]
-        return [list(map(_bare, row)) for row in [["run", "point", *settings, "observation"], *rows]]
-
-    return cells == written(0) or (isinstance(seed, int) and cells == written(seed))
-
-
-def _bare(value: Any) -> str:
-    return sheet_cell(value).lstrip("'")

@@ -65,7 +65,6 @@ def _is_number(value: Any) -> bool:
 
 def _csv(rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
-    # Excel saves with Windows line ends, as did the release whose sheets `is_blank_sheet` knows; these must differ.
     csv.writer(text, lineterminator="\n").writerows(map(sheet_cell, row) for row in rows)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
 

@@ -249,6 +249,24 @@ def test_bad_input_gets_one_message(line, message, fdesign):
     pd.testing.assert_frame_equal(fd.read_table("t.csv"), TABLE)
 
 
+def test_an_input_is_kept_however_its_path_is_spelt(fdesign):
+    assert "overwrite an input" in fdesign("plan t.csv --runs 3 --output absent/../t.csv --force", 2)
+    pd.testing.assert_frame_equal(fd.read_table("t.csv"), TABLE)
+
+
+def test_runs_are_not_counted_twice(fdesign):
+    fdesign("plan t.csv --runs 3 --output runs.csv")
+    assert "twice" in fdesign("plan t.csv --runs 3 --existing runs.csv --existing ./runs.csv", 2)
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8-sig", "cp1251"])
+def test_the_encoding_of_the_table_does_not_garble_our_sheet(saved_as, fdesign):
+    TABLE.add_suffix(" мг").to_csv("t.csv", encoding="cp1251")
+    plan = fdesign("plan t.csv --encoding cp1251 --nu0 1 --runs 3 --output runs.csv --json")
+    Path("runs.csv").write_text(Path("runs.csv").read_text("utf-8-sig"), saved_as)
+    assert fdesign("evaluate t.csv runs.csv --encoding cp1251 --nu0 1 --json")["value"] == pytest.approx(plan["value"])
+
+
 def test_ctrl_c_keeps_the_best_design(fdesign, monkeypatch):
     def interrupt(step):
         raise KeyboardInterrupt

@@ -47,21 +47,26 @@ EDITS = {
 
 
 @pytest.mark.parametrize("edit", EDITS)
-@pytest.mark.parametrize("stamped", [True, False])
-def test_an_edited_sheet_is_kept(edit, stamped, tmp_path):
+def test_an_edited_sheet_is_kept(edit, tmp_path):
     fd.save_design(PLAN, path := tmp_path / "runs.csv")
     written = path.stat()
-    data = path.read_bytes() if stamped else UNSTAMPED.read_bytes()
+    data = path.read_bytes()
     path.write_bytes(EDITS[edit](data))
     os.utime(path, ns=(written.st_atime_ns, written.st_mtime_ns))  # some editors keep the time
     assert path.read_bytes() != data
     assert_kept(path)
 
 
-def test_a_blank_sheet_of_the_first_release_is_replaced(tmp_path):
+def test_a_blank_sheet_without_our_stamp_is_kept(tmp_path):
     shutil.copyfile(UNSTAMPED, path := tmp_path / "runs.csv")
-    fd.save_design(PLAN, path, seed=1)
-    assert path.read_bytes() != UNSTAMPED.read_bytes()
+    assert_kept(path)
+
+
+def test_a_file_is_kept_however_its_path_is_spelt(tmp_path):
+    (path := tmp_path / "runs.csv").write_text("mine")
+    with pytest.raises(fd.InputError, match="overwrite=True"):
+        fd.save_design(PLAN, tmp_path / "absent" / ".." / "runs.csv")
+    assert path.read_text() == "mine"
 
 
 def test_a_workbook_with_only_a_comment_is_kept(tmp_path):

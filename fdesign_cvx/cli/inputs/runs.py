@@ -2,6 +2,7 @@
 
 import re
 from argparse import Namespace
+from os.path import realpath
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ...errors import InputError
 from ...results.design import Bounded
 from ...tables.point_records import settings_at
 from ...tables.runs import read_noise
-from ...tables.sheets import own_worksheet
+from ...tables.sheets import has_own_encoding, own_worksheet
 from ..parser.options import keywords
 from .places import numbers
 from .refusals import refuse
@@ -91,6 +92,8 @@ def design_in(args: Namespace, functions: FunctionClass, path: str) -> Bounded |
 
 def existing_runs(args: Namespace, functions: FunctionClass) -> Floats | pd.DataFrame | None:
     """Return all the runs in ``--existing``: a count for each point, or a row of settings for each run."""
+    if len(set(map(realpath, args.existing))) < len(args.existing):
+        raise InputError("--existing names one file twice, which would count its runs twice.")
     parts = [_whole_runs(args, functions, path) for path in args.existing]
     if not any(isinstance(part, pd.DataFrame) for part in parts):
         return np.sum(parts, axis=0) if parts else None
@@ -107,6 +110,8 @@ def observations_in(args: Namespace, functions: FunctionClass, paths: list[str])
 
 def _file_options(args: Namespace, path: str) -> dict[str, Any]:
     options = keywords(args, f"--response {TEXT_OPTIONS}")
+    if has_own_encoding(path):  # --encoding is then meant for the table
+        options.pop("encoding", None)
     sheet = args.sheet if args.table in (None, path) and args.sheet else own_worksheet(path)
     return options | ({"sheet": sheet} if sheet else {})
 
