@@ -12,6 +12,7 @@ theme:
 
 extra_css:
   - https://cdn.jsdelivr.net/npm/katex@0.19/dist/katex.min.css
+  - assets/site.css
 extra_javascript:
   - https://cdn.jsdelivr.net/npm/katex@0.19/dist/katex.min.js
   - assets/maths.js

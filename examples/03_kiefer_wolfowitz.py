@@ -28,8 +28,8 @@ print(f"On the whole interval: {fd.solve(anywhere).support}; in theory the inner
 
 # %%
 _, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
-design.plot(cubic, ax=left).set_title("The optimal weights")
-fd.evaluate(cubic, np.ones(201)).plot(optimum=4, ax=right).set_title("Uniform weights")
+design.plot(cubic, ax=left).set_title("The optimal weights", loc="right")
+fd.evaluate(cubic, np.ones(201)).plot(optimum=4, ax=right).set_title("Uniform weights", loc="right")
 
 # %% [markdown]
 # ## Five criteria

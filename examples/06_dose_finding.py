@@ -16,6 +16,7 @@ functions = fd.ParametricClass(fd.catalog.sigmoid_emax, doses, ranges)
 
 plan = fd.plan(functions, 60, noise=noise, max_points=6)
 print(plan)
+plan.plot(functions).set(ylabel="response", title="Curves from the ranges, and the patients at each dose")
 
 # %% [markdown]
 # The doses crowd towards zero, because a curve with a small `half` does all its rising there. The bound is for weights
@@ -24,8 +25,8 @@ print(plan)
 # ## Beside the usual plans
 #
 # The classical plan is D-optimal for the model linearised at one guess, here the middle of each range. The table gives
-# each plan's V, and its largest error over the doses, averaged over fresh curves from the ranges. Our plan guards
-# against the worst dose and the worst curve; in mean square error over all the doses, the others are level or ahead.
+# each plan's V, and its largest error over the doses, averaged over fresh curves from the ranges. The range of `half`
+# spans over a decade, so it is drawn log-uniformly, and many curves rise below the rivals' first dose after placebo.
 
 # %%
 guess = {name: np.mean(ends) for name, ends in ranges.items()}
@@ -66,13 +67,12 @@ print(left, second, sep="\n")
 more = np.repeat(doses, second.counts)
 final = fd.confidence_band(functions, np.r_[given, more], np.r_[responses, rng.normal(truth(more), noise)], noise=noise)
 
-_, axes = plt.subplots(1, 3, figsize=(14, 4), layout="constrained")
-plan.plot(functions, ax=axes[0])
-for ax, result in zip(axes[1:], [band, final]):
+_, axes = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+for ax, result in zip(axes, [band, final]):
     error = np.abs(result.estimate - truth(doses)).max()
     print(f"{result.runs} runs: error {error:.3f}, width {result.width:.3f}, covered: {result.covers(truth(doses))}")
     result.plot(ax=ax).plot(doses, truth(doses), "k--", label="truth")
-    ax.set(title=f"After {result.runs} runs", ylim=(-0.05, 0.9))
+    ax.set(title=f"After {result.runs} runs", ylabel="response", ylim=(-0.05, 0.9))
     ax.legend()
 plt.show()
 
@@ -81,4 +81,4 @@ plt.show()
 #
 # 1. Narrow `half` to `(25, 35)`. How far does the locally D-optimal plan now trail?
 # 2. Plan with `criterion="I"`, which averages over the doses and the ranges. Compare `error` and `rms` again.
-# 3. Take a truth with `half=90`, outside its range. What does `confidence_band` do?
+# 3. Take a truth with `half=90`, outside its range. Where does the fit land, and does the band still cover it?

@@ -61,8 +61,10 @@ print(plan)
 print(f"Eight greedy steps: V = {fd.greedy(functions, 8, nu0=1e-2).value:.4f}")
 
 _, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
-design.plot(ax=left).set(title="The optimal weights", xlabel="x")
-fd.evaluate(functions, plan).plot(optimum=design.value, ax=right).set(title="V under the plan of 8 runs", xlabel="x")
+design.plot(ax=left).set_title("The optimal weights", loc="right")
+fd.evaluate(functions, plan).plot(optimum=design.value, ax=right).set_title("V under the plan of 8 runs", loc="right")
+left.set_xlabel("x")
+right.set_xlabel("x")
 plt.show()
 
 # %% [markdown]

@@ -9,7 +9,7 @@ from .. import checks
 from ..arrays import Floats, Indices
 from ..errors import InputError
 from ..labels import Labels, show
-from .canvas import DESIGN, canvas, labels_of, legend, panels, series
+from .canvas import DESIGN, MOST_NAMED, canvas, labels_of, legend, panels, series
 from .designs import finish, plane
 from .many_factors import CORNERS, is_ternary, ternary
 from .scale import COLUMNS, Coordinates, Scale, factors
@@ -70,7 +70,8 @@ def band(
             entries[name] = _ribbon(ax, Scale("", places[rows]), estimate[rows], *limits, joined, f"C{number}")
     if len(where):
         colour = DESIGN if len(groups) == 1 else "black"
-        (entries["observed means"],) = ax.plot(places[where], seen, ".", color=colour, alpha=0.7)
+        dot = 9 if len(where) <= MOST_NAMED else 6
+        (entries["observed means"],) = ax.plot(places[where], seen, ".", color=colour, alpha=0.7, ms=dot, zorder=3)
     ax.set(ylabel="value", ylim=view)
     finish(ax, scale, None, notable=where)
     legend(ax, entries)

@@ -81,8 +81,11 @@ def whole_ticks(axis: "Axis") -> None:
 
 
 def legend(ax: "Axes", entries: dict[Any, Any]) -> None:
-    """Name some artists above the Axes, where the names hide nothing."""
+    """Name some artists above the Axes, where the names hide nothing. An entry is an artist, or a tuple of them."""
     names = [brief(name, 32) for name in entries]
+    for name, entry in zip(names, entries.values()):
+        artist = entry[-1] if isinstance(entry, tuple) else entry
+        artist.set_label(name.replace("$", r"\$"))  # for a legend that the user makes after drawing more
     columns = max(1, min(4, 72 // (max(map(len, names)) + 5)))
     key = ax.legend(entries.values(), names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False)
     for text in key.get_texts():

@@ -128,6 +128,11 @@ def test_each_level_of_a_factor_gets_a_band(ax):
     assert texts(ax.get_legend().texts) == ["wood = oak", "wood = ash"]
 
 
+def test_a_later_legend_keeps_the_names_of_a_band(ax):
+    plots.band([1, 2], [0, 1], [2, 3], observed=([0], [1.5]), ax=ax).plot([0, 1], [1, 2], label="truth")
+    assert texts(ax.legend().texts) == ["estimate", "observed means", "truth"]
+
+
 def test_convergence_draws_the_optimum(ax):
     plots.convergence({"greedy": [np.inf, 90, 5], "bound": [0, 3]}, optimum=4, ax=ax)
     assert texts(ax.get_legend().texts) == ["greedy", "bound", "V* = 4"]
