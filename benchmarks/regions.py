@@ -91,6 +91,8 @@ CASES = [
     Case("interactions", [3, 3, 4, 5], 60, "D"),
 ]
 
+SLOWEST = Case("quadratic", [0] * 20, 250, "I", tries=1)
+
 # Prints the seconds that optFederov takes with its defaults, and the rows that it chooses.
 FEDEROV = """
 library(AlgDesign)
@@ -207,6 +209,7 @@ def main():
     parser.add_argument("--pyoptex", help="a Python that has pyoptex")
     parser.add_argument("--rscript", help="an Rscript that has AlgDesign")
     parser.add_argument("--only", default="", help="the cases whose description holds this text")
+    parser.add_argument("--slow", action="store_true", help="add I in 20 factors, which takes pyoptex minutes")
     options = parser.parse_args()
     suites = options.suites or ["published", "pyoptex", "algdesign"]
     for plots in 0, 4:  # compiles the kernels
@@ -217,7 +220,7 @@ def main():
     if rivals := [suite for suite in (pyoptex, algdesign) if suite.__name__ in suites]:
         print("\n| Plan | Rival | Its time | Ours, in a tenth of that | Ours, in as long |\n|---|---|--:|--:|--:|")
     for suite in rivals:
-        suite(options, [case for case in CASES if options.only in str(case)])
+        suite(options, [case for case in CASES if options.only in str(case) and (options.slow or case != SLOWEST)])
 
 
 if __name__ == "__main__":
