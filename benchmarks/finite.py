@@ -141,7 +141,9 @@ def cluster():
 
     threads = scan(functions.oracle(NU0))
     for workers in 1, 2:
-        with Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+        with Client(
+            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as client:
             sending, oracle = timed(lambda client=client: functions.distributed_oracle(NU0, client))
             job, note = f"one scan, fields 30,000 x 500, Dask workers: {workers}", f"{sending:.1f} s to send the table"
             report(job, scan(oracle), "threads", threads, note)

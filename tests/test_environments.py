@@ -41,10 +41,15 @@ def test_with_nowhere_to_keep_compiled_kernels(tmp_path):
     for folder in (tmp_path / "fdesign_cvx").rglob("__init__.py"):
         folder.with_name("__pycache__").touch()
     (home := tmp_path / "home").touch()
-    script = "import numpy; from fdesign_cvx.classes.pairs import encoding as e; print(*e.column_ranges(numpy.eye(2)))"
+    script = """if True:
+        import numpy as np
+        from fdesign_cvx.classes.pairs.compiled import compiled_pairs
+
+        print(compiled_pairs(np.eye(2), 3 * np.eye(2), np.array([[0, 1]]), 0.0).peaks)
+    """
     environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(home)) | {"NUMBA_CACHE_DIR": ""}
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (run.stdout, run.stderr) == ("[0. 0.] [1. 1.]\n", "")
+    assert (run.stdout, run.stderr) == ("[3.]\n", "")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")

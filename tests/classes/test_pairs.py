@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 
 import fdesign_cvx as fd
+from fdesign_cvx.arrays import first_copies
+from fdesign_cvx.classes.oracle import OutOfTime
+from fdesign_cvx.classes.pairs import scans, screened
 from fdesign_cvx.classes.pairs.plain import PlainOracle
 from fdesign_cvx.classes.pairs.screened import ScreenedOracle
+from fdesign_cvx.clock import Clock
 from tests.problems import awkward_table
 from tests.reference import smooth_table
 
@@ -22,13 +26,90 @@ def test_the_screen_finds_what_the_plain_scan_finds(seed):
     weights = rng.dirichlet(np.ones(table.shape[1])) * (rng.random(table.shape[1]) < rng.choice([0.3, 1]))
     span = min(functions.largest_difference(), 1e100)
     nu0 = [0.0, 1e-9 * span**2, 1e-3 * span**2, mean_square if span < 1e100 else 1.0][seed % 4]
-    plain = PlainOracle(functions, functions.values, functions.targets, nu0, paired=True)
-    screened = ScreenedOracle(functions, functions.values, functions.targets, nu0, client=None)
+    assert_agrees(functions, weights, nu0, int(rng.choice([1, 50])), varied=seed % 2 == 0)
 
-    payoffs = np.sort(plain.pairs.payoffs(weights))
-    found = screened.hardest(weights, int(rng.choice([1, 50])), varied=seed % 2 == 0)
+
+def assert_agrees(functions, weights, nu0, count, varied):
+    plain = PlainOracle(functions, functions.values, functions.targets, nu0, paired=True)
+    oracle = ScreenedOracle(functions, functions.values, functions.targets, nu0, client=None)
+    payoffs = plain.pairs.payoffs(weights)
+    found = oracle.hardest(weights, count, varied=varied)
     assert found.payoffs(weights).min(initial=np.inf) == pytest.approx(payoffs.min(initial=np.inf), rel=1e-9, abs=0)
-    assert screened.pointwise(weights) == pytest.approx(plain.pointwise(weights), rel=1e-8, abs=0)
+
+    def keys(pairs):
+        return np.sort(first_copies(functions.values, functions.targets)[pairs.witnesses]) @ [1, 1 << 20]
+
+    assert plain.pairs[~np.isin(keys(plain.pairs), keys(found))].value(weights) <= found.others
+    assert oracle.pointwise(weights) == pytest.approx(plain.pointwise(weights), rel=1e-8, abs=0)
+    assert oracle.ceiling(weights) >= plain.pairs.value(weights) * (1 - 1e-12)
+
+
+def curves(rng, functions, points):
+    """A class of one to three parameters, with the features that strain single precision."""
+    rates, heights, shifts = rng.lognormal(0, [0.7, 0.3, 0.2] * (np.arange(3) <= rng.integers(3)), (functions, 3)).T
+    table = heights[:, None] * np.exp(-np.outer(rates, np.linspace(0, 3, points))) + shifts[:, None]
+    if rng.random() < 0.5:
+        copies = rng.integers(functions, size=(2, 20))
+        table[copies[0]] = table[copies[1]] + rng.choice([1e-13, 1e-8, 1e-5]) * rng.normal(size=(20, points))
+    table += rng.choice([0, 0, 1e9])
+    return table.astype(np.float32) if rng.random() < 0.2 else table * rng.choice([1, 1, 1e-170, 1e160])
+
+
+@pytest.fixture
+def cuts_taken(monkeypatch):
+    """Send tables of any shape to the scan by cuts, let it take its time, and list what it returns."""
+    taken = []
+
+    def by_cuts(*question):
+        taken.append(scans.by_cuts(*question))
+        return taken[-1]
+
+    for name, value in {"LEAST_ROWS": 0, "ROWS_PER_TARGET": 0, "TILE_WORK": 1e6}.items():
+        monkeypatch.setattr(scans, name, value)
+    monkeypatch.setattr(screened, "by_cuts", by_cuts)
+    # With no guess to start from, the cuts must find every pair themselves.
+    monkeypatch.setattr(ScreenedOracle, "guess", lambda *_: None)
+    return taken
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_cuts_find_what_the_plain_scan_finds(seed, cuts_taken):
+    rng = np.random.default_rng(seed)
+    table = (curves if seed % 2 else awkward_table)(rng, rng.integers(200, 500), rng.integers(2, 10))
+    split = {0: (table, table[:, ::2]), 1: (table[:, 1:], table[:, :1] * 1e-6)}.get(seed % 5, (table, None))
+    functions = fd.FiniteClass(split[0], targets=split[1])
+    points = len(functions.points)
+    weights = rng.dirichlet(np.ones(points)) * (rng.random(points) < rng.choice([0.6, 1]))
+    nu0 = rng.choice([0, 1e-9, 1e-3]) * min(functions.largest_difference(), 1e100) ** 2
+    assert_agrees(functions, weights, nu0, int(rng.choice([1, 50])), varied=seed % 3 == 0)
+    assert len(cuts_taken) == 2
+    assert None not in cuts_taken
+
+
+def test_tiles_take_over_when_cuts_run_out_of_budget(cuts_taken, monkeypatch):
+    monkeypatch.setattr(scans, "TILE_WORK", 0.01)
+    monkeypatch.setattr(scans, "CURVE_WORK", 0.01)
+    assert_agrees(fd.FiniteClass(smooth_table(300, 8)), np.full(8, 1 / 8), 1e-3, 1, varied=False)
+    assert cuts_taken == [None, None]
+
+
+def test_only_a_tall_table_with_few_parameters_is_cut():
+    rng = np.random.default_rng(0)
+    basis = rng.normal(size=(3, 60))
+    for table, axes in [
+        (rng.normal(size=(2000, 3)) @ basis, 3),
+        (rng.normal(size=(700, 3)) @ basis, None),
+        (rng.normal(size=(2000, 60)), None),
+    ]:
+        found = scans.axes_for_cuts(fd.FiniteClass(table).oracle(1e-3).table, np.full(60, 1 / 60), 1e-3)
+        assert (found if found is None else found.shape[1]) == axes
+
+
+def test_a_scan_gives_up_at_its_cutoff():
+    oracle = fd.FiniteClass(smooth_table(700, 30)).oracle(1e-3)
+    oracle.cutoff = Clock(0)
+    with pytest.raises(OutOfTime):
+        oracle.hardest(np.full(30, 1 / 30))
 
 
 def test_a_large_table_is_certified_by_the_independent_checker():

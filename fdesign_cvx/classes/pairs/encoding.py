@@ -1,36 +1,51 @@
-"""Compact forms of a table, from which a pair's V can be bounded cheaply, and the compiled loops that make them.
+"""Compact forms of a table, from which a pair's V can be bounded cheaply.
 
 Lengths are in *steps*: 1/255 of the widest range of a target.
 
-* A code is a value's distance from its column's minimum, rounded to a whole step, so two rows differ by at most
-  the difference of their codes plus one step. ``ROUNDING`` adds room for floating-point error, under 1e-12 steps.
-  Fine codes are the same in two bytes.
+* A fine code is a value's distance from its column's minimum, rounded down to 1/257 of a step, and a code is its high
+  byte. Either way, two rows differ by at most the difference of their codes plus one unit of them. A byte's unit is
+  256/257 of a step, so counting it as a whole one is safe. ``ONE_UNIT`` adds room for floating-point error.
 * An outline gives, for each group of like targets, the range of a row's codes less those of a central row, halved
   and rounded outwards to fit a byte. The central row cancels in a difference, so twice the widest gap between two
   outlines bounds the difference of the codes. A tile's outline contains those of its rows.
 * Coordinates ``y`` are centred values times ``sqrt(weights)`` in single precision, whose unit roundoff is u. With
   ``N = |y_i|**2 + |y_j|**2`` and s coordinates, rounding them moves the squared distance by at most ``4 u N``, their
-  product ``2 y_i . y_j`` errs by at most ``s u N``, and putting the terms together by ``6 u N``. `Metric.norms` are
-  shrunk by ``(2 s + 32) u``, which covers all three. Clipping large coordinates only shortens distances.
+  product ``2 y_i . y_j`` errs by at most ``s u N``, the norms by as much again, and putting the terms together by
+  ``6 u N``. `Metric.norms` are shrunk by ``(2 s + 32) u``, which covers all four. Clipping large coordinates only
+  shortens distances.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices
-from ...backends.jit import kernel
+from ...arrays import Floats, Indices, blocks, distinct_rows, spaced
+from .exact import Denominator
 
-TILE = GROUPS = 64
+TILE = 64  # rows that are screened together
+GROUPS = 64  # of targets, in an outline: one vector of bytes
+VECTOR = 128  # codes are padded to a multiple of this, so that their loops have no remainder
 FINE = 257  # fine steps to a step
-ROUNDING = np.float32(1.001)
+ONE_UNIT = np.float32(1.001)
 EPSILON = float(np.finfo(np.float32).eps)
+SKETCH = 24  # rows or columns that stand for the rest in clustering
+CENTRE_SAMPLE = 256  # any centre is valid, and the mean of this many rows is near enough to the best
+LARGEST_COORDINATE = 1e12  # sums of their squares must fit in single precision
+UNDERFLOW = 1e-30  # more than a squared length can lose to it
+
+
+class Layout(NamedTuple):
+    """What every scan needs to know of a table, whatever the weights."""
+
+    order: Indices  #: The distinct rows, so ordered that a tile's are alike.
+    groups: Indices  #: A column for each group of like targets.
+    low: Floats  #: Each target's least value.
+    ranges: Floats
 
 
 class Codes(NamedTuple):
-    """A table, and its targets as bytes. Rows of the coded arrays are in ``order``, so that a tile's are alike."""
+    """The targets as bytes. Rows of the coded arrays are in ``order``."""
 
-    values: Floats
     targets: Floats
     scale: Floats  #: A factor for each target.
     step: float
@@ -43,75 +58,105 @@ class Codes(NamedTuple):
 
 
 class Metric(NamedTuple):
-    """One set of weights, and the rows' coordinates under it."""
+    """The rows' coordinates under one set of weights, in steps."""
 
-    support: Indices
-    weights: Floats
-    root_nu0: float
-    nu0: np.float32  #: In squared steps.
     coordinates: Floats
     norms: Floats
-    low: Floats  #: The corners of each tile's box.
-    high: Floats
+    nu0: np.float32
 
 
-@kernel
-def column_ranges(table: Floats) -> tuple[Floats, Floats]:
-    low, high = table[0].astype(np.float64), table[0].astype(np.float64)
-    for row in table:
-        for x in range(len(row)):
-            low[x] = row[x] if row[x] < low[x] else low[x]
-            high[x] = row[x] if row[x] > high[x] else high[x]
-    return low, high
+def arrange(values: Floats, targets: Floats) -> Layout:
+    """Put like rows together, and like targets."""
+    rows = distinct_rows(values, targets)  # no screen can tell equal rows from nearly equal ones
+    by_row = targets[rows[:, None], spaced(targets.shape[1], SKETCH)].astype(float)
+    order = rows[_cluster(by_row - by_row[0], TILE)]
+
+    size = -(-targets.shape[1] // GROUPS)
+    by_column = targets[spaced(len(targets), SKETCH)].T.astype(float)
+    columns = _cluster(by_column - by_column.mean(axis=1, keepdims=True), size)
+    groups = np.pad(columns, (0, GROUPS * size - len(columns)), mode="edge").reshape(GROUPS, size)
+
+    low = targets.min(axis=0).astype(float)
+    return Layout(order, groups.T.copy(), low, targets.max(axis=0) - low)
 
 
-@kernel
-def extreme_rows(table: Floats) -> Indices:
-    """Return the rows of each column's minimum and maximum. NumPy's argmax would copy the table."""
-    low, high = column_ranges(table)
-    rows = np.zeros((len(low), 2), np.intp)
-    for i, row in enumerate(table):
-        for x in range(len(row)):
-            rows[x, 0] = i if row[x] == low[x] else rows[x, 0]
-            rows[x, 1] = i if row[x] == high[x] else rows[x, 1]
-    return rows
+def _cluster(sketch: Floats, size: int) -> Indices:
+    """Order rows by halving them along their widest direction, down to runs of ``size``."""
+    sketch = sketch / (np.abs(sketch).max() or 1)
+    order = np.arange(len(sketch))
+    pending = [(0, len(sketch))]
+    while pending:
+        start, stop = pending.pop()
+        if stop - start > size:
+            part = sketch[order[start:stop]]
+            part -= part.sum(axis=0) / len(part)
+            axis = (part @ part[np.vecdot(part, part).argmax()]) @ part  # a step of power iteration
+            order[start:stop] = order[start:stop][np.argsort(part @ axis)]
+            middle = start + size * ((stop - start + size) // (2 * size))
+            pending += [(start, middle), (middle, stop)]
+    return order
 
 
-@kernel
-def encode(
-    targets: Floats, order: Indices, low: Floats, scale: Floats, step: float, codes: np.ndarray, fine: np.ndarray
-) -> None:
-    for i in range(len(order)):
-        row, out, fine_out = targets[order[i]], codes[i], fine[i]
-        for x in range(len(row)):
-            steps = (row[x] - low[x]) * scale[x] / step
-            out[x], fine_out[x] = np.int32(steps + 0.5), np.int32(FINE * steps + 0.5)
+def encode(targets: Floats, layout: Layout, scale: Floats) -> Codes:
+    """Round the targets, each column times its ``scale``, to bytes."""
+    order, width = layout.order, targets.shape[1]
+    step = max(float((layout.ranges * scale).max()) / 255, 1e-300)
+    factors = scale * (FINE / step)
+    fine = np.zeros((len(order), -(-width // VECTOR) * VECTOR), np.uint16)
+    codes = np.empty(fine.shape, np.uint8)
+    for block in blocks(len(order), width):
+        rows = targets[order[block]].astype(float, copy=False)
+        rows -= layout.low
+        rows *= factors
+        fine[block, :width] = rows
+        codes[block] = fine[block] >> 8
+    radii, outlines = _outline(codes, layout.groups)
+    padded = np.pad(outlines, ((0, -len(order) % TILE), (0, 0)))
+    tile_outlines = padded.reshape(-1, TILE, 2 * GROUPS).max(axis=1)
+    return Codes(targets, scale, step, order, codes, fine, radii, outlines, tile_outlines)
 
 
-@kernel
-def outlines(codes: np.ndarray, centre: Indices, groups: Indices) -> tuple[Floats, np.ndarray]:
+def _outline(codes: np.ndarray, groups: Indices) -> tuple[Floats, np.ndarray]:
     """Return each row's radius and outline."""
-    radii, result = np.empty(len(codes), np.float32), np.zeros((len(codes), 2 * GROUPS), np.uint8)
-    for i in range(len(codes)):
-        radius = 0
-        for g in range(GROUPS):
-            least, most = 255, -255
-            for x in groups[g]:
-                least, most = min(least, codes[i, x] - centre[x]), max(most, codes[i, x] - centre[x])
-            result[i, g], result[i, GROUPS + g] = 255 - (least + 255) // 2, (most + 256) // 2
-            radius = max(radius, most, -least)
-        radii[i] = radius
-    return radii, result
+    centre = codes[spaced(len(codes), CENTRE_SAMPLE)].mean(axis=0).astype(np.int16)[groups, None]
+    radii = np.empty(len(codes), np.float32)
+    outlines = np.empty((len(codes), 2 * GROUPS), np.uint8)
+    for block in blocks(len(codes), groups.size, 1 << 18):
+        grouped = codes[block].T[groups] - centre
+        least, most = grouped.min(axis=0).T, grouped.max(axis=0).T
+        radii[block] = np.maximum(most, -least).max(axis=1)
+        outlines[block, :GROUPS] = 255 - ((least + 255) >> 1)
+        outlines[block, GROUPS:] = (most + 256) >> 1
+    return radii, outlines
 
 
-@kernel
-def coordinates(table: Codes, support: Indices, centre: Floats, roots: Floats) -> tuple[Floats, Floats]:
-    result, norms = np.empty((len(table.order), len(support)), np.float32), np.empty(len(table.order), np.float32)
-    shrink = max(0.0, 1 - (len(support) + 16) * EPSILON)
-    for i in range(len(result)):
-        row, total = table.values[table.order[i]], 0.0
-        for k in range(len(support)):
-            result[i, k] = min(max((row[support[k]] - centre[k]) / table.step * roots[k], -1e12), 1e12)
-            total += np.float64(result[i, k]) ** 2
-        norms[i] = total * shrink - 1e-30 if shrink > 0.5 else -np.inf  # the constant covers underflow
-    return result, norms
+def centred(values: Floats, rows: Indices, columns: Indices, centre: Floats) -> Floats:
+    """Return part of a table less a ``centre``, in double precision."""
+    if len(columns) == values.shape[1]:
+        return values[rows] - centre
+    return values.take(rows[:, None] * values.shape[1] + columns) - centre
+
+
+def centre_of(values: Floats, order: Indices, columns: Indices) -> Floats:
+    """Return a point among the rows, at some of the columns."""
+    origin = values[order[0], columns].astype(float)
+    return origin + centred(values, order[spaced(len(order), CENTRE_SAMPLE)], columns, origin).mean(axis=0)
+
+
+def measure(table: Codes, denominator: Denominator) -> Metric:
+    """Place the rows so that their squared distances are the denominators of V."""
+    values, support, weights, root_nu0 = denominator
+    centre = centre_of(values, table.order, support)
+    coordinates = np.empty((len(table.order), len(support)), np.float32)
+    with np.errstate(over="ignore"):
+        factors = np.minimum(np.sqrt(weights) / table.step, 1e300)
+        for block in blocks(len(coordinates), len(support)):
+            rows = centred(values, table.order[block], support, centre)
+            rows *= factors
+            coordinates[block] = rows
+    coordinates.clip(-LARGEST_COORDINATE, LARGEST_COORDINATE, out=coordinates)
+    shrink = 1 - (len(support) + 16) * EPSILON
+    norms = np.vecdot(coordinates, coordinates) * np.float32(shrink) - np.float32(UNDERFLOW)
+    if shrink < 0.9:  # so long a sum has no useful error bound
+        norms[:] = -np.inf
+    return Metric(coordinates, norms, np.float32(min(root_nu0 / table.step, 1e15) ** 2))

@@ -1,143 +1,174 @@
-"""The scan of a large table: tiles of pairs, screened by cheap bounds, on threads or on a Dask cluster."""
+"""The oracle of a large table. It chooses a scan, and what a pair must beat in it."""
 
-from collections import deque
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Indices, Nu0, blocks, smallest, support_of
-from ...backends.threads import cores, serial_blas
+from ...arrays import Floats, Indices, Nu0, blocks, smallest, spaced, union
+from ...backends.threads import serial_blas
 from ..base import FunctionClass
-from ..differences import HUGE, Differences, offsets_of
+from ..differences import EVERYWHERE, Differences
 from ..oracle import Oracle
-from . import tiles
-from .encoding import TILE, Codes, extreme_rows
-from .kernels import ScanThreshold, coverages, mixture, peaks
-from .plain import Pairs, measure_pairs, pointwise_of
+from .compiled import compiled_pairs
+from .encoding import TILE, arrange, encode
+from .exact import LARGEST_SCORE
+from .plain import pointwise_of
+from .scans import AGREEMENT, Found, Table, axes_for_cuts, by_cuts, by_tiles
+from .tiles import Strip, every_strip
+from .workers import Workers
 
-if TYPE_CHECKING:
-    from ...backends.cluster import Cluster
-
-SPREAD = 1.5  # where variety is wanted, no strip supplies more than this times its even share
-SLACK = 1 - 1e-9  # the kernel and NumPy round a pair's V differently
-JOBS = 16  # for each worker of a cluster, where every job costs a round trip
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
-
-
-class CompiledPairs(Pairs):
-    """Pairs whose sums over the points need no temporary arrays."""
-
-    def payoffs(self, weights: Floats) -> Floats:
-        support = support_of(weights)
-        return coverages(self._source, self.witnesses, self.peaks, support, weights[support]) + self.offsets
-
-    def mixed_squares(self, multipliers: Floats) -> Floats:
-        totals = mixture(self._source, self.witnesses, self.peaks, multipliers.copy())
-        return np.minimum(totals, HUGE)
+FIRST_GUESS_ROWS = 4 * TILE
+TARGET_SAVING = 12  # or at this many times fewer targets
+GOOD_GUESS = 1.02  # a guess that raises V so much need look no further
+MOST_PER_TARGET = 16  # of the pairs from a scan by cuts; more would be much alike
+POINTWISE_PAIRS = 20_000  # from each scan that raises the targets' values
+TIE = 1 + 1e-13  # values this close differ by rounding alone
 
 
 class ScreenedOracle(Oracle):
-    """Finds the hardest pairs in memory that is linear in the table, and looks closely at very few."""
+    """Finds the hardest pairs in memory that is linear in the table, and looks closely at very few.
+
+    A tall table whose rows have few parameters is scanned by `cuts`, and any other by `tiles`.
+    """
 
     lists_cheaply = True
 
     def __init__(self, functions: FunctionClass, values: Floats, targets: Floats, nu0: Nu0, client: Any) -> None:
         super().__init__(functions, nu0)
-        self.values, self.targets = values, targets
+        self.values = values
+        self.targets = targets
         with serial_blas():
-            self.order, self.groups = tiles.arrange(values, targets)
-        self.table = tiles.encode(values, targets, self.order, self.groups, np.ones(targets.shape[1]))
-        self.tiles = range(len(self.table.tile_outlines))[::-1]  # short strips first, to raise the bar cheaply
-        self.position = np.zeros(len(values), np.intp)
-        self.position[self.order] = np.arange(len(self.order))
-        self.cluster, self.worth_asking = None, len(self.order) // 3
-        if client is not None:
-            from ...backends.cluster import Cluster
+            self.layout = arrange(values, targets)
+        self.table = Table(values, encode(targets, self.layout, np.ones(targets.shape[1])))
+        self.threads = Workers(self.table)
+        self.workers = Workers(self.table, client)
 
-            self.cluster = Cluster(client, self.table)
+        rows = len(self.layout.order)
+        self.strips = every_strip(rows)
+        self.position = np.zeros(len(values), np.intp)
+        self.position[self.layout.order] = np.arange(rows)
+        self.worth_asking = rows // 3
+        self.met: Indices = np.empty((0, 2), np.intp)  # the pairs of the latest question
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
-        pairs, others = self._scan(self.table, weights, self.tiles, floor * SLACK, count, varied, self.cluster)
-        return replace(self._pairs(pairs), others=others)
+        floor = min(floor * AGREEMENT, LARGEST_SCORE / 2)
+        axes = axes_for_cuts(self.table, weights, self.nu0)
+        if axes is None and not callable(self.nu0):
+            found = by_tiles(self.workers, self.cutoff, weights, self.nu0, self.strips, floor, count, varied=varied)
+            self.met = found.pairs
+            return replace(self._pairs(found.pairs), others=found.others)
+
+        # Here a low floor is dear, so the spare pairs come from earlier questions unless they must be the very next.
+        if not len(self.met):
+            self.guess(weights, None, count, floor)
+        known = self._pairs(self.met)
+        if varied or count == 1:
+            floor = max(floor, min(known.value(weights), LARGEST_SCORE))
+        new = None if axes is None else self._cut(self.workers, weights, axes, floor, count, EVERYWHERE)
+        new = new or by_tiles(self.workers, self.cutoff, weights, self.nu0, self.strips, floor, count, varied=varied)
+        pool = self._pairs(_distinct(np.concatenate([new.pairs, self.met])))
+        payoffs = pool.payoffs(weights)
+        chosen = smallest(payoffs, count)
+        left_out = pool[chosen[-1:]].value(weights) if len(chosen) < len(pool) else 0.0
+        self.met = pool.witnesses[chosen]
+        return replace(pool[chosen], others=max(new.others, left_out))
+
+    def _cut(
+        self, workers: Workers, weights: Floats, axes: Floats, floor: float, count: int, targets: Indices | slice
+    ) -> Found | None:
+        floors = np.full(self.targets.shape[1], np.inf)
+        floors[targets] = floor
+        room = int(np.clip(count // len(floors), 1, MOST_PER_TARGET))
+        found = by_cuts(workers, self.cutoff, weights, self.nu0, axes, self._unless_capped(weights, floors), room)
+        return found and found._replace(others=max(found.others, floor / AGREEMENT))
+
+    def _unless_capped(self, weights: Floats, floors: Floats) -> Floats:
+        """Make a floor infinite at a point whose own weight holds V down to it. Every pair may tie there."""
+        if self.targets is not self.values:
+            return floors
+        with np.errstate(all="ignore"):
+            return np.where(weights * floors * TIE >= 1, np.inf, floors)
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
-        """Scan a few rows against all: hard pairs tend to share rows."""
-        strips: Any = self.tiles
+        """Scan a few rows against all, since hard pairs tend to share rows; or let a number stand for a functional."""
+        size = len(self.layout.order)
         if near is None:
-            rows = np.arange(0, len(self.order), 1 + len(self.order) // (4 * TILE))
+            rows = spaced(size, FIRST_GUESS_ROWS)
         else:
-            rows = np.unique(self.position[near.witnesses])
-        if GUESS_SAVING * max(len(rows), 2 * TILE) < len(self.order):
-            strips = [rows[block] for block in blocks(len(rows), 1, min(TILE, 1 + len(rows) // 2))]
-        elif near is not None:
+            rows = union(self.position[near.witnesses].ravel())
+            self.met = np.concatenate([near.witnesses, self.met[:count]])
+        if near is None or GUESS_SAVING * max(len(rows), 2 * TILE) < size:
+            strips = [Strip(rows[block], False) for block in blocks(len(rows), 1, min(TILE, 1 + len(rows) // 2))]
+        elif callable(self.nu0):
+            strips = self.strips
+        else:
             return None
-        return self._pairs(np.unique(self._scan(self.table, weights, strips, floor, count, True)[0], axis=0))
+        if not strips:
+            return None
+        nu0 = self._stand_in(near) if callable(self.nu0) else self.nu0
+        pairs = _distinct(by_tiles(self.threads, self.cutoff, weights, nu0, strips, floor, count, varied=True).pairs)
+        if near is not None:
+            pairs = self._widened(weights, near, pairs, count)
+        self.met = pairs if near is None else np.concatenate([near.witnesses, pairs])
+        return self._pairs(pairs)
+
+    def _widened(self, weights: Floats, near: Differences, pairs: Indices, count: int) -> Indices:
+        """If the rows of the pairs ``near`` led to little that is harder, add the hardest pairs at a few targets."""
+        value = self._pairs(pairs).value(weights)
+        width = self.targets.shape[1]
+        if value > GOOD_GUESS * near.value(weights) or width < 2 * TARGET_SAVING:
+            return pairs
+        if (axes := axes_for_cuts(self.table, weights, self.nu0)) is None:
+            return pairs
+        targets = self.layout.groups.T.ravel()[spaced(width, width // TARGET_SAVING)]  # one of each kind
+        found = self._cut(self.threads, weights, axes, value, count, targets)
+        return pairs if found is None else _distinct(np.concatenate([pairs, found.pairs]))
+
+    def _stand_in(self, near: Differences | None) -> float:
+        """Return the least value of a functional on hard pairs, or on some pairs of like rows."""
+        order = self.layout.order
+        firsts = spaced(len(order) - 1, TILE)
+        sample = self._pairs(np.column_stack([order[firsts], order[firsts + 1]]) if near is None else near.witnesses)
+        with np.errstate(over="ignore"):
+            return float(np.square(np.sqrt(sample.offsets) * sample.peaks).min(initial=LARGEST_SCORE))
 
     def pointwise(self, weights: Floats) -> Floats:
-        """Divide each target by the root of its largest V so far; a pair that would raise one then has V above 1."""
-        extremes = extreme_rows(self.targets)
-        values = pointwise_of(self._pairs(np.unique(extremes, axis=0)), self.targets, weights)
-        while (open_targets := (values > 0) & (values < np.inf)).any():
-            least, scale = values[open_targets].min(), np.zeros(len(values))
-            scale[open_targets] = np.sqrt(least / values[open_targets])
-            table = tiles.encode(self.values, self.targets, self.order, self.groups, scale)
-            pairs, others = self._scan(table, weights, self.tiles, least / SLACK, 20_000, True)
-            raised = np.maximum(values, pointwise_of(self._pairs(pairs), self.targets, weights))
-            if others * SLACK**3 <= least or (raised == values).all():
+        values = pointwise_of(self._pairs(_distinct(self._extreme_rows())), self.targets, weights)
+        if (axes := axes_for_cuts(self.table, weights, self.nu0)) is not None:
+            found = by_cuts(self.workers, self.cutoff, weights, self.nu0, axes, self._unless_capped(weights, values), 1)
+            if found:
+                return np.maximum(values, pointwise_of(self._pairs(found.pairs), self.targets, weights))
+        # Divide each target by the root of its largest V so far; a pair that would raise one then has V above 1.
+        while (is_open := (values > 0) & (values < np.inf)).any():
+            least = values[is_open].min()
+            scale = np.zeros(len(values))
+            scale[is_open] = np.sqrt(least / values[is_open])
+            workers = Workers(Table(self.values, encode(self.targets, self.layout, scale)))
+            floor = least / AGREEMENT
+            found = by_tiles(workers, self.cutoff, weights, self.nu0, self.strips, floor, POINTWISE_PAIRS, varied=True)
+            raised = np.maximum(values, pointwise_of(self._pairs(found.pairs), self.targets, weights))
+            if found.others * AGREEMENT**4 <= least or (raised == values).all():
                 return raised
             values = raised
         return values
 
-    def _pairs(self, pairs: Indices) -> Differences:
-        if callable(self.nu0):
-            return measure_pairs(self.values, self.targets, pairs, self.nu0)
-        sizes, where = peaks(self.targets, pairs)
-        return CompiledPairs(sizes, where, offsets_of(None, sizes, self.nu0), pairs, self.values).visible()
+    def _extreme_rows(self) -> Indices:
+        """Return the rows of each target's minimum and maximum. NumPy's argmax would copy the table."""
+        rows = np.zeros((self.targets.shape[1], 2), np.intp)
+        for end, extremes in enumerate((self.targets.min(axis=0), self.targets.max(axis=0))):
+            for block in blocks(*self.targets.shape, 1 << 20):
+                reached = self.targets[block] == extremes
+                columns = np.flatnonzero(reached.any(axis=0))
+                rows[columns, end] = block.start + reached[:, columns].argmax(axis=0)
+        return rows
 
-    def _scan(
-        self,
-        table: Codes,
-        weights: Floats,
-        strips: Sequence[Any],
-        floor: float,
-        count: int,
-        varied: bool,
-        cluster: "Cluster | None" = None,
-    ) -> tuple[Indices, float]:
-        """Return hard pairs, the hardest among them, and a bound on the V of the rest."""
-        support = support_of(weights)
-        question = support, weights[support], self.nu0
-        pool = ThreadPoolExecutor(workers := cluster.threads() if cluster else cores())
-        if cluster:
-            submit: Any = partial(cluster.submit, tiles.measure_and_scan, *question)
-        else:
-            submit = partial(pool.submit, partial(tiles.scan, table, tiles.measure(table, *question), self.nu0))
-        room = min(count, max(32, int(SPREAD * count / len(strips)))) if varied else count
-        scores, pairs, threshold = (
-            np.empty(0),
-            np.empty((0, 2), np.intp),
-            ScanThreshold(float(floor), float(floor), room),
-        )
-        size = -(-len(strips) // (JOBS * workers)) if cluster else 1
-        waiting, running, others = deque(strips[k : k + size] for k in range(0, len(strips), size)), deque[Any](), floor
-        with serial_blas(), pool:
-            while waiting or running:
-                # Few jobs are queued at a time, so that each starts from a recent bar and Ctrl-C is prompt.
-                while waiting and len(running) < 2 * workers:
-                    running.append(submit(waiting.popleft(), threshold))
-                for new_scores, new_pairs in running.popleft().result():  # in order, so that timing changes nothing
-                    if len(new_scores) >= room and not callable(self.nu0):
-                        others = max(others, new_scores.min())
-                    if len(new_scores):
-                        scores, pairs = np.concatenate([scores, new_scores]), np.concatenate([pairs, new_pairs])
-                        threshold = threshold._replace(best=max(threshold.best, float(new_scores.max() * SLACK)))
-                if len(scores) >= count * (1.25 if running else 1):
-                    kept = smallest(-scores, count)
-                    scores, pairs = scores[kept], pairs[kept]
-                    floor = max(floor, scores[-1] * SLACK)
-                    threshold = threshold._replace(floor=float(floor))
-        return pairs[smallest(-scores, count)], max(others, floor) / SLACK**2
+    def _pairs(self, pairs: Indices) -> Differences:
+        return compiled_pairs(self.values, self.targets, pairs, self.nu0)
+
+
+def _distinct(pairs: Indices) -> Indices:
+    """Return each pair once. `numpy.unique` is slow on rows."""
+    keys = union(pairs.min(axis=1) << 32 | pairs.max(axis=1))
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])

@@ -1,107 +1,182 @@
-"""Preparing a table for the screened scan, and the jobs that threads or a cluster run on it."""
+"""The scan by tiles: every pair meets a series of screens, each dearer and tighter than the last.
 
-from collections.abc import Sequence
+A pair's V is ``peak**2 / (nu0 + distance)``. Each screen bounds ``peak`` from above and ``distance`` from below, so
+it can only keep too many pairs. `encoding` proves the bounds.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (the kernels call SciPy's BLAS, which must be loaded for serial_blas to see it)
 
-from ...arrays import Floats, Indices, Nu0, blocks, distinct_rows
-from ...backends.threads import serial_blas
-from ..differences import Differences, peaks_of
-from . import encoding
-from .encoding import GROUPS, TILE, Codes, Metric
-from .kernels import ScanThreshold, envelopes, scan_strip
-from .plain import measure_pairs, subtract
+from ...arrays import Floats, Indices
+from ...backends.jit import lean_kernel, subroutine
+from .encoding import FINE, GROUPS, ONE_UNIT, TILE, Codes, Metric
+from .exact import Denominator, Shortlist, keep, largest_gap, score_of
 
-SKETCH = 24
-Strips = Sequence[int | Indices]
-Found = list[tuple[Floats, Indices]]
+COARSE = np.float32(0.5)  # so few steps say little about a peak
+MARGIN = 1 - 1e-5  # for the few single-precision operations in each comparison
+HIGHEST_LEVEL = 1e30  # a higher floor could overflow in single precision
+CHUNK = 16 * TILE  # a strip's products with this many rows stay in the cache
 
 
-def arrange(values: Floats, targets: Floats) -> tuple[Indices, Indices]:
-    """Return the distinct rows, so ordered that a tile's are alike, and the targets in groups of like ones."""
-    rows = distinct_rows(values, targets)  # no screen can tell equal rows from nearly equal ones
-    size = -(-targets.shape[1] // GROUPS)
-    some_rows, some_columns = (np.linspace(0, length - 1, SKETCH).astype(int) for length in targets.shape)
-    by_row, by_column = targets[rows[:, None], some_columns], targets[some_rows].T.astype(float)
-    columns = _cluster(by_column - by_column.mean(axis=1, keepdims=True), size)
-    padded = np.pad(columns, (0, GROUPS * size - len(columns)), mode="edge")
-    return rows[_cluster(by_row.astype(float) - by_row[0], TILE)], padded.reshape(GROUPS, size)
+class ScanThreshold(NamedTuple):
+    """What a pair must beat to be of interest."""
+
+    floor: float  #: Lower scores are not wanted.
+    best: float  #: Some pair has at least this V.
+    room: int  #: How many pairs are wanted.
 
 
-def _cluster(sketch: Floats, size: int) -> Indices:
-    """Order rows by halving them along their widest direction, down to runs of ``size``."""
-    sketch = sketch / (np.abs(sketch).max() or 1)
-    order, pending = np.arange(len(sketch)), [(0, len(sketch))]
-    while pending:
-        start, stop = pending.pop()
-        if stop - start > size:
-            part = sketch[order[start:stop]]
-            part -= part.sum(axis=0) / len(part)
-            axis = (part @ part[np.vecdot(part, part).argmax()]) @ part  # a step of power iteration
-            order[start:stop] = order[start:stop][np.argsort(part @ axis)]
-            middle = start + size * ((stop - start + size) // (2 * size))
-            pending += [(start, middle), (middle, stop)]
-    return order
+class Strip(NamedTuple):
+    """Up to a tile of rows, to be compared with all the others; or, if ``later_only``, with those after each."""
+
+    rows: Indices
+    later_only: bool
 
 
-def encode(values: Floats, targets: Floats, order: Indices, groups: Indices, scale: Floats) -> Codes:
-    """Round the targets, each column times its ``scale``, to bytes."""
-    low, high = encoding.column_ranges(targets)
-    step = max(float(((high - low) * scale).max()) / 255, 1e-300)
-    codes = np.zeros((len(order), -(-targets.shape[1] // 128) * 128), np.uint8)  # padded to whole vectors
-    fine = np.zeros(codes.shape, np.uint16)
-    encoding.encode(targets, order, low, scale, step, codes, fine)
-    centre = codes[:: 1 + len(codes) // 256].mean(axis=0).astype(np.intp)
-    radii, outlines = encoding.outlines(codes, centre, groups)
-    return Codes(values, targets, scale, step, order, codes, fine, radii, outlines, envelopes(outlines)[1])
+class _Chunk(NamedTuple):
+    """The ``products`` of a strip's coordinates with those of the rows from ``start`` on, and room to work."""
+
+    start: int
+    products: Floats
+    lengths: Floats
+    is_open: np.ndarray
+    queue: Indices
 
 
-def measure(table: Codes, support: Indices, weights: Floats, nu0: Nu0) -> Metric:
-    """Place the rows so that their squared distances are the denominators of V."""
-    if not len(support):
-        support, weights = np.zeros(1, np.intp), np.zeros(1)
-    sample = table.order[:: 1 + len(table.order) // 32]
-    centre = table.values[sample[:, None], support].mean(axis=0, dtype=float)
-    coordinates, norms = encoding.coordinates(table, support, centre, np.sqrt(weights))
-    root_nu0 = 0.0 if callable(nu0) else nu0**0.5
-    in_steps = np.float32(min(root_nu0 / table.step, 1e15) ** 2)
-    return Metric(support, weights, root_nu0, in_steps, coordinates, norms, *envelopes(coordinates))
+def every_strip(size: int) -> list[Strip]:
+    """Return strips that hold every pair once. The short ones come first, to raise the threshold cheaply."""
+    return [Strip(np.arange(start, min(start + TILE, size)), True) for start in range(0, size, TILE)][::-1]
 
 
-def measure_and_scan(
-    table: Codes, support: Indices, weights: Floats, nu0: Nu0, strips: Strips, threshold: ScanThreshold
-) -> Found:
-    """A job that needs nothing from another. If jobs shared one metric, Dask would run them all where it lies."""
-    return scan(table, measure(table, support, weights, nu0), nu0, strips, threshold)
+def hardest_of_strip(
+    table: Codes, denominator: Denominator, metric: Metric, strip: Strip, threshold: ScanThreshold
+) -> Shortlist:
+    """Return the pairs with the highest scores.
+
+    A pair's score is its V if it could be the hardest of all, and otherwise may be an upper bound on its V.
+    """
+    shortlist = Shortlist.with_room(threshold.room)
+    count, best = 0, threshold.best
+    for chunk in _chunks(metric, strip):
+        count, best = _screen(table, denominator, metric, strip, chunk, shortlist, count, threshold.floor, best)
+    return shortlist.first(count)
 
 
-def scan(table: Codes, metric: Metric, nu0: Nu0, strips: Strips, threshold: ScanThreshold) -> Found:
-    """Return the scores and the hardest pairs of each strip."""
-    return [_scan_one(table, metric, nu0, strip, threshold) for strip in strips]
+def candidates_of_strip(
+    table: Codes, denominator: Denominator, metric: Metric, strip: Strip, floor: float
+) -> Iterator[Shortlist]:
+    """Yield, in batches, pairs among which are all whose V reaches the ``floor``, with upper bounds on their V."""
+    shortlist = Shortlist.with_room(TILE * CHUNK + 1)
+    for chunk in _chunks(metric, strip):
+        yield shortlist.first(_screen(table, denominator, metric, strip, chunk, shortlist, 0, floor, np.inf)[0])
 
 
-def _scan_one(
-    table: Codes, metric: Metric, nu0: Nu0, strip: int | Indices, threshold: ScanThreshold
-) -> tuple[Floats, Indices]:
-    """A strip is a tile against the tiles after it, or some rows against all."""
-    own_tile = strip if isinstance(strip, int) else -1
-    rows = np.arange(strip * TILE, min(strip * TILE + TILE, len(table.order))) if isinstance(strip, int) else strip
-    with serial_blas():
-        if not callable(nu0):
-            return scan_strip(table, metric, rows, own_tile, threshold)
-        # The kernel takes a functional as 0, which only raises V; so none of the pairs that it finds can be let go.
-        pairs = scan_strip(table, metric, rows, own_tile, threshold._replace(room=2**62))[1]
-    return _rescored(table, metric, measure_pairs(table.values, table.targets, pairs, nu0))
+def _chunks(metric: Metric, strip: Strip) -> Iterator[_Chunk]:
+    own = metric.coordinates[strip.rows]
+    room = np.empty(TILE, np.float32), np.empty(TILE, np.bool_), np.empty(TILE, np.uintp)
+    for start in range(int(strip.rows[0]) if strip.later_only else 0, len(metric.norms), CHUNK):
+        yield _Chunk(start, own @ metric.coordinates[start : start + CHUNK].T, *room)
 
 
-def _rescored(table: Codes, metric: Metric, found: Differences) -> tuple[Floats, Indices]:
-    """Return the pairs' V, with each target times its scale, and the pairs."""
-    weights = np.zeros(table.values.shape[1])
-    weights[metric.support] = metric.weights
-    peaks = found.peaks.copy()
-    if (table.scale != 1).any():
-        for block in blocks(len(found), len(table.scale)):
-            peaks[block] = peaks_of(subtract(table.targets, found.witnesses[block]) * table.scale)[0]
-    with np.errstate(divide="ignore", over="ignore"):
-        return (peaks / found.peaks) ** 2 / found.payoffs(weights), found.witnesses
+@subroutine
+def _code_gap(codes: np.ndarray, i: int, j: int) -> np.float32:
+    gap = codes.dtype.type(0)
+    for x in range(codes.shape[1]):
+        a, b = codes[i, x], codes[j, x]
+        size = codes.dtype.type((a if a > b else b) - (b if a > b else a))
+        gap = size if size > gap else gap
+    return np.float32(gap) + ONE_UNIT
+
+
+@subroutine
+def _outline_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> np.float32:
+    """Bound the difference between any values within two outlines."""
+    gap = np.uint16(255)
+    for g in range(GROUPS):
+        above = np.uint16(first[i, GROUPS + g] + second[j, g])
+        below = np.uint16(first[i, g] + second[j, GROUPS + g])
+        size = above if above > below else below
+        gap = size if size > gap else gap
+    steps = 2 * (np.int32(gap) - 255)
+    return np.float32(steps if steps < 255 else 255) + ONE_UNIT
+
+
+@lean_kernel
+def _screen(
+    table: Codes,
+    denominator: Denominator,
+    metric: Metric,
+    strip: Strip,
+    chunk: _Chunk,
+    shortlist: Shortlist,
+    count: int,
+    floor: float,
+    best: float,
+) -> tuple[int, float]:
+    """Add a chunk's pairs to a shortlist that has ``count``. Return its new count, and the best V.
+
+    The first screens have no branches, which would mispredict. Unsigned indices need no check for a negative one.
+    """
+    targets, scale, _, order, codes, fine_codes, radii, outlines, tile_outlines = table
+    values, support, weights, root_nu0 = denominator
+    _, norms, nu0 = metric
+    rows, later_only = strip
+    first, products, lengths, is_open, queue = chunk
+    scores, pairs = shortlist
+    for offset in range(0, products.shape[1], TILE):
+        start = first + offset
+        size = TILE if start + TILE < len(order) else len(order) - start
+        for r in range(len(rows)):
+            i = np.uintp(rows[r])
+            floor = scores[0] if count == len(scores) else floor
+            level = np.float32((floor if floor < HIGHEST_LEVEL else HIGHEST_LEVEL) * MARGIN)
+
+            # By the radii, and the tile's outline.
+            norm = norms[i]
+            radius = radii[i] + ONE_UNIT
+            cap = _outline_gap(outlines, i, tile_outlines, np.uintp(start // TILE))
+            left = np.int32(0)
+            for c in range(size):
+                product = products[r, np.uintp(offset + c)]
+                distance = norm + norms[np.uintp(start + c)] - product - product
+                lengths[c] = length = nu0 + (distance if distance > 0 else np.float32(0))
+                bound = radius + radii[np.uintp(start + c)]
+                bound = bound if bound < cap else cap
+                is_open[c] = passes = bound * bound >= level * length
+                left = np.int32(left + passes)
+            if left == 0:
+                continue
+
+            # By the pair's outlines.
+            candidates = kept = 0
+            for c in range(r + 1 if later_only and start == rows[0] else 0, size):
+                queue[candidates] = c
+                candidates += is_open[c]
+            for k in range(candidates):
+                queue[kept] = place = queue[k]
+                bound = _outline_gap(outlines, i, outlines, np.uintp(start) + place)
+                kept += bound * bound >= level * lengths[place]
+
+            # By its codes, its fine codes, and the table itself.
+            for k in range(kept):
+                j = np.uintp(start) + queue[k]
+                length = lengths[queue[k]]
+                bound = _code_gap(codes, i, j)
+                if bound * bound < level * length:
+                    continue
+                bound = _code_gap(fine_codes, i, j) / np.float32(FINE)
+                if bound * bound < level * length:
+                    continue
+                a, b = order[i], order[j]
+                score = bound * bound / (length * MARGIN)
+                if score >= best or bound < COARSE:
+                    peak = largest_gap(targets, a, b, np.intp(0), scale)
+                    if peak == 0:
+                        continue
+                    score = score_of(values, a, b, peak, support, weights, root_nu0)
+                    best = score if score > best else best
+                if score > 0 and score >= floor:
+                    count = keep(scores, pairs, count, score, a, b)
+    return count, best

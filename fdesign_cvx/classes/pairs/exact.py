@@ -1,0 +1,142 @@
+"""Compiled loops that read pairs from the table itself, in double precision, and keep the hardest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Indices, smallest
+from ...backends.jit import lean_kernel, subroutine
+
+STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
+LARGEST_SCORE = 1e307  # stands for infinity, which the jitter could not move
+JITTER = 1e-13  # of a score, to scramble ties: else all the pairs that stay would share a row
+JITTER_STEPS = 65536
+
+
+class Denominator(NamedTuple):
+    """What makes ``nu0 + weights @ h**2`` for a pair of rows."""
+
+    values: Floats
+    support: Indices
+    weights: Floats  #: On the support.
+    root_nu0: float
+
+
+class Shortlist(NamedTuple):
+    """The pairs with the highest scores so far. Once it is full, it is a heap with the lowest score first."""
+
+    scores: Floats
+    pairs: Indices
+
+    @classmethod
+    def with_room(cls, room: int) -> "Shortlist":
+        return cls(np.empty(room), np.empty((room, 2), np.intp))
+
+    def first(self, count: int) -> "Shortlist":
+        return Shortlist(self.scores[:count], np.sort(self.pairs[:count], axis=1))
+
+    def joined(self, *others: "Shortlist") -> "Shortlist":
+        return Shortlist(*map(np.concatenate, zip(self, *others)))
+
+    def top(self, count: int) -> "Shortlist":
+        """Return the pairs with the highest scores, highest first."""
+        kept = smallest(-self.scores, count)
+        return Shortlist(self.scores[kept], self.pairs[kept])
+
+
+@subroutine
+def keep(scores: Floats, pairs: Indices, count: int, score: float, a: int, b: int) -> int:
+    """Offer a pair to a `Shortlist` that has ``count``, and return how many it has then."""
+    score = LARGEST_SCORE if score > LARGEST_SCORE else score
+    score *= 1 + JITTER / JITTER_STEPS * ((a + 1) * (b + 1) * 7919 & JITTER_STEPS - 1)
+    is_full = count == len(scores)
+    if is_full and score <= scores[0]:
+        return count
+    place = 0 if is_full else count
+    while True:
+        if is_full:  # it takes the place of the lowest, and sinks
+            other = 2 * place + 1
+            other += other + 1 < count and scores[other + 1] < scores[other]
+            if other >= count or scores[other] >= score:
+                break
+        else:  # it starts at the end, and rises
+            other = (place - 1) >> 1
+            if place == 0 or scores[other] <= score:
+                break
+        scores[place] = scores[other]
+        pairs[place, 0] = pairs[other, 0]
+        pairs[place, 1] = pairs[other, 1]
+        place = other
+    scores[place] = score
+    pairs[place, 0] = a
+    pairs[place, 1] = b
+    return count + (not is_full)
+
+
+@subroutine
+def coverage(values: Floats, a: int, b: int, peak: float, support: Indices, weights: Floats) -> float:
+    """Return ``weights @ h**2 / peak**2``. Squaring before the division could underflow or overflow."""
+    total = 0.0
+    for k in range(len(support)):
+        x = np.uintp(support[k])
+        shape = (np.float64(values[a, x]) - values[b, x]) / peak
+        total += weights[k] * shape * shape
+    return total
+
+
+@subroutine
+def score_of(values: Floats, a: int, b: int, peak: float, support: Indices, weights: Floats, root_nu0: float) -> float:
+    """Return the V of two rows that differ by ``peak`` at a target."""
+    offset = root_nu0 / peak
+    return 1 / (offset * offset + coverage(values, a, b, peak, support, weights))
+
+
+@subroutine
+def largest_gap(targets: Floats, a: int, b: int, start: int, scale: Floats) -> float:
+    """Return the largest ``|h| * scale`` over as many targets, from ``start`` on, as ``scale`` has entries."""
+    bits = np.int64(0)
+    for k in range(len(scale)):
+        x = np.uintp(start + k)
+        # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
+        size = np.float64(abs(np.float64(targets[a, x]) - targets[b, x]) * scale[k]).view(np.int64)
+        bits = size if size > bits else bits
+    return np.int64(bits).view(np.float64)
+
+
+@lean_kernel
+def fill_coverages(
+    values: Floats, pairs: Indices, peaks: Floats, support: Indices, weights: Floats, totals: Floats
+) -> None:
+    for k in range(len(pairs)):
+        totals[k] = coverage(values, pairs[k, 0], pairs[k, 1], peaks[k], support, weights)
+
+
+@lean_kernel
+def add_mixture(values: Floats, pairs: Indices, peaks: Floats, shares: Floats, totals: Floats) -> None:
+    """Add ``shares @ (h**2 / peak**2)`` to the total at each point."""
+    for k in range(len(pairs)):
+        a, b = pairs[k, 0], pairs[k, 1]
+        peak = peaks[k]
+        share = shares[k]
+        for x in range(len(totals) if share else 0):
+            shape = (np.float64(values[a, x]) - values[b, x]) / peak
+            totals[x] += share * shape * shape
+
+
+@lean_kernel
+def fill_peaks(targets: Floats, pairs: Indices, ones: Floats, peaks: Floats, where: Indices) -> None:
+    """Find each pair's largest absolute difference, and its first position. There are `STRETCH` ``ones``."""
+    width = targets.shape[1]
+    for k in range(len(pairs)):
+        a, b = pairs[k, 0], pairs[k, 1]
+        peak = 0.0
+        x = 0
+        for start in range(0, width, STRETCH):
+            size = largest_gap(targets, a, b, start, ones[: width - start])
+            if size > peak:
+                peak = size
+                x = start
+        while abs(np.float64(targets[a, x]) - targets[b, x]) < peak:
+            x += 1
+        peaks[k] = peak
+        where[k] = x
