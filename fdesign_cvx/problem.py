@@ -78,6 +78,12 @@ class Problem:
             functions, noise=noise, criterion="G" if criterion is None else criterion, nu0=nu0, runs=runs or 1
         )
 
+    def on_a_list(self, method: str) -> Self:
+        """Return the problem for a method that picks among listed points; raise if it is on a region."""
+        if self.functions.domain.region is not None:
+            raise InputError(f"{method} picks among listed points, which a Region has not. Give it a candidate_grid.")
+        return self
+
     def within(self, limits: Limits | None) -> Self:
         """Return the same problem over other weights."""
         return replace(self, limits=limits)

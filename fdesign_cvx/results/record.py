@@ -43,6 +43,10 @@ class Report(Record):
         """Return the row labels and the columns."""
         raise NotImplementedError
 
+    def _hides_labels(self) -> bool:
+        """On a region, the settings are what names a point."""
+        return getattr(self, "is_on_region", False) and len(self._table()[1]) > 1
+
     def to_frame(self) -> "pd.DataFrame":
         """Return the result's table as a DataFrame."""
         import pandas as pd
@@ -78,6 +82,8 @@ class Report(Record):
         for row, label in enumerate(labels[:rows]):
             values = (column[row] for column in columns.values())
             cells.append([show(label), *(f"{v:.6g}" if isinstance(v, float) else str(v) for v in values)])
+        if self._hides_labels():
+            cells = [line[1:] for line in cells]
         hidden = len(labels) - len(cells) + 1
         return cells, [f"... and {hidden} more; see to_frame()"] if hidden else []
 

@@ -36,7 +36,7 @@ def draws_needed(
     >>> fd.draws_needed(fd.catalog.singletons(10), [1] * 10)
     85
     """
-    problem = Problem.of_design(functions, design, criterion="G", nu0=nu0)
+    problem = Problem.of_design(functions, design, criterion="G", nu0=nu0).on_a_list("Drawing from a design")
     weights = weights_of(design, functions.points)
     factor = checks.number("factor", factor, least=1, strict=True)
     delta = checks.number("delta", delta, most=1, strict=True)
@@ -74,7 +74,7 @@ def sparsify(
     >>> len(fd.sparsify(cubic, np.ones(1001), 50).support) <= 50
     True
     """
-    problem = Problem.of_design(functions, design, criterion="G", nu0=nu0)
+    problem = Problem.of_design(functions, design, criterion="G", nu0=nu0).on_a_list("Drawing from a design")
     weights = weights_of(design, functions.points)
     draws = draws_needed(functions, design, nu0=nu0) if draws is None else checks.whole("draws", draws)
     support, drawn = weights.nonzero()[0], np.zeros(len(weights))

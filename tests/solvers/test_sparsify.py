@@ -59,3 +59,9 @@ def test_the_guarantee_for_a_linear_class():
 def test_bad_input(functions, design, options, message):
     with pytest.raises(fd.InputError, match=message):
         fd.draws_needed(functions, design, **options)
+
+
+def test_a_region_has_no_points_to_draw():
+    line = fd.LinearClass.from_formula("x", fd.Region({"x": (0, 1)}))
+    with pytest.raises(fd.InputError, match="Region"):
+        fd.sparsify(line, fd.solve(line))
