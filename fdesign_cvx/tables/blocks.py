@@ -10,7 +10,7 @@ from ..labels import listing
 from .advice import Doubt
 from .cells import fold
 from .grid import Grid, count
-from .names import AXIS, CORNER
+from .names import AXIS, CORNER, stem
 from .options import Options, matches
 
 SAMPLE = 500  # rows that show how wide the table is
@@ -144,6 +144,18 @@ def without_footer(grid: Grid, rows: Indices) -> Indices:
         if not is_setting and len(cells) > max(1, usual / 2):
             break
         is_remark = not grid.numeric[row].any() and (":" in cells[0] or " ".join(cells).count(" ") >= SENTENCE)
-        if is_setting or is_remark or (grid.widths[row - 1] == 0 and grid.wordy[row].any()):
+        is_apart = grid.widths[row - 1] == 0 and grid.wordy[row].any()
+        if is_setting or is_remark or (is_apart and not _is_like_data(grid, row, rows[:position][-SAMPLE:])):
             end = position
     return rows[:end]
+
+
+def _is_like_data(grid: Grid, row: int, data: Indices) -> bool:
+    """Say whether a short row may be a function with gaps: its name is like the last, or its numbers like the rest."""
+    if not (given := grid.numeric[row]).any():
+        return False
+    above = grid.numbers[data][:, given]
+    low = np.fmin.reduce(above)
+    high = np.fmax.reduce(above)
+    are_near = (np.abs(grid.numbers[row, given] - (low + high) / 2) <= 2 * (high - low)).all()
+    return bool(are_near) or stem(grid.line(row)[0]) == stem(grid.line(data[-1])[0])

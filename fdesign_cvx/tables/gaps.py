@@ -11,7 +11,13 @@ from .advice import Doubt, Remedy
 from .grid import Grid
 from .options import Options
 
-PLACEHOLDERS = (-999, -9999, -99999)  # which stand for a gap, if no other number comes within a tenth of them
+PLACEHOLDERS = (-999, -9999, -99999)
+
+
+def placeholder(values: Floats) -> int | None:
+    """Return the number that stands for a gap, if one of the usual ones is ten times as low as any other."""
+    least = np.fmin.reduce(values, axis=None)
+    return int(least) if least in PLACEHOLDERS and values[values > least].min(initial=0) > least / 10 else None
 
 
 def without_gaps(
@@ -19,11 +25,9 @@ def without_gaps(
 ) -> tuple[Mask, Mask]:
     """Mark the rows and columns that stay, or stop at the first gap with ``bad_cell(row, column, advice)``."""
     gaps = ~np.isfinite(values)
-    least = np.fmin.reduce(values, axis=None)
-    is_questioned = options.missing or not (options.columns or options.long)
-    if is_questioned and least in PLACEHOLDERS and values[values > least].min(initial=0) > least / 10:
-        gaps |= values == least
-        remedies = (*remedies, (f"Is {least:g} a true value?", {"columns": "*"}))
+    if (options.missing or not (options.columns or options.long)) and (code := placeholder(values)):
+        gaps |= values == code
+        remedies = (*remedies, (f"Is {code} a true value?", {"columns": "*"}))
     whole: dict[str, Any] = {"rows": ~gaps.any(axis=1), "columns": ~gaps.any(axis=0)}
     if whole["rows"].all():
         return whole["rows"], whole["columns"]

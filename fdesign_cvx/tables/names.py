@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Mask
+from ..arrays import Floats, Mask
 
 _UNIT = r"s?( ?[(\[/\\].*)?"
 #: Names of a column that identifies its rows.
@@ -16,6 +16,7 @@ AXIS = re.compile(rf"(time|dose|wavelength|wavenumber|conc\.?|concentration){_UN
 #: Names that may stand in the corner of a table, where a row of names meets a column of them.
 CORNER = re.compile(rf"{IDENTIFIER.pattern}|{AXIS.pattern}|(curve|function|model|sample|subject|patient|year){_UNIT}")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?")
+_QUANTITY = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)( ?[^\W\d].{0,7}| ?[°%].?|)")
 
 
 def stem(name: object) -> str:
@@ -28,6 +29,14 @@ def in_series(names: Iterable[object]) -> Mask:
     stems = list(map(stem, names))
     sizes = Counter(stems)
     return np.array([name == "0" or ("0" in name and sizes[name] > 1) for name in stems], dtype=bool)
+
+
+def quantities(names: Iterable[object]) -> Floats | None:
+    """Return the numbers in several names that are all numbers, with one unit or none: as ``400 nm``, ``450 nm``."""
+    found = [_QUANTITY.fullmatch(str(name)) for name in names]
+    numbers = [float(match[1]) for match in found if match]
+    is_one_unit = len({match[2] for match in found if match}) == 1
+    return np.array(numbers) if is_one_unit and len(numbers) == len(found) > 1 else None
 
 
 def is_odd_one_out(name: str, others: list[str]) -> bool:

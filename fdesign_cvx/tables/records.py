@@ -17,7 +17,7 @@ from .grid import Grid
 from .layout import find_table
 from .names import IDENTIFIER
 from .options import Options, as_tuple
-from .suspects import TOTAL, agrees
+from .summaries import TOTAL, agrees
 
 VARIABLE = re.compile(r"`([^`]+)`|([^\W\d][\w.]*)(?![\w(.])")
 ALL_COLUMNS = re.compile(r"(?<![\w.`])\.(?![\w.`])|^\s*(linear|interactions|quadratic)\s*$")

@@ -12,6 +12,7 @@ from ..errors import argument
 from ..labels import listing
 from .cells import fold
 from .formats import File, read_grid
+from .gaps import placeholder
 from .grid import Grid
 from .point_records import AMOUNT, OBSERVATION, PointRecords
 
@@ -29,14 +30,20 @@ def read_observations(
     """
     records = PointRecords(read_grid(path, **options), functions, [response] if response else OBSERVATION)
     column = records.results(response)
+    others = [records.titles[k] for k in records.other_numbers() if k != column]
     if not records.filled(column).any():
-        others = [records.titles[k] for k in records.other_numbers()]
         advice = f", or give {argument('response', others[0])}" if others else ""
         raise records.grid.refusal(
             f"the column {records.titles[column]!r} is still empty; fill in what was measured{advice}."
         )
+    if others and not response:
+        records.grid.note(f"the observations are in {records.titles[column]!r}; not used: {listing(others)}.")
     records.keep_filled(column)
-    return records.places(), records.numbers(column)
+    places = records.places()
+    values = records.numbers(column, "It must be a number; or empty, to leave the run out.")
+    if placeholder(values):
+        raise records.bad_cell(int(values.argmin()), column, "That marks a gap; empty the cell to leave the run out.")
+    return places, values
 
 
 def read_amounts(grid: Grid, functions: FunctionClass, response: str | None = None) -> Floats | pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,79 +15,13 @@ from .cells import fold
 from .grid import Grid
 from .names import CORNER, in_series, stem
 
-STATISTICS: dict[str, list[Callable[[Floats], Any]]] = {
-    "(?:sub|grand )?totals?|sum|summe|gesamt|all": [lambda lines: lines.sum(0)],
-    "mean|average|avg|overall|mittelwert": [lambda lines: lines.mean(0)],
-    "median": [lambda lines: np.median(lines, 0)],
-    "sd|std|stdev|standard deviation": [lambda lines: lines.std(0), lambda lines: lines.std(0, ddof=1)],
-    "se|sem|std error|standard error": [lambda lines: lines.std(0, ddof=1) / np.sqrt(len(lines))],
-    "n|count": [lambda lines: np.isfinite(lines).sum(0)],
-    "min|minimum": [lambda lines: lines.min(0)],
-    "max|maximum": [lambda lines: lines.max(0)],
-}
-SUMMARY = rf"(?:{'|'.join(STATISTICS)})\b"
-#: Names that are nothing but a summary's; "Max" and "all-MiniLM" may be anyone's.
-TOTAL = re.compile(r"(sub|grand )?totals?|sum|mean|average|avg|median|sd|std|stdev")
 #: Lines that go by a word among others that go by a number.
 CONTROL = re.compile(r"control|ctrl|baseline|placebo|vehicle|untreated|pre|post|start|end|initial|final")
 # The weight of evidence that stops the reader. Functions differ among themselves more than points do.
 DOUBT = {"point": 2, "function": 3}
 GAP = {"point": 4, "function": 10}  # how many times further than all others a line reaches, on another scale
 ENDS = 200  # among very many lines, this many at each end are examined, by this many cells
-SUMMARIES_WITHIN = 5000  # lines from the end
 FEW = 4  # among so few cells or lines, a pattern may be chance
-
-
-def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
-    """Mark the lines that are not summaries of the others, by name and by value; stop at one that is so in one way."""
-    values = lines.to_numpy()
-    names = lines.index.get_level_values(0)
-    named, sure, doubtful = np.zeros((3, len(values)), dtype=bool)
-    named[-SUMMARIES_WITHIN:] = names[-SUMMARIES_WITHIN:].astype(str).str.match(SUMMARY, case=False)
-    with np.errstate(all="ignore"):
-        for line in np.flatnonzero(named)[-len(STATISTICS) * 2 :] if (~named).sum() > 1 else ():
-            word = fold(names[line]).rstrip(":.")
-            meant = [each for pattern, some in STATISTICS.items() if re.match(rf"({pattern})\b", word) for each in some]
-            sure[line] = any(agrees(values[line], statistic(values[~named])) for statistic in meant)
-            doubtful[line] = not sure[line] and bool(TOTAL.fullmatch(word))
-        if not (sure | doubtful).any() and (last := _unnamed_summary(values[:, :50], names)) is not None:
-            (sure if names[last] == "" else doubtful)[last] = True
-    if doubtful.any():
-        raise _doubt(grid, kind, lines, doubtful, "may only summarise the others")
-    if sure.any():
-        summaries = listing(name or "the last" for name in lines.index[sure])
-        grid.note(f"left out, as it only summarises the other {kind}s: {summaries}.")
-    return ~sure
-
-
-def _unnamed_summary(values: Floats, names: pd.Index) -> int | None:
-    """Return which of the last lines, whatever it is called, is the sum or the mean of all before it."""
-    unlabelled = isinstance(names, pd.RangeIndex)
-    for position in range(max(len(values) - 3, 3), len(values)):
-        line = values[position]
-        before = values[:position]
-        if len(line) < 3 or np.ptp(line) == 0 or np.count_nonzero(before[:ENDS], axis=0).max() < 3:
-            continue  # among few numbers, or mostly zeros, it would be no surprise
-        total = before.sum(axis=0)
-        spread = before[:ENDS].std(axis=0).max()
-        slack = np.clip(0 if unlabelled else _rounding(line), 0.001 * spread, 0.05 * spread)
-        is_mean = position > 3 and np.abs(line - total / position).max() < slack
-        if (is_mean or agrees(line, total)) and (unlabelled or not in_series(names)[position]):
-            return position
-    return None
-
-
-def agrees(line: Floats, statistic: Floats) -> bool:
-    """Compare where both have numbers, allowing for rounding: by 0.5% at least, and 5% at most."""
-    given = np.isfinite(line) & np.isfinite(statistic)
-    size = np.abs(statistic[given]).max(initial=0)
-    slack = np.clip(_rounding(line[given]), 0.005 * size, 0.05 * size)
-    return bool(given.any() and np.abs(line - statistic)[given].max() <= slack)
-
-
-def _rounding(line: Floats) -> float:
-    """Return half a unit in the last decimal place that the numbers use."""
-    return next((0.51 / 10**places for places in range(7) if np.array_equal(line, line.round(places))), 0.0)
 
 
 def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> None:
@@ -102,7 +35,8 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
         reasons = "; ".join(reason for reason, weights in signs.items() if weights[strange].any())
         are_labels = kind == "column" and strange.sum() == 1 and role == "function"
         remedies = [("Does it name the rows?", {"labels": show(lines.index[strange][0])})] if are_labels else []
-        raise _doubt(grid, kind, lines, strange, f"may not be {role}s ({reasons})", *remedies)
+        what = f"{role}s" if strange.sum() > 1 else f"a {role}"
+        raise doubt_lines(grid, kind, lines, strange, f"may not be {what} ({reasons})", *remedies)
 
 
 def _signs(values: Floats, names: list[str], role: str) -> dict[str, Any]:
@@ -122,7 +56,7 @@ def _signs(values: Floats, names: list[str], role: str) -> dict[str, Any]:
     is_fine = (cells != cells.round(2)).any()  # among coarse fractions, a line may be whole by chance
     whole = _rare(whole) | (whole & free & is_fine)
     are_years = (cells.min(axis=1) >= 1900) & (cells.max(axis=1) <= 2100)
-    counts = np.array([is_free and is_long and is_counting(line) for is_free, line in zip(free, cells)])
+    counts = np.array([is_free and is_long and _is_tally(line) for is_free, line in zip(free, cells)])
     even = _rare(is_even(cells)) if is_long else False
     constant = _rare(~varies) & (cells[:, 0] != 0) & is_long
     far, apart = _on_another_scale(values, in_family, whole | counts, GAP[role])
@@ -140,6 +74,14 @@ def _signs(values: Floats, names: list[str], role: str) -> dict[str, Any]:
         "equal steps, or none": 1 * (free & (even | constant)),
         "ahead of the rest": 1 * (np.logical_and.accumulate(_rare(whole & (cells.max(axis=1) > 1)) | far) & free),
     }
+
+
+def _is_tally(line: Floats) -> bool:
+    """Say whether a line counts up by ones. A long one may pause, as months do, or start again, as days do."""
+    steps = np.diff(line)
+    restarts = (steps <= -FEW) & (line[1:] == line.min())
+    advances = ((steps == 0) | (steps == 1) | restarts).all() and np.ptp(line) > 1
+    return is_counting(line) or bool(advances and len(line) > 3 * FEW)
 
 
 def _axis_weight(first: Floats, others: Floats) -> int:
@@ -170,7 +112,8 @@ def _on_another_scale(values: Floats, in_family: Mask, ignored: Mask, gap: float
     return far, (low > high[~far].max()) | (high < low[~far].min())
 
 
-def _doubt(grid: Grid, kind: str, lines: pd.DataFrame, marked: Mask, problem: str, *remedies: Remedy) -> Doubt:
+def doubt_lines(grid: Grid, kind: str, lines: pd.DataFrame, marked: Mask, problem: str, *remedies: Remedy) -> Doubt:
+    """Return the refusal of some lines, which offers to leave them out or to use them."""
     names = lines.index[marked]
     waiver = {f"{kind}s": "*"}
     if kind == "column" and lines.columns.name and lines.columns.dtype.kind in "if":  # or "*" would take it for data

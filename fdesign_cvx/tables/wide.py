@@ -9,15 +9,16 @@ from ..arrays import Indices, Mask
 from ..errors import InputError, argument
 from ..labels import Labels, listing
 from .advice import Doubt
-from .axis import SURE, axis_signs, is_counting, is_ordered
+from .axis import SHORT, SURE, axis_signs, is_counting, is_even, is_ordered
 from .cells import fold
 from .gaps import without_gaps
 from .grid import Grid
 from .layout import Layout, find_table
 from .long import refuse_long_form
-from .names import AXIS, CORNER, IDENTIFIER, in_series
+from .names import AXIS, CORNER, IDENTIFIER, in_series, quantities
 from .options import Options, chosen, matches
-from .suspects import not_summaries, refuse_strangers
+from .summaries import not_summaries
+from .suspects import refuse_strangers
 
 QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
 SCAN = 4  # times as many rows as columns, from which an unnamed axis is more likely the points
@@ -43,7 +44,7 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     if not (options.rows or options.columns):
         _refuse_second_table(layout, naming)
     if not (options.rows or options.columns or options.transpose or options.labels):
-        _refuse_transposed(grid, index, len(others))
+        _refuse_transposed(grid, index, names)
 
     values = grid.block(rows, layout.columns[columns])
     frame = pd.DataFrame(values, index if used_rows.all() else index[used_rows], names[used_columns], copy=False)
@@ -115,7 +116,8 @@ def _label_columns(layout: Layout, options: Options) -> Mask:
         return chosen(layout.grid.name, "column", names, options.labels)
     numeric = layout.numeric
     if not numeric.any():
-        raise layout.grid.refusal(f"it holds no column of numbers. A list of candidates needs a {argument('formula')}.")
+        advice = f"The file has no column of numbers. A list of candidates needs a {argument('formula')}."
+        raise layout.grid.bad_cell(layout.rows[-1], layout.columns[-1], (None, None), advice)
     text = np.array([not numeric[k] and not _is_spoilt(layout, k) for k in range(len(numeric))])
     if not numeric[0]:
         return text & (positions < numeric.argmax())
@@ -172,7 +174,8 @@ def _is_spoilt(layout: Layout, column: int) -> bool:
     if column == 0:
         return is_suspect and len(set(texts)) < len(texts)
     are_quantities = 2 * sum(bool(QUANTITY.fullmatch(text)) for text in texts) > len(texts)
-    return is_suspect or are_quantities or (not is_filled and bool(in_series(layout.titles)[column]))
+    is_lost_point = len(set(texts)) == 1 and bool(in_series(layout.titles)[column])  # all empty, or all BLQ
+    return is_suspect or are_quantities or is_lost_point
 
 
 def _hold_values(layout: Layout, columns: Indices, used: Mask, options: Options) -> Mask:
@@ -186,16 +189,24 @@ def _hold_values(layout: Layout, columns: Indices, used: Mask, options: Options)
     return holds
 
 
-def _refuse_transposed(grid: Grid, index: pd.Index, width: int) -> None:
+def _refuse_transposed(grid: Grid, index: pd.Index, columns: pd.Index) -> None:
     """Instruments write a row for each time or wavelength, and these are seldom the functions."""
-    is_named = AXIS.fullmatch(fold(index.name))
-    if index.dtype.kind in "if":
-        is_scan = len(index) > SCAN * width and not CORNER.fullmatch(fold(index.name)) and not is_counting(index.values)
-        is_axis = (is_named or is_scan) and is_ordered(index.to_numpy()[None])[0]
-    else:
-        is_axis = is_named and index.str.match(r"\d+[:-]").all()  # times of day, or dates
+    title = fold(index.name)
+    steps = quantities(index[:SAMPLE])
+    if steps is None:
+        is_axis = AXIS.fullmatch(title) and index.astype(str).str.match(r"\d+[:-]").all()  # times of day, or dates
+    elif CORNER.fullmatch(title):
+        is_axis = AXIS.fullmatch(title) and is_ordered(steps[None])[0]
+    else:  # ids are whole, and go up by one, or unevenly where some are left out
+        is_stepped = (steps % 1).any() or (
+            len(steps) >= SHORT and is_even(steps[None])[0] and abs(steps[1] - steps[0]) > 1
+        )
+        is_only_axis = is_stepped and quantities(columns[:SAMPLE]) is None
+        is_tall = len(index) > SCAN * len(columns) and not is_counting(steps)
+        is_axis = (is_only_axis or is_tall) and is_ordered(steps[None])[0]
     if is_axis:
-        remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", {"labels": index.name or "0"})
+        as_functions = {"labels": index.name} if index.name else {"rows": "*"}
+        remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", as_functions)
         raise Doubt(grid.refusal(f"it has a row for each {index.name or 'step of its first column'}."), *remedies)
 
 

@@ -254,9 +254,14 @@ def test_an_input_is_kept_however_its_path_is_spelt(fdesign):
     pd.testing.assert_frame_equal(fd.read_table("t.csv"), TABLE)
 
 
-def test_runs_are_not_counted_twice(fdesign):
-    fdesign("plan t.csv --runs 3 --output runs.csv")
-    assert "twice" in fdesign("plan t.csv --runs 3 --existing runs.csv --existing ./runs.csv", 2)
+def test_a_placeholder_is_no_observation(fdesign):
+    Path("runs.csv").write_text("x,y\n-1,2\n0,-999\n1,4\n1,4.2\n")
+    assert "row 3" in fdesign("band runs.csv --formula x", 2)
+
+
+def test_observations_are_not_counted_twice(fdesign):
+    Path("runs.csv").write_text("point,y\ndose 5,1.5\n")
+    assert "twice" in fdesign("plan t.csv --runs 3 --noise 1 --narrow --existing runs.csv --existing ./runs.csv", 2)
 
 
 @pytest.mark.parametrize("saved_as", ["utf-8-sig", "cp1251"])

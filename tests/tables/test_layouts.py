@@ -111,7 +111,7 @@ def test_a_stranger_is_found_among_rows_and_columns_alike(name, position, values
 def test_a_second_axis_is_no_curve(header, read):
     wavelengths = np.arange(400, 480, 10)
     table = pd.DataFrame(np.column_stack([(1e7 / wavelengths).round(1), SCORES]), wavelengths)
-    with pytest.raises(fd.InputError, match="column 0 may not be functions .*axis"):
+    with pytest.raises(fd.InputError, match="column 0 may not be a function .*axis"):
         read(table.to_csv(header=header), transpose=True)
 
 
@@ -128,6 +128,50 @@ def test_curves_of_any_shape_and_size_are_functions(read):
     for first in range(len(shapes)):
         table = pd.DataFrame(shapes, list("pqrstu"), dtype=float).T.iloc[np.roll(range(6), -first)]
         pd.testing.assert_frame_equal(read(table.to_csv()), table)
+
+
+@pytest.mark.parametrize("title", ["", "cm-1", "Wellenlänge"])
+@pytest.mark.parametrize("steps", [range(400, 800, 50), np.geomspace(0.1, 9, 8), [f"{k} nm" for k in range(40, 80, 5)]])
+def test_a_short_scan_in_columns_is_not_taken_for_functions(title, steps, read):
+    text = SCORES.set_axis(steps).to_csv(index_label=title)
+    with pytest.raises(fd.InputError) as refusal:
+        read(text)
+    (as_points, _), (as_functions, _) = offers(refusal.value)
+    np.testing.assert_array_equal(read(text, **as_points), SCORES.T)
+    np.testing.assert_array_equal(read(text, **as_functions), SCORES)
+
+
+@pytest.mark.parametrize("ids", [range(101, 109), [0, 2, 3, 7, 8, 9, 14, 20], [f"{k}a" for k in range(8)]])
+def test_ids_are_no_scan(ids, read):
+    np.testing.assert_array_equal(read(SCORES.set_axis(ids).to_csv()), SCORES)
+
+
+@pytest.mark.parametrize(("names", "last"), [(WOODS, "beech,0.5"), ([f"well {k}" for k in range(8)], "well 8,75,80")])
+def test_a_short_last_row_is_no_footer(names, last, read):
+    with pytest.raises(fd.InputError, match="row 11 .* is empty"):
+        read(f"{SCORES.set_axis(names).to_csv()}\n{last}\n")
+
+
+def test_a_point_that_is_below_the_limit_throughout_is_no_label(read):
+    table = SCORES.set_axis(range(0, 80, 10), axis=1)
+    table[0] = "BLQ"
+    with pytest.raises(fd.InputError, match="BLQ.*8 cells"):
+        read(table.to_csv())
+
+
+def test_a_calendar_is_no_point(read):
+    days = pd.date_range("1973-05-20", periods=60)
+    weather = pd.DataFrame(np.random.default_rng(0).integers(0, 40, (60, 3)), columns=["ozone", "sun", "wind"])
+    with pytest.raises(fd.InputError, match="columns Month, Day may not"):
+        read(weather.assign(Month=days.month, Day=days.day).to_csv())
+
+
+@pytest.mark.parametrize("first", ["Mean", "Moyenne"])
+def test_what_follows_a_mean_is_no_function(first, read):
+    text = pd.concat([SCORES, SCORES.agg(["mean", "std"]).set_axis([first, "Écart"]).round(4)]).to_csv()
+    with pytest.raises(fd.InputError, match="Écart") as refusal:
+        read(text)
+    pd.testing.assert_frame_equal(read(text, **offers(refusal.value)[0][0]), SCORES)
 
 
 def test_a_row_with_no_name(read):

@@ -92,8 +92,6 @@ def design_in(args: Namespace, functions: FunctionClass, path: str) -> Bounded |
 
 def existing_runs(args: Namespace, functions: FunctionClass) -> Floats | pd.DataFrame | None:
     """Return all the runs in ``--existing``: a count for each point, or a row of settings for each run."""
-    if len(set(map(realpath, args.existing))) < len(args.existing):
-        raise InputError("--existing names one file twice, which would count its runs twice.")
     parts = [_whole_runs(args, functions, path) for path in args.existing]
     if not any(isinstance(part, pd.DataFrame) for part in parts):
         return np.sum(parts, axis=0) if parts else None
@@ -102,6 +100,8 @@ def existing_runs(args: Namespace, functions: FunctionClass) -> Floats | pd.Data
 
 def observations_in(args: Namespace, functions: FunctionClass, paths: list[str]) -> tuple[Any, Floats]:
     """Return the places and the values of the observations in some files, as `confidence_band` takes them."""
+    if len(set(map(realpath, paths))) < len(paths):
+        raise InputError("One file of observations is given twice, which would pass them off as replicates.")
     places, values = zip(*(tables.read_observations(path, functions, **_file_options(args, path)) for path in paths))
     if any(isinstance(part, pd.DataFrame) for part in places):
         return _joined(functions, list(places)), np.concatenate(values)
