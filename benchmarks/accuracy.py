@@ -61,12 +61,17 @@ def against(error, others):
     return [f"{other / error - 1:+.0%}" for other in others]
 
 
+def median(low, high):
+    """Of the prior that a range stands for: the fairest single guess."""
+    return np.sqrt(low * high) if 0 < 10 * low <= high else (low + high) / 2
+
+
 def models(_, runs=24, noise=0.05):
     rivals = ["locally D-optimal", "equally spaced", "random", "pivoted QR", "ellipsoid"]
     row("Model", "F-design's error", *rivals)
     for name, (model, points, ranges) in MODELS.items():
         functions = fd.ParametricClass(model, points, ranges)
-        local = fd.LinearClass.from_model(model, points, {key: np.mean(ends) for key, ends in ranges.items()})
+        local = fd.LinearClass.from_model(model, points, {key: median(*ends) for key, ends in ranges.items()})
         ellipsoid = fd.LinearClass.from_samples(functions.draw(2000, seed=99).values)
         designs = {
             "locally D-optimal": fd.plan(local, runs, criterion="D"),
