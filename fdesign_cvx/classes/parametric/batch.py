@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats, Indices, blocks
+from ...clock import Clock
 from ...errors import InputError, argument
 from ..model import Output, Parameters
 from .interpolant import TINY_ERROR, interpolate
@@ -91,9 +92,8 @@ class Batch:
         checks = np.vstack([self.prior.typical(CHECKS), parameters[extremes]])
         expected = self.table(checks)
         sizes = np.abs(expected).max(axis=0)
-        interpolant = interpolate(
-            lambda places: self.table(box.parameters(places)), box.places(checks), np.where(sizes > 0, sizes, 1)
-        )
+        units = np.where(sizes > 0, sizes, 1)
+        interpolant = interpolate(lambda places: self.table(box.parameters(places)), box.places(checks), units, Clock())
 
         def table(rows: Floats) -> Floats:
             return interpolant.table(box.places(rows))
@@ -101,14 +101,17 @@ class Batch:
         is_close = np.abs(table(checks) - expected) <= RELATIVE_ERROR * np.abs(expected)
         return table if interpolant.error <= TINY_ERROR and is_close.all() else self.table
 
-    def _differenced(self, table: Table, parameters: Floats) -> tuple[Floats, Floats]:
-        """Take the slopes of parabolas through three values, all of which lie in the box."""
-        box = self.prior.box
+    def _require_room(self, parameters: Floats) -> None:
         if (cells := parameters.size * self.width) > MOST_DERIVATIVES:
             raise InputError(
                 f"{len(parameters):,} scenarios make {cells:,} derivatives; the limit is {MOST_DERIVATIVES:,}. Use "
                 f"fewer points, or give fewer scenarios to {argument('ParametricClass.from_draws')}."
             )
+
+    def _differenced(self, table: Table, parameters: Floats) -> tuple[Floats, Floats]:
+        """Take the slopes of parabolas through three values, all of which lie in the box."""
+        box = self.prior.box
+        self._require_room(parameters)
         values = table(parameters)
         slopes = np.empty((*values.shape, len(box)))
         for axis, (low, high) in enumerate(box.ranges.values()):

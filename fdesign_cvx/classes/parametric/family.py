@@ -28,6 +28,7 @@ from ..protocols import Sensitivities
 from .batch import PROBES, Batch
 from .box import Ranges
 from .prior import Prior
+from .tabulation import Tabulated, covers, tabulate
 
 FINGERPRINTED = 3  # members
 OVERSHOOT = 1e-12  # as of a probability 0.3 + 0.7 above 1
@@ -48,9 +49,13 @@ class Family:
         The values at the sites, and at the targets. They are one object if the targets are the sites.
     noise
         If there is one, the sites are seen through it: `values` gives ``noise.scale * noise.stabilise(mean)``.
+    grid
+        A costly model on a fine grid of its interval, from which its values at any points there are read.
     """
 
-    def __init__(self, name: str, curve: Curve, predicted: Output, prior: Prior, fixed: Parameters) -> None:
+    def __init__(
+        self, name: str, curve: Curve, predicted: Output, prior: Prior, fixed: Parameters, grid: Batch | None = None
+    ) -> None:
         self.name = name
         self.curve = curve
         self.prior = prior
@@ -60,8 +65,14 @@ class Family:
         self.box = prior.box
         self.ranges = prior.box.ranges
         self.noise: Noise | None = None
-        self.observed = Batch(curve, prior, fixed)
-        self.predicted = self.observed if predicted is curve else Batch(predicted, prior, fixed)
+        self.grid = grid
+        self.observed = self._batch(curve)
+        self.predicted = self.observed if predicted is curve else self._batch(predicted)
+
+    def _batch(self, output: Output) -> Batch:
+        if self.grid is not None and isinstance(output, Curve) and covers(self.grid, output):
+            return Tabulated(output, self.grid)
+        return Batch(output, self.prior, self.fixed)
 
     @classmethod
     def of(cls, name: str, model: Model, domain: Domain, prior: Prior, fixed: Parameters, targets: Any) -> "Family":
@@ -70,7 +81,8 @@ class Family:
         parameters = {**dict(zip(prior.box.ranges, typical.tolist())), **fixed}
         curve = Curve.of(model, domain, parameters)
         prior = prior.tuned_to(Batch(curve, prior, fixed).derivatives)
-        return cls(name, curve, predicted_output(curve, _own_targets(targets, name), parameters), prior, fixed)
+        predicted = predicted_output(curve, _own_targets(targets, name), parameters)
+        return cls(name, curve, predicted, prior, fixed, tabulate(Batch(curve, prior, fixed)))
 
     def at(self, domain: Domain, targets: Any = None) -> "Family":
         """Return the family measured at other points, with other ``targets`` if they are given."""
@@ -78,7 +90,7 @@ class Family:
         predicted = self.predicted.output
         if targets is not None:
             predicted = predicted_output(curve, _own_targets(targets, self.name), [*self.ranges, *self.fixed])
-        family = Family(self.name, curve, predicted, self.prior, self.fixed)
+        family = Family(self.name, curve, predicted, self.prior, self.fixed, self.grid)
         family.fingerprint = self.fingerprint
         family.observed.is_elementwise = self.vectorised
         if predicted is self.predicted.output:
@@ -93,7 +105,9 @@ class Family:
 
     def within(self, ranges: Ranges) -> "Family":
         """Return the family over smaller ranges."""
-        return Family(self.name, self.curve, self.predicted.output, self.prior.within(ranges), self.fixed)
+        prior = self.prior.within(ranges)
+        grid = None if self.grid is None else Batch(self.grid.output, prior, self.fixed)
+        return Family(self.name, self.curve, self.predicted.output, prior, self.fixed, grid)
 
     @property
     def targets(self) -> Indices:

@@ -12,8 +12,11 @@ from functools import cache
 import numpy as np
 
 from ...arrays import Floats, Indices, blocks
+from ...clock import Clock
 
-MOST_TERMS = 2000
+TERMS_PER_AXIS = 700  # at most
+MOST_TERMS = 6000
+FEWEST_PER_AXIS = 8  # even when time is up
 MOST_CELLS = 20_000_000  # of the coefficients
 MOST_DEGREE = 40
 GOAL = 1e-6  # as a share of the spread; the hardest pairs are confirmed on the model, so more would buy little
@@ -78,23 +81,26 @@ class Interpolant:
         return values
 
 
-def interpolate(function: Callable[[Floats], Floats], checks: Floats, units: Floats) -> Interpolant:
+def interpolate(function: Callable[[Floats], Floats], checks: Floats, units: Floats, clock: Clock) -> Interpolant:
     """Interpolate a function from places to rows, until its error at the places ``checks`` stops falling.
 
-    Errors are measured in ``units``, one for each column.
+    Errors are measured in ``units``, one for each column. While they are too large to be a solver's, a pause in their
+    fall is no reason to stop: doing without the interpolant takes far more calls than all its terms.
     """
+    axes = checks.shape[1]
     residuals = function(checks)
     check_factors = _factors(checks, MOST_DEGREE)
     errors: list[float] = []
     halved = 0  # the term at which the error last halved
-    degrees = np.zeros((min(MOST_TERMS, MOST_CELLS // len(units)), checks.shape[1]), np.intp)
+    degrees = np.zeros((min(TERMS_PER_AXIS * axes, MOST_TERMS, MOST_CELLS // len(units)), axes), np.intp)
     coefficients = np.zeros((len(degrees), len(units)))
     for term in _grow(function, degrees, coefficients, units):
         residuals -= np.outer(_terms(check_factors, degrees[term, None]), coefficients[term])
         errors.append(float(np.abs(residuals / units).max()))
         if errors[term] <= errors[halved] / 2:
             halved = term
-        if errors[term] <= GOAL or term > halved + halved // 2 + PATIENCE * checks.shape[1]:
+        has_stalled = term > halved + halved // 2 + PATIENCE * axes and errors[halved] <= SOLVER_ERROR / 2
+        if errors[term] <= GOAL or has_stalled or (clock.expired and term >= FEWEST_PER_AXIS * axes):
             break
     last = next(term for term, error in enumerate(errors) if error <= NEARLY_AS_GOOD * min(errors))
     return Interpolant(degrees[: last + 1].copy(), coefficients[: last + 1].copy(), units, errors[last])

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from ...arrays import Floats, Indices, spaced, union
+from ...clock import Clock
 from ...errors import InputError, argument
 from .family import Family
-from .interpolant import Interpolant, interpolate
+from .interpolant import SOLVER_ERROR, Interpolant, interpolate
 from .survey import LINES, Ruler, Survey
 
 PROBES = 48  # members of each family that show the size of its values, and check its interpolant
@@ -21,6 +22,8 @@ NET_SIZES = (0.75, 3)  # the least and the most members of a net, for each of th
 NET_PER_LENGTH = 0.25  # and between those, for each unit of `Survey.length`
 LONGEST_STEP = 1e-2  # of a finite difference, in places
 LEAST_STEP = 2.0**-44  # as a share of the place
+INTERPOLATION_SHARE = 0.6  # of the time that is left
+SURVEY_COST = 3  # of a model without an interpolant, as a multiple of the time that the attempt at one took
 
 
 class Members:
@@ -45,19 +48,23 @@ class Members:
         For each column, how far the members spread at the sites or at the targets, whichever it is among.
     resolution, blur
         The relative error of the values, and a relative difference that is above it.
+    is_hurried
+        True if the clock left no time for anything better than an inaccurate interpolant. That only guides a search,
+        whose findings are `confirmed`.
     """
 
-    def __init__(self, families: Sequence[Family], draws: int, rng: np.random.Generator) -> None:
+    def __init__(self, families: Sequence[Family], draws: int, rng: np.random.Generator, clock: Clock) -> None:
         self.families = families
         self.size = families[0].observed.width
         self.targets = families[0].targets
         self.dimension = max(1, *(len(family.ranges) for family in families))
         self.interpolants: dict[int, Interpolant] = {}
+        self.is_hurried = False
         self._rulers: dict[tuple[int, int], Ruler] = {}
 
         probes = self._spread_out(PROBES, rng)
         self._gauge(probes)
-        self._interpolate(probes)
+        self._interpolate(probes, clock)
         surveys = {number: self._survey(number, draws, rng) for number, family in enumerate(families) if family.ranges}
         self.is_rough = any(survey.is_rough for survey in surveys.values())
         self.sample = self._spread_out(draws, rng)
@@ -83,7 +90,7 @@ class Members:
     def confirmed(self, members: Floats) -> Floats:
         """Return all the members' columns from the model itself, and give up any interpolant that they refute."""
         values = self.values(members, np.arange(len(self.units)), exact=True)
-        for number, _, rows in self._by_family(members):
+        for number, _, rows in () if self.is_hurried else self._by_family(members):
             if number in self.interpolants and self.interpolants[number].is_refuted_by(members[rows, 1:], values[rows]):
                 del self.interpolants[number]
         return values
@@ -153,22 +160,24 @@ class Members:
         is_varied = (means % 1).any() and len(np.unique(means)) > PROBES / 2
         return float(np.finfo(np.float32 if is_single and is_varied else float).eps)
 
-    def _interpolate(self, probes: Floats) -> None:
+    def _interpolate(self, probes: Floats, clock: Clock) -> None:
         """Let a polynomial stand in for each costly model that it matches at the probes."""
         columns = np.arange(len(self.units))
         for number, family, rows in self._by_family(probes):
             if family.ranges and not (family.vectorised and family.predicted.is_elementwise):
                 checks = probes[rows, 1 : len(family.ranges) + 1]
-                interpolant = interpolate(partial(self._curves, number, columns), checks, self.units)
-                if interpolant.is_accurate:
+                own = Clock(INTERPOLATION_SHARE * clock.left / (len(self.families) - number))
+                interpolant = interpolate(partial(self._curves, number, columns), checks, self.units, own)
+                self.is_hurried |= own.expired or (not interpolant.is_accurate and clock.left < SURVEY_COST * own.elapsed)
+                if interpolant.is_accurate or self.is_hurried:
                     self.interpolants[number] = interpolant
-                    self.resolution = max(self.resolution, interpolant.error / self._magnitude)
+                    self.resolution = max(self.resolution, min(interpolant.error, SOLVER_ERROR) / self._magnitude)
                     self.blur = max(self.blur, self.resolution)
 
     def _survey(self, number: int, draws: int, rng: np.random.Generator) -> Survey:
         box = self.families[number].box
         columns = union(spaced(self.size, SURVEYED_COLUMNS), self.targets[spaced(len(self.targets), SURVEYED_COLUMNS)])
-        anchors = np.vstack([_hypercube(LINES, len(box), rng) for _ in box.ranges])
+        anchors = np.vstack([hypercube(LINES, len(box), rng) for _ in box.ranges])
         survey = Survey(
             lambda places: self._curves(number, columns, places) / self.units[columns],
             box,
@@ -190,7 +199,7 @@ class Members:
     def _spread_out(self, count: int, rng: np.random.Generator) -> Floats:
         """Return ``count`` members of each family, evenly spread on the rulers that there are so far."""
         numbers = np.arange(count * len(self.families)) % len(self.families)
-        members = np.column_stack([numbers, _hypercube(len(numbers), self.dimension, rng)])
+        members = np.column_stack([numbers, hypercube(len(numbers), self.dimension, rng)])
         self._read(Ruler.places, members, members[:, 1:])
         return rng.permutation(members)
 
@@ -215,7 +224,7 @@ class Members:
             yield number, family, slice(None) if len(self.families) == 1 else np.flatnonzero(members[:, 0] == number)
 
 
-def _hypercube(count: int, dimension: int, rng: np.random.Generator) -> Floats:
+def hypercube(count: int, dimension: int, rng: np.random.Generator) -> Floats:
     """Return a Latin hypercube with some coordinates on the faces: the hardest members tend to be extreme."""
     strata = rng.permuted(np.tile(np.arange(count), (dimension, 1)), axis=1).T
     places = (strata + rng.random(strata.shape)) / count

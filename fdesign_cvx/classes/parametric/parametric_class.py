@@ -9,9 +9,10 @@ import numpy as np
 
 from ... import checks
 from ...arrays import Floats, Indices, Nu0, Seed
+from ...clock import Clock
 from ...description import Description
 from ...domain import Domain
-from ...errors import InputError, argument
+from ...errors import InputError, NotEstimableError, argument
 from ...noise import Noise
 from ..base import FunctionClass
 from ..differences import Differences
@@ -22,7 +23,7 @@ from ..protocols import Sensitivities
 from ..weighted import WeightedClass
 from .box import Ranges
 from .family import Family
-from .members import Members
+from .members import PROBES, Members, hypercube
 from .prior import Draws, prior_of
 from .search import PairSearch
 from .starts import StartingPairs
@@ -164,6 +165,8 @@ class ParametricClass(FunctionClass):
         self.families = tuple(families)
         self.responses = first.curve.responses
         self._last_measured: tuple[Noise, Self] | None = None
+        self._prepared: tuple[Clock, Members] | None = None
+        self._starts: StartingPairs | None = None
         usual = ELEMENTWISE_DRAWS if all(family.vectorised for family in families) else COSTLY_DRAWS
         self.draws = usual if draws is None else checks.whole("draws", draws, least=8, most=MOST_DRAWS)
         self._seed = seed if isinstance(seed, int) else int(np.random.default_rng(seed).integers(2**63))
@@ -175,14 +178,22 @@ class ParametricClass(FunctionClass):
                 f"or, to design at one guess, use {argument('LinearClass.from_model')}."
             )
 
-    @cached_property
+    @property
     def space(self) -> Members:
         """The members as rows of numbers, for searches."""
-        return Members(self.families, self.draws, np.random.default_rng(self._seed))
+        return self._space_within(Clock())
 
-    @cached_property
-    def _starts(self) -> StartingPairs:
-        return StartingPairs(self.space, np.random.default_rng([self._seed, 1]))
+    def _space_within(self, clock: Clock) -> Members:
+        """Members that were prepared in a hurry serve only the verb whose clock ran out."""
+        if self._prepared is None or (self._prepared[1].is_hurried and self._prepared[0].started != clock.started):
+            self._prepared = clock, Members(self.families, self.draws, np.random.default_rng(self._seed), clock)
+        return self._prepared[1]
+
+    def _starts_within(self, clock: Clock) -> StartingPairs:
+        members = self._space_within(clock)
+        if self._starts is None or self._starts.members is not members:
+            self._starts = StartingPairs(members, np.random.default_rng([self._seed, 1]))
+        return self._starts
 
     @cached_property
     def sites(self) -> Self:
@@ -244,19 +255,32 @@ class ParametricClass(FunctionClass):
         if not nu0:
             for family in self.families:
                 family.require_estimable()
-        return PairSearch(self, nu0, self._starts)
+        return PairSearch(self, nu0, self._starts_within)
 
     def default_nu0(self, noise: float | None, runs: int) -> float:
         for family in self.families:
-            if family.has_quantities and not len(self.space.jumps):  # derivatives do not see what a jump reveals
+            try:
                 family.require_estimable()
+            except NotEstimableError:
+                if not len(self.space.jumps):  # derivatives do not see what a jump reveals
+                    raise
         return super().default_nu0(noise, runs)
 
     def largest_difference(self) -> float:
         """Return about the largest difference at a point, since ``nu0`` is in those units whatever the targets."""
+        if not all(family.vectorised for family in self.families):  # a search would first have to interpolate
+            rng = np.random.default_rng(self._seed)
+            tables = [
+                family.values(family.parameters(hypercube(PROBES, len(family.box), rng)), self._site_columns(PROBES))
+                for family in self.families
+            ]
+            return float(np.ptp(np.vstack(tables), axis=0).max())
         if self.predicts_points:
             return super().largest_difference()
         return float(np.ptp(self.space.values(self.space.sample), axis=0).max())
+
+    def _site_columns(self, count: int) -> Indices:
+        return np.tile(np.arange(len(self.sites.points)), (count, 1))
 
     @final
     def hardest(self, weights: Floats, nu0: Nu0) -> Differences:

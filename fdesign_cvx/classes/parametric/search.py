@@ -1,5 +1,8 @@
 """The search for the hardest pairs of members: many starts, of which ever fewer descend ever further."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 
 from ...arrays import Floats, Indices, spaced, support_of, union
@@ -7,6 +10,7 @@ from ...clock import Clock
 from ..base import FunctionClass
 from ..differences import Differences
 from ..oracle import Oracle
+from .members import Members
 from .pair_cost import PairCost
 from .starts import StartingPairs, Starts, aimed, close_starts, differences, joined
 
@@ -39,13 +43,25 @@ CLEAR_OF_INTERPOLATION = 5
 class PairSearch(Oracle):
     """Every full search sets out from the same starts, and from the hardest pairs that were met before."""
 
-    def __init__(self, functions: FunctionClass, nu0: float, starts: StartingPairs) -> None:
+    def __init__(self, functions: FunctionClass, nu0: float, prepare: Callable[[Clock], StartingPairs]) -> None:
         super().__init__(functions, nu0)
-        self.starts = starts
-        self.members = starts.members
         self.root = np.sqrt(nu0)
-        self.known = starts.random.take(slice(0))
         self.last: tuple[Floats, Differences] | None = None
+        self._prepare = prepare
+
+    @cached_property
+    def starts(self) -> StartingPairs:
+        """They are prepared at the first question, since only then is the clock known."""
+        return self._prepare(self.clock)
+
+    @cached_property
+    def known(self) -> Starts:
+        """The hardest pairs of the last search."""
+        return self.starts.random.take(slice(0))
+
+    @property
+    def members(self) -> Members:
+        return self.starts.members
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
         while self.last is None or not np.array_equal(self.last[0], weights):
