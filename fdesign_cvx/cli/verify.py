@@ -11,6 +11,7 @@ from .. import tables
 from ..classes.base import FunctionClass
 from ..errors import InputError
 from ..results.design import Bounded
+from ..tables.spreadsheet import SHEETS
 from .inputs.narrowing import narrowed, observed
 from .inputs.refusals import refuse
 from .inputs.runs import noise_of
@@ -24,6 +25,8 @@ NARROW_HINT = "If it was planned with --narrow, give that here too, with the sam
 def run(args: Namespace) -> int:
     if args.saved == "-":
         raise InputError("The saved design must be a file, and not standard input.")
+    if str(args.table).lower().endswith(".json") and args.saved.lower().endswith(SHEETS):
+        raise InputError(f"The table comes first: fdesign verify {args.saved} {args.table}")
     design = fd.load_design(args.saved)
     stored = tables.saved_options(args.saved)
     restore(args, stored, design)

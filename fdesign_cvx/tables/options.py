@@ -78,15 +78,15 @@ def chosen(file: str, kind: str, names: Names, patterns: tuple[str, ...]) -> Mas
 
 
 def matches(names: Names, pattern: str) -> Mask:
-    """Mark the names that equal a pattern or, if none does, that are the same number or match it in any case."""
+    """Mark the names that equal a pattern; if none does, that match it in any case, or are numbers in its range."""
     if pattern == "*":
         return np.ones(len(names), dtype=bool)
     spellings = [[show(part) for part in (*name, name)] if isinstance(name, tuple) else [show(name)] for name in names]
     if (exact := np.array([pattern in texts for texts in spellings], dtype=bool)).any():
         return exact
-    number = to_number(pattern)
+    ends = [to_number(end) for end in pattern.split("..")]  # one number, or LOW..HIGH
 
     def fits(text: str) -> bool:
-        return fnmatchcase(text.lower(), pattern.lower()) or to_number(text) == number
+        return fnmatchcase(text.lower(), pattern.lower()) or ends[0] <= to_number(text) <= ends[-1]
 
     return np.array([any(map(fits, texts)) for texts in spellings], dtype=bool)

@@ -1,6 +1,7 @@
 """The sheet that goes to the bench."""
 
 from codecs import BOM_UTF8
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from ..arrays import Indices, Seed
 from ..domain import Coordinates
 from ..errors import InputError
-from ..labels import Labels
+from ..labels import Labels, listing
 from ..results.design import Bounded
 from ..results.plan import Plan
 from .cells import fold
@@ -45,6 +46,9 @@ def _described(design: Bounded, positions: Indices) -> dict[str, Any]:
         return {column_name(name): values[positions] for name, values in design.coordinates.items()}
     settings = setting_columns(design.points, design.coordinates)
     labels = [design.points[position] for position in positions.tolist()]
+    uses = Counter(design.points)
+    if not settings and (shared := [label for label in dict.fromkeys(labels) if uses[label] > 1]):
+        raise InputError(f"A sheet could not tell apart the points named {listing(shared)}; give each its own name.")
     return {"point": labels} | {name: values[positions] for name, values in settings.items()}
 
 

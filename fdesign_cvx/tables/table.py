@@ -47,8 +47,8 @@ def read_table(
     path
         CSV, TSV, a workbook, Parquet, JSON Lines or ``.npy``; ``"-"`` is standard input.
     columns, rows
-        Names or patterns, such as ``"x_*"``, of the file's columns or rows to use. These are then not questioned, so
-        read a matrix of features with ``columns="*"``.
+        Names, patterns such as ``"x_*"``, or ranges such as ``"0.5..8"``, of the file's columns or rows to use. These
+        are then not questioned, so read a matrix of features with ``columns="*"``.
     exclude
         Names or patterns of columns to leave out; or of rows, where no column matches.
     labels

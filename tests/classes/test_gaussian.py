@@ -92,3 +92,14 @@ def test_a_kernels_band_and_narrowing_match_scikit_learn():
     np.testing.assert_allclose(covariance_of(left), covariance, atol=1e-10)
     with pytest.raises(fd.InputError, match="does not explain"):
         fd.confidence_band(functions, chosen, [50, 51, 49], noise=0.1)
+
+
+@pytest.mark.parametrize("noise", [fd.noise.Poisson(), fd.noise.Bernoulli(), fd.noise.Normal(0, 0.1)], ids=str)
+def test_a_mean_of_zero_gives_no_noise(noise):
+    shares = np.random.default_rng(0).uniform(0.2, 0.8, (9, 4))
+    kernel = fd.LinearClass.from_kernel(np.cov(shares.T), range(4))
+    for functions in kernel, fd.LinearClass.from_samples(shares - shares.mean(axis=0)):
+        with pytest.raises(fd.InputError, match="mean"):
+            fd.solve(functions, nu0=0.05, noise=noise)
+    shares[0] = 0  # a curve at the limit is no obstacle
+    assert len(fd.solve(fd.LinearClass.from_samples(shares), nu0=0.05, noise=noise).support) > 1

@@ -254,6 +254,11 @@ def test_an_input_is_kept_however_its_path_is_spelt(fdesign):
     pd.testing.assert_frame_equal(fd.read_table("t.csv"), TABLE)
 
 
+def test_using_all_columns_does_not_measure_the_target(fdesign):
+    result = fdesign('plan t.csv --class samples --target-columns "dose 50" --columns "*" --runs 1 --noise 0.1 --json')
+    assert result["points"] == 5
+
+
 def test_a_placeholder_is_no_observation(fdesign):
     Path("runs.csv").write_text("x,y\n-1,2\n0,-999\n1,4\n1,4.2\n")
     assert "row 3" in fdesign("band runs.csv --formula x", 2)

@@ -159,6 +159,11 @@ def test_a_point_that_is_below_the_limit_throughout_is_no_label(read):
         read(table.to_csv())
 
 
+def test_points_are_chosen_by_a_range(read):
+    text = SCORES.set_axis([0, 0.5, 1, 2, 4, 8, 12, 24], axis=1).to_csv()
+    assert list(read(text, columns="0.5..8", exclude="1.5..3")) == [0.5, 1, 4, 8]
+
+
 def test_a_calendar_is_no_point(read):
     days = pd.date_range("1973-05-20", periods=60)
     weather = pd.DataFrame(np.random.default_rng(0).integers(0, 40, (60, 3)), columns=["ozone", "sun", "wind"])

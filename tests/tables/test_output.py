@@ -69,6 +69,12 @@ def test_a_file_is_kept_however_its_path_is_spelt(tmp_path):
     assert path.read_text() == "mine"
 
 
+def test_no_sheet_is_written_that_could_not_be_read_back(tmp_path):
+    plan = fd.plan(fd.FiniteClass(pd.DataFrame(np.eye(3), columns=[5, 5, 10])), 3, max_per_point=1)
+    with pytest.raises(fd.InputError, match="points named 5"):
+        fd.save_design(plan, tmp_path / "runs.csv")
+
+
 def test_a_workbook_with_only_a_comment_is_kept(tmp_path):
     fd.save_design(PLAN, path := tmp_path / "runs.xlsx")
     book = openpyxl.load_workbook(path)

@@ -11,10 +11,13 @@ from ...description import Description
 from ...domain import Domain
 from ...domain.domain import span
 from ...errors import InputError, argument
-from ...labels import Labels, axis_labels, is_frame, listing, locate
+from ...labels import Labels, axis_labels, is_frame, listing, locate, show
+from ...noise import Noise
 from ..base import FunctionClass
 from .covariance import covariance_of, root_of_covariance, root_of_samples
 from .linear_class import MOST_FEATURES, LinearClass
+
+CANCELLED = 0.1  # of the samples' usual noise; a mean with less would count a reading there 100 times over
 
 
 class GaussianClass(LinearClass):
@@ -85,6 +88,24 @@ class GaussianClass(LinearClass):
         """Return the class of other sample curves on the same points, with their values at the same targets."""
         targets = None if self.predicts_points else targets
         return self.of_samples(curves, targets=targets, points=self.domain, target_points=self.target_domain)
+
+    def measured(self, noise: Noise) -> LinearClass:
+        """Weigh the points by the noise at the mean curve, if that stands for the noise on any curve."""
+        if noise.depends_on_mean:
+            if self.samples is None:
+                raise InputError(
+                    f"This {argument('noise')} depends on the mean, and a kernel says nothing of the response's level. "
+                    "Give a standard deviation, or one for each point."
+                )
+            noise.require_possible(self.mean, self.domain)
+            usual = noise.deviation(self.samples.clip(*noise.limits)).mean(axis=0)
+            if (cancels := noise.deviation(self.mean) < CANCELLED * usual).any():
+                raise InputError(
+                    f"This {argument('noise')} all but vanishes at the samples' mean at "
+                    f"{show(self.domain.name(int(cancels.argmax())))}, though not at the samples. Give them as they "
+                    "were measured, not centred; or give a standard deviation for each point."
+                )
+        return super().measured(noise)
 
     def default_nu0(self, noise: float | None, runs: int) -> float:
         return FunctionClass.default_nu0(self, noise, runs)

@@ -32,7 +32,7 @@ def curves_class(args: Namespace) -> FunctionClass:
     is_samples = table_kind(args) == "samples"
     if args.target_columns and args.table == "-" and not args.targets:
         raise InputError("--target-columns reads TABLE twice, so it must be a file, and not standard input.")
-    if args.kind == "samples" and not args.targets and side not in options:
+    if args.kind == "samples" and not args.targets and getattr(args, side) in ([], ["*"]):
         options["exclude"] = [*args.exclude, *args.target_columns]  # what is to be predicted cannot be measured
     table = tables.read_table(args.table, **options)
     targets = None

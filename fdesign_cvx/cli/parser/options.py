@@ -97,7 +97,7 @@ GROUPS: dict[str, dict[str, Settings]] = {
         "--grid": _option("START:STOP:COUNT", "a model's points; add :log for equal ratios, or list them, as 0,1,5,25"),
     },
     "how to read TABLE": {
-        "--columns": _repeated("GLOB", 'the columns to use, as "x_*"'),
+        "--columns": _repeated("GLOB", 'the columns to use, as "x_*", or 850..1050 for numbers'),
         "--rows": _repeated("GLOB", "the rows to use"),
         "--exclude": _repeated("GLOB", "columns, or else rows, to leave out"),
         "--keep": _repeated("COLUMN=VALUE", "use only such records; or COLUMN!=VALUE"),
