@@ -15,6 +15,7 @@ from ..arrays import Floats, Indices
 
 FEASIBLE = 1e-11
 SMALLEST_PIVOT = 1e-9
+NOISE = 1e-13  # a variable with less effect than this is a zero, but for rounding
 PERTURBATIONS = (1e-7, 1e-7, 1e-9, 1e-9, 1e-11, 1e-11)
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -130,7 +131,7 @@ def _vertex(matrix: Floats, needs: Floats, basis: Basis) -> tuple[Floats, Floats
     multipliers[basis.rows] = dgetrs(factors, pivots, np.ones(len(basis.rows)), trans=1)[0]
     # Degenerate basic variables come back as rounding noise.
     for solution, effect, part in (weights, np.maximum(matrix.max(axis=0), 1), slice(None)), (multipliers, 1.0, game):
-        solution[solution * effect < 1e-13 * min(1.0, solution[part].sum())] = 0
+        solution[solution * effect < NOISE * min(1.0, solution[part].sum())] = 0
         if not 0 < (total := solution[part].sum()) < np.inf:
             return None
         solution /= total

@@ -24,6 +24,8 @@ class Oracle:
     ----------
     worth_asking
         The dearer a question, the more spare differences a solver should ask for in the hope of saving one.
+    guess_margin
+        A `guess` saves a call of `hardest` if it raises the known V by this share.
     lists_cheaply
         True if thousands of differences take little memory, and come with a bound on the V of the rest.
     clock
@@ -34,6 +36,7 @@ class Oracle:
     """
 
     worth_asking = 0
+    guess_margin = 0.01
     lists_cheaply = False
     clock = Clock()
     cutoff = Clock()

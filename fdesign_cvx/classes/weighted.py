@@ -52,21 +52,29 @@ class WeightedOracle(Oracle):
         self.sites = sites
         self.precision = functions.precision
         self.worth_asking = sites.worth_asking
+        self.guess_margin = sites.guess_margin
         self.lists_cheaply = sites.lists_cheaply
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
-        self.sites.clock = self.clock
+        self._share_clocks()
         found = self.sites.hardest(_on_sites(weights, self.precision), count, floor, varied=varied)
         return WeightedDifferences(found, self.precision)
 
     def guess(self, weights: Floats, near: Differences | None, count: int, floor: float = 0.0) -> Differences | None:
         near = near.sites if isinstance(near, WeightedDifferences) else None
-        self.sites.clock = self.clock
+        self._share_clocks()
         found = self.sites.guess(_on_sites(weights, self.precision), near, count, floor)
         return None if found is None else WeightedDifferences(found, self.precision)
 
     def pointwise(self, weights: Floats) -> Floats:
         return self.sites.pointwise(_on_sites(weights, self.precision))
+
+    def ceiling(self, weights: Floats) -> float:
+        return self.sites.ceiling(_on_sites(weights, self.precision))
+
+    def _share_clocks(self) -> None:
+        self.sites.clock = self.clock
+        self.sites.cutoff = self.cutoff
 
 
 class WeightedDifferences(Differences):

@@ -59,6 +59,9 @@ class Scored(Report):
         The criterion's name, and the `criteria.Criterion` itself.
     certified
         False where `value` holds only for the members that a search found.
+    value_is_bound
+        True if time ran out before the weights were scored: `value` and `standard_error` are then proved upper
+        bounds, and `evaluate` gives the exact ones.
     standard_error
         Given a noise, the largest standard error of the fitted response at a target, in the response's units. For
         weights it is that of one run: divide it by the root of the number of runs.
@@ -71,6 +74,7 @@ class Scored(Report):
     criterion: str = "G"
     objective: Any = None
     certified: bool = True
+    value_is_bound: bool = False
     standard_error: float | None = None
 
     @property
@@ -88,11 +92,13 @@ class Scored(Report):
 
     def _value_line(self) -> str:
         nu0 = "a function" if callable(self.nu0) else f"{self.nu0:.6g}"
-        return f"{self._loss_name} = {self.value:.7g} with nu0 = {nu0}"
+        return f"{self._loss_name} {'<=' if self.value_is_bound else '='} {self.value:.7g} with nu0 = {nu0}"
 
     def _caveat_lines(self) -> list[str]:
         """Say what keeps the value from being proved."""
         facts = self.problem.facts
+        if self.value_is_bound:
+            return [f"Time ran out before the weights were scored, so {self._loss_name} may be much lower"]
         if self.certified or (self.is_on_region and "caveat" not in facts and self.criterion != "G"):
             return []
         searched = f"Not proved: {self._loss_name} is the worst that a search found, and may be higher"
@@ -210,7 +216,7 @@ class Bounded(Scored):
         if self.certified or self.is_on_region:
             lines[-1] += f" (efficiency {np.floor(self.efficiency * 1e6 + 1e-3) / 1e4:g}%)"
         lines += self._caveat_lines()
-        if self.value == np.inf:
+        if self.value == np.inf and not self.value_is_bound:
             lines.append("Singular: these points cannot tell all the members apart")
         return lines + ([f"Hardest: {self.hardest}"] if self.hardest else [])
 

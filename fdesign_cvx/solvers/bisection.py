@@ -12,19 +12,22 @@ from ..arrays import Floats, round_robin
 from ..backends import conic
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
+from ..clock import Clock
 from ..results import Limits
 from .bounds import BestBounds
-from .game import solve_game
+from .game import Game, Vertex
 from .limits import tidy
 
 ASKED = 1000  # how many hard differences the oracle is asked for
 NEW_ROWS = 50  # how many violated differences enter the LP at a time
 IDLE_PAYOFF = 1.1  # rows with this much to spare leave it
+PROGRESS = 1 + 1e-6  # but only once the bound has risen by this factor, so that the steps cannot cycle
+TIED = 1 + 1e-9  # a difference that is harder by no more than this factor tells nothing new
 
 
 def solve_by_bisection(bounds: BestBounds, oracle: Oracle) -> None:
     """Halve an interval around the optimum. An end moves only when a bound recomputed from the data proves it."""
-    bounds.solver = conic.reference_solver()
+    bounds.solver = conic.reference_solver(bounds.clock)
     weights = bounds.start()
     rows = oracle.hardest(weights, ASKED)
     while bounds.evaluate(weights, rows) == np.inf:
@@ -35,23 +38,29 @@ def solve_by_bisection(bounds: BestBounds, oracle: Oracle) -> None:
     rows = _violated(rows, weights, 0.0)
     bounds.prove(rows[:1], np.ones(1), np.empty(0))  # no design does better on one row than its best point
 
-    low, high, pruned_at = bounds.lower_bound, bounds.value, 0.0
+    low = bounds.lower_bound
+    high = bounds.value
+    pruned_at = 0.0
     program = FeasibilityProgram(rows, bounds.limits, bounds.solver)
     while high > low * (1 + bounds.tol / 2) and not bounds.clock.expired:
         t = low**0.5 * high**0.5
-        if (answer := program.solve(t)) is None:
+        if (answer := program.solve(t, bounds.clock)) is None:
             break
         weights, multipliers, prices = answer
         found = oracle.hardest(weights, ASKED)
         if bounds.prove(rows, multipliers, prices)[0] >= t:
-            low, verdict = t, "infeasible"
+            low = t
+            verdict = "infeasible"
         elif bounds.evaluate(weights, found) <= t:
-            high, verdict = t, "feasible"
-        elif len(missing := _violated(found, weights, max(t, rows.value(weights) * (1 + 1e-9)))):
-            if bounds.lower_bound > pruned_at * (1 + 1e-6):  # only after progress, so that the steps cannot cycle
-                payoffs, pruned_at = rows.payoffs(weights), bounds.lower_bound
+            high = t
+            verdict = "feasible"
+        elif len(missing := _violated(found, weights, max(t, rows.value(weights) * TIED))):
+            if bounds.lower_bound > pruned_at * PROGRESS:
+                pruned_at = bounds.lower_bound
+                payoffs = rows.payoffs(weights)
                 rows = rows[payoffs <= IDLE_PAYOFF * payoffs.min()]
-            rows, verdict = rows + missing, "rows added"
+            rows += missing
+            verdict = "rows added"
             program = FeasibilityProgram(rows, bounds.limits, bounds.solver)
         else:
             verdict = "too close to call"
@@ -72,8 +81,11 @@ class FeasibilityProgram:
         matrix = rows.rows()
         self.unit = matrix.max(axis=1).min()  # at least 1 / V*
         self.useful = matrix.min(axis=1) <= self.unit  # any other row cannot bind, and may be huge
-        self.limits, self.solver = limits, solver
-        self.weights, self.level, slack = cp.Variable(matrix.shape[1], nonneg=True), cp.Parameter(), cp.Variable()
+        self.limits = limits
+        self.solver = solver
+        self.weights = cp.Variable(matrix.shape[1], nonneg=True)
+        self.level = cp.Parameter()
+        slack = cp.Variable()
         self.coverage = (matrix[self.useful] / self.unit) @ self.weights - slack >= self.level
         constraints = [self.coverage, cp.sum(self.weights) == 1]
         if limits is not None:
@@ -81,15 +93,17 @@ class FeasibilityProgram:
             constraints += [limits.matrix @ self.weights <= limits.bound] if len(limits.bound) else []
         self.problem = cp.Problem(cp.Maximize(slack), constraints)
 
-    def solve(self, t: float) -> tuple[Floats, Floats, Floats] | None:
+    def solve(self, t: float, clock: Clock) -> tuple[Floats, Floats, Floats] | None:
         """Return weights, the rows' multipliers and the constraints' prices, or None if the solver failed."""
         self.level.value = 1 / (t * self.unit)
-        if not conic.solved(self.problem, self.solver):
+        if not conic.solved(self.problem, self.solver, clock):
             return None
         multipliers = np.zeros(len(self.useful))
         multipliers[self.useful] = np.maximum(self.coverage.dual_value, 0)
         priced = self.limits is not None and len(self.limits.bound)
         prices = np.maximum(self.problem.constraints[-1].dual_value, 0) * self.unit if priced else np.empty(0)
+        if not multipliers.sum() > 0:
+            return None
         return (
             tidy(self.limits, np.asarray(self.weights.value)),
             multipliers / multipliers.sum(),
@@ -107,13 +121,16 @@ def _violated(found: Differences, weights: Floats, t: float) -> Differences:
 def _finish_on_a_vertex(bounds: BestBounds, oracle: Oracle, rows: Differences) -> None:
     """An interior-point solver leaves a little weight on every point; a vertex of the same LP has exact zeros."""
     points = np.arange(rows.width)
-    while not bounds.clock.expired and (vertex := solve_game(rows, points, bounds.limits, None, bounds.clock.left)):
+    while not bounds.clock.expired:
+        vertex = Game(rows, points, bounds.limits).vertex(Vertex(), bounds.clock)
+        if vertex is None:
+            return
         binding = vertex.multipliers > 0
         if not bounds.closed:
             bounds.prove(rows[binding], vertex.multipliers[binding], vertex.prices)
         found = oracle.hardest(vertex.weights, ASKED)
         bounds.evaluate(vertex.weights, found, prefer=True)
-        missing = _violated(found, vertex.weights, rows.value(vertex.weights) * (1 + 1e-9))
+        missing = _violated(found, vertex.weights, rows.value(vertex.weights) * TIED)
         if (bounds.closed and bounds.weights is vertex.weights) or not len(missing):
             return
         rows += missing

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Floats, reciprocal
 from ..classes.base import FunctionClass
 from ..classes.differences import Differences
-from ..classes.oracle import Oracle
+from ..classes.oracle import Oracle, OutOfTime
 from ..clock import Clock
 from ..errors import InfeasibleError, argument
 from ..problem import Problem
@@ -23,7 +23,13 @@ Progress = Callable[[Step], None]
 
 @dataclass
 class BestBounds(Incumbent):
-    """A bracket ``lower_bound <= optimum <= value`` that only recomputed bounds can tighten."""
+    """A bracket ``lower_bound <= optimum <= value`` that only recomputed bounds can tighten.
+
+    Attributes
+    ----------
+    value_is_bound
+        True if there was no time to score the weights, so that ``value`` only bounds their loss from above.
+    """
 
     problem: Problem
     method: str = "auto"
@@ -33,6 +39,7 @@ class BestBounds(Incumbent):
 
     solver: str = ""
     lower_bound: float = 0.0
+    value_is_bound: bool = False
     certificate: Certificate | None = None
     history: list[Step] = field(default_factory=list)
 
@@ -61,11 +68,22 @@ class BestBounds(Incumbent):
         good = value <= self.value or (prefer and self.proves(value))
         if good and is_feasible(self.limits, weights):
             self.keep(weights, value, hardest)
+            self.value_is_bound = False
+
+    def offer_unscored(self, oracle: Oracle, weights: Floats) -> None:
+        """Keep feasible weights if the oracle's cheap bound on their loss beats the best so far."""
+        if not (self.functions.certified and is_feasible(self.limits, weights)):
+            return
+        ceiling = oracle.ceiling(weights)
+        if self.weights is None or ceiling < self.value:
+            self.keep(weights, ceiling, "")
+            self.value_is_bound = True
 
     def offer_bound(self, bound: float, certificate: Certificate) -> None:
         """Keep a proof if it is stronger."""
         if self.lower_bound < bound < np.inf:
-            self.lower_bound, self.certificate = float(bound), certificate
+            self.lower_bound = float(bound)
+            self.certificate = certificate
 
     def evaluate(self, weights: Floats, found: Differences, *, prefer: bool = False) -> float:
         """Offer weights, given the oracle's hardest differences for them, and return their value."""
@@ -111,8 +129,13 @@ class BestBounds(Incumbent):
         for weights in candidates:
             if self.closed:
                 return
-            if (least := known.value(weights)) < self.value:
+            least = known.value(weights)
+            if least >= self.value:
+                continue
+            try:
                 self.evaluate(weights, oracle.hardest(weights, 1, least) + known)
+            except OutOfTime:
+                self.offer_unscored(oracle, weights)
 
     def record(self, t: float | None = None, verdict: str | None = None, value: float | None = None) -> None:
         """Add a step to the history: by default, the bracket as it stands."""
@@ -128,6 +151,9 @@ class BestBounds(Incumbent):
         return self.problem.settings() | places | {"tol": self.tol, "certificate": self.certificate}
 
     def _earned_status(self) -> Status:
+        # A search that was cut short can close the bracket merely by finding nothing harder.
+        if self.value_is_bound or (self.clock.expired and not self.functions.certified):
+            return Status.TIME_LIMIT
         if self.closed:
             return Status.OPTIMAL if self.functions.certified else Status.CONVERGED
         return Status.TIME_LIMIT if self.clock.expired else Status.INACCURATE
@@ -139,6 +165,7 @@ class BestBounds(Incumbent):
             **self.settings(),
             weights=self.weights,
             value=self.value,
+            value_is_bound=self.value_is_bound,
             lower_bound=min(self.lower_bound, self.value),
             standard_error=self.problem.standard_error(self.weights, self.value, 1),
             status=status or self._earned_status(),

@@ -1,6 +1,7 @@
 """The front door of the exact solvers."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from .. import checks
 from ..arrays import Nu0
 from ..backends.threads import serial_blas
 from ..classes.base import FunctionClass, require_class
+from ..classes.oracle import Oracle, OutOfTime
 from ..clock import Clock
 from ..criteria import Criterion
 from ..criteria.scenario_class import ScenarioClass
@@ -20,6 +22,9 @@ from .limits import make_limits
 from .linear import solve_linear
 from .scenarios import solve_scenarios
 from .working_set import solve_by_generation
+
+GRACE = 0.25  # scoring the last weights may overrun the time limit by this share of it
+LEAST_GRACE = 0.4  # or by so many seconds, which is enough to score any small problem
 
 
 def solve(
@@ -64,8 +69,8 @@ def solve(
     tol
         The design is optimal once ``value <= lower_bound * (1 + tol)``.
     time_limit
-        Seconds after which the search stops. A step of the bisection is not cut short, and scoring the best weights
-        may take two more scans of the class.
+        Seconds after which the search stops. Scoring the best weights may take a quarter as long again, or 0.4 s.
+        If that is not enough, the value is a proved upper bound, and the design's ``value_is_bound`` says so.
     progress
         True to print each round on standard error, or a function that takes each `Step`.
     client
@@ -109,7 +114,7 @@ def solve(
 
         return solve_on_region(bounds)
     try:
-        run(bounds, client)
+        run(bounds, client, cutoff=replace(clock, limit=clock.limit + max(GRACE * clock.limit, LEAST_GRACE)))
     except KeyboardInterrupt:
         if bounds.weights is None:
             raise
@@ -127,8 +132,8 @@ def refuse_listed(reason: str, noise: Any, **options: Any) -> None:
         raise InputError(f"{argument(given[0])} refers to listed points, but {reason}. List them all, or {way_out}.")
 
 
-def run(bounds: BestBounds, client: Any = None) -> None:
-    """Hand a problem to the engine that suits it."""
+def run(bounds: BestBounds, client: Any = None, cutoff: Clock | None = None) -> None:
+    """Hand a problem to the engine that suits it. After the ``cutoff``, its value may be left as a bound."""
     problem = bounds.problem
     with serial_blas():
         if bounds.method == "auto" and problem.linear is not None:
@@ -141,14 +146,26 @@ def run(bounds: BestBounds, client: Any = None) -> None:
             raise InputError(
                 f"Bisection solves criterion 'G' only; use {argument('method', 'auto')} for {problem.criterion.name!r}."
             )
-        if client is None:
-            oracle = problem.measured.oracle(problem.nu0)
-        else:
-            oracle = problem.measured.distributed_oracle(problem.nu0, client)
+        _solve_game(bounds, client, cutoff or Clock())
+
+
+def _solve_game(bounds: BestBounds, client: Any, cutoff: Clock) -> None:
+    """However early the search is stopped, the starting weights are left as an answer."""
+    functions = bounds.functions
+    nu0 = bounds.problem.nu0
+    oracle = Oracle(functions, nu0)  # it can bound a value while the class's own is still being prepared
+    try:
+        oracle = functions.oracle(nu0) if client is None else functions.distributed_oracle(nu0, client)
         oracle.clock = bounds.clock
+        oracle.cutoff = cutoff
         if bounds.method == "auto":
             solve_by_generation(bounds, oracle)
         else:
             from .bisection import solve_by_bisection
 
             solve_by_bisection(bounds, oracle)
+    except (OutOfTime, KeyboardInterrupt) as stop:
+        if bounds.weights is None or bounds.value_is_bound:
+            bounds.offer_unscored(oracle, bounds.start())
+        if isinstance(stop, KeyboardInterrupt):
+            raise

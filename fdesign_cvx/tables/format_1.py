@@ -18,6 +18,7 @@ def migrated(saved: dict[str, Any]) -> dict[str, Any]:
         "version": 2,
         "status": "converged" if searched else saved["status"],
         "problem": {"lines": [], "facts": {}},
+        "value_is_bound": False,
         "standard_error": None,
         "singular": saved.get("singular", False),
         "blocks": None,

@@ -29,6 +29,7 @@ def to_json(design: Design | Plan) -> dict[str, Any]:
     saved["kind"] = "plan" if isinstance(design, Plan) else "design"
     saved["problem"] = {"lines": design.problem.lines, "facts": dict(design.problem.facts), "axis": design.problem.axis}
     saved |= {name: getattr(design, name) for name in CLAIMS}
+    saved["value_is_bound"] = design.value_is_bound
     saved["support"] = support
     if isinstance(design, Plan):
         saved["counts"] = design.counts[support]
@@ -87,6 +88,7 @@ def _claims(saved: dict[str, Any], points: Labels) -> dict[str, Any]:
         "points": points,
         "status": Status(saved["status"]),
         "value": _loss("value", saved["value"]),
+        "value_is_bound": bool(saved["value_is_bound"]),
         "lower_bound": checks.number("lower_bound", saved["lower_bound"]),
         "standard_error": None if error is None else checks.number("standard_error", error),
         "tol": checks.number("tol", saved["tol"]),

@@ -50,6 +50,7 @@ def verify(
     Nothing bounds the value of a class that is not ``certified``, so there ``upper`` is infinite, and the claimed value
     is only held against the differences at hand. The bound of a `ParametricClass` is rebuilt from parameter values.
     On a `Region` the runs are held to it, and it is searched again from another seed; ``lower`` is then no proof.
+    A value that is marked ``value_is_bound`` need only be no less than the true one.
     That no other plan of whole runs is better is not checked again.
 
     For a class of your own the arithmetic is checked, but the class is trusted: that the certificate's rows are its
@@ -138,7 +139,8 @@ def _false_bounds(design: Bounded, found: Recomputed, certified: bool) -> Iterat
     lower, upper = found.lower, found.upper
     slack = 1 + AGREE + found.rounding
     bound_slack = slack + found.bound_rounding
-    if not upper <= design.value * slack or (certified and not design.value / slack <= upper):
+    is_exact = certified and not design.value_is_bound
+    if not upper <= design.value * slack or (is_exact and not design.value / slack <= upper):
         shown = f"{'' if certified else 'at least '}{float(min(upper, np.inf)):.9g}"
         yield f"The design claims the value {design.value:.9g}, but has {shown}."
     if not design.lower_bound <= lower * bound_slack:

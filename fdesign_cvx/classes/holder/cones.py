@@ -11,14 +11,21 @@ class Cones:
     A witness is the position of a cone's tip, and its height.
     """
 
+    at_once = 256  # targets between two looks at the clock
+    accuracy = 1e-9  # of V
+
     def __init__(self, places: Floats, beta: float, constant: float, amplitude: float) -> None:
-        self.places, self.beta, self.constant, self.amplitude = places, beta, constant, amplitude
+        self.places = places
+        self.beta = beta
+        self.constant = constant
+        self.amplitude = amplitude
 
     def hardest_at(self, targets: Indices, weights: Floats, nu0: float) -> tuple[Floats, Floats]:
         """Return the witness of the hardest difference at each target, and its V there."""
         # Without nu0, a cone too low to reach a second point is as hard as any, and more telling.
         support = np.flatnonzero(weights) if nu0 else np.arange(len(weights))
-        heights, values = np.empty(len(targets)), np.empty(len(targets))
+        heights = np.empty(len(targets))
+        values = np.empty(len(targets))
         for block in blocks(len(targets), len(support)):
             drops = self._drops(targets[block], support)
             heights[block] = self._heights(drops, weights[support], nu0)
@@ -31,6 +38,12 @@ class Cones:
         """Return the differences at all the points."""
         drops = self._drops(witnesses[:, 0].astype(np.intp), slice(None))
         return np.maximum(np.subtract(witnesses[:, 1:], drops, out=drops), 0, out=drops)
+
+    def reach(self, known: Indices, limits: Floats) -> Floats:
+        """Return the largest ``|h|`` at each point, given ``limits`` on it at the ``known`` ones."""
+        everywhere = np.arange(len(self.places))
+        parts = blocks(len(everywhere), len(known))
+        return np.concatenate([(limits + self._drops(everywhere[part], known)).min(axis=1) for part in parts])
 
     def conflicts(self, positions: Indices, lower: Floats, upper: Floats) -> Floats:
         """Return by how much each ``lower`` is out of reach of the ``upper`` limits at the other positions."""

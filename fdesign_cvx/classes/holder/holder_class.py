@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, final
 
-import numpy as np
-
 from ... import checks
-from ...arrays import Floats, Nu0, smallest
+from ...arrays import Floats, Nu0
 from ...description import Description
 from ...domain import Domain
 from ...errors import InputError
@@ -13,6 +11,7 @@ from ..base import FunctionClass
 from ..differences import Differences
 from ..oracle import Oracle
 from .cones import Cones
+from .each_target import EachTarget
 
 if TYPE_CHECKING:
     from .splines import Splines
@@ -93,29 +92,6 @@ class HolderClass(FunctionClass):
     def __repr__(self) -> str:
         limits = f"beta={self.beta:g}, constant={self.constant:g}, amplitude={self.amplitude:g}"
         return f"HolderClass({len(self.points)} points, {limits})"
-
-
-class EachTarget(Oracle):
-    """Works out the hardest difference at every target."""
-
-    def __init__(self, functions: HolderClass, nu0: Nu0) -> None:
-        super().__init__(functions, nu0)
-        self.shapes = functions.shapes
-        self.last: tuple[Floats, Floats, Floats] | None = None
-
-    def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
-        witnesses, values = self._everywhere(weights)
-        chosen = smallest(-values, count)
-        return Differences.of(self.shapes.values(witnesses[chosen]), self.nu0, witnesses=witnesses[chosen])
-
-    def pointwise(self, weights: Floats) -> Floats:
-        return self._everywhere(weights)[1]
-
-    def _everywhere(self, weights: Floats) -> tuple[Floats, Floats]:
-        assert not callable(self.nu0)
-        if self.last is None or not np.array_equal(self.last[0], weights):
-            self.last = weights.copy(), *self.shapes.hardest_at(np.arange(len(weights)), weights, self.nu0)
-        return self.last[1:]
 
 
 def places_of(domain: Domain) -> Floats:

@@ -7,13 +7,12 @@ Values g and slopes p at two knots a ``gap`` apart belong to a function with ``|
 With ``g = h / h(x)``, K is ``constant / h(x)``, so ``1 / V = nu0 (K / constant)**2 + weights @ g**2`` is convex.
 """
 
-from typing import Any
-
 import clarabel
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ...arrays import Floats, Indices
+from ...arrays import Floats, Indices, Mask
 from ...errors import DesignError
 
 ACCURACIES = 3 * [1e-7] + 4 * [1e-5]  # for each attempt, the share by which the two bounds on V may differ
@@ -26,9 +25,13 @@ class Splines:
     A witness is the values at the distinct points, in ascending order, and then the slopes there.
     """
 
+    at_once = 1  # targets between two looks at the clock
+    accuracy = 2 * max(ACCURACIES)  # of V
+
     def __init__(self, places: Floats, constant: float, amplitude: float) -> None:
         self.grid, self.ranks = np.unique(places, return_inverse=True)
-        self.constant, self.amplitude = constant, amplitude
+        self.constant = constant
+        self.amplitude = amplitude
 
     def hardest_at(self, targets: Indices, weights: Floats, nu0: float) -> tuple[Floats, Floats]:
         """Return the witness of the hardest difference at each target, and its V there."""
@@ -42,6 +45,17 @@ class Splines:
     def values(self, witnesses: Floats) -> Floats:
         """Return the differences at all the points."""
         return witnesses[:, self.ranks]
+
+    def reach(self, known: Indices, limits: Floats) -> Floats:
+        """Return the largest ``|h|`` at each point, given ``limits`` on it at the ``known`` ones."""
+        ranks, firsts = np.unique(self.ranks[known], return_index=True)
+        knots = self.grid[ranks]
+        x = self.grid[self.ranks]
+        before = x - knots[np.maximum(knots.searchsorted(x, "right") - 1, 0)]
+        after = knots[np.minimum(knots.searchsorted(x), len(knots) - 1)] - x
+        return (
+            np.interp(x, knots, limits[firsts], left=np.inf, right=np.inf) + self.constant * np.abs(before * after) / 2
+        )
 
     def conflicts(self, positions: Indices, lower: Floats, upper: Floats) -> Floats:
         """Return by how much the limits at each position are out of reach of a chord between two others."""
@@ -59,71 +73,94 @@ class Splines:
         if not nu0 or size == 1:  # any shape is allowed if it is low enough, and a spike is the hardest
             height = (self.constant * np.diff(self.grid) ** 2 / 4).min(initial=self.amplitude)
             return height * np.eye(1, 2 * size, target)[0]
-        # Points without weight need no knot, unless the spline breaks the amplitude there.
-        knots, cost = np.union1d(weights.nonzero()[0], [0, target, size - 1]), np.inf
-        for accuracy in ACCURACIES:
-            slope, bends, defects, least = self._solve(knots, target, weights[knots], nu0, cost)
+        # Points without weight need no knot, and no point needs a limit, unless the spline breaks the amplitude there.
+        is_knot = weights > 0
+        is_knot[[0, target, -1]] = True
+        is_limited = np.zeros(size, bool)
+        cost = np.inf
+        attempts = list(ACCURACIES)
+        while attempts:
+            knots = (is_knot | is_limited).nonzero()[0]
+            slope, bends, defects, least = self._solve(knots, target, weights[knots], is_limited[knots], nu0, cost)
             values, slopes, curvature = _spline(self.grid[knots], bends, defects, self.grid)
             tilt = slope - slopes[target]
             values += 1 - values[target] + tilt * (self.grid - self.grid[target])
             # Scaled until it meets a limit, the spline is a member whatever the solver's error.
             height = 1 / max(curvature / self.constant, np.abs(values).max() / self.amplitude)
             if (reached := float(nu0 / height**2 + weights @ values**2)) < cost:
-                cost, witness = reached, height * np.r_[values, slopes + tilt]
-            if abs(cost - least) < accuracy * cost:
+                cost = reached
+                witness = height * np.concatenate([values, slopes + tilt])
+            if abs(cost - least) < attempts[0] * cost:
                 return witness
-            if height * np.abs(np.delete(values, knots)).max(initial=0) > self.amplitude * (1 - 1e-9):
-                knots = np.arange(size)
+            is_over = height * np.abs(values) > self.amplitude * (1 - 1e-9)
+            if (is_over & ~is_limited).any():
+                is_limited |= is_knot if (is_over & is_knot & ~is_limited).any() else True
+            else:
+                attempts.pop(0)
         raise DesignError(f"The hardest difference at {self.grid[target]:g} was not found accurately; raise nu0.")
 
     def _solve(
-        self, knots: Indices, target: int, weights: Floats, nu0: float, cost: float
+        self, knots: Indices, target: int, weights: Floats, is_limited: Mask, nu0: float, cost: float
     ) -> tuple[float, Floats, Floats, float]:
         """Return the slope at the target, each gap's bend and defect, and a lower bound on ``1 / V``.
 
         The solver is accurate only if its answer is of order one. So the units of length and cost are those of a bump
         that has the least ``cost`` known so far, or at first, of a typical bump under even weights.
         """
-        length, count, tip = np.ptp(self.grid), len(knots), int(knots.searchsorted(target))
+        length = self.grid[-1] - self.grid[0]
+        count = len(knots)
+        tip = int(knots.searchsorted(target))
         if cost < np.inf:
-            width = np.clip((nu0 / cost) ** 0.25 / self.constant**0.5, np.diff(self.grid).min(), length)
+            width = min(max((nu0 / cost) ** 0.25 / self.constant**0.5, np.diff(self.grid).min()), length)
         else:
             width = (50 * nu0 * length / (weights.sum() or 1)) ** 0.2 / self.constant**0.4
-            width = np.clip(width, length / len(self.grid), length)
+            width = min(max(width, length / len(self.grid)), length)
             cost = nu0 / min(self.constant * width**2, self.amplitude) ** 2 + weights.sum() * width / length / 4
-        gaps, steepness = np.diff(self.grid[knots]) / width, self.constant * width**2
-        costs = np.r_[weights, np.zeros(3 * count - 2), nu0 / steepness**2]
-        settings, order = clarabel.DefaultSettings(), np.arange(len(costs) + 1)
+        gaps = np.diff(self.grid[knots]) / width
+        steepness = self.constant * width**2
+        costs = np.concatenate([weights, np.zeros(3 * count - 2), [nu0 / steepness**2]])
+        order = np.arange(len(costs) + 1)
+        settings = clarabel.DefaultSettings()
         for name, value in SETTINGS.items():
             setattr(settings, name, value)
         quadratic = sparse.csc_array((2 * costs / cost, order[:-1], order))
-        constraints = _constraints(gaps, tip, self.amplitude / steepness)
+        constraints = _constraints(gaps, tip, is_limited.nonzero()[0], self.amplitude / steepness)
         solution = clarabel.DefaultSolver(quadratic, np.zeros(len(costs)), *constraints, settings).solve()
         bends, defects = np.reshape(solution.x[2 * count : -1], (2, -1)) / width**2
         return solution.x[count + tip] / width, bends, defects, solution.obj_val_dual * cost
 
 
-def _constraints(gaps: Floats, target: int, ceiling: float) -> tuple[sparse.csc_array, Floats, list]:
+def _constraints(gaps: Floats, target: int, limited: Indices, ceiling: float) -> tuple[sparse.csc_array, Floats, list]:
     """Return Clarabel's ``bound - matrix @ x in cones``, for x made of g, p, the bends, the defects and K.
 
     Bends and defects are variables of their own, so that nothing is divided by a gap, which may be tiny.
     """
-    count, scale = len(gaps) + 1, max(ceiling, 1)
-    g, each = np.arange(count), np.arange(count - 1)
-    p, bend, defect, k = count + g, 2 * count + each, 3 * count - 1 + each, 4 * count - 2
-    ties, limits, cones = 1 + 2 * each, 2 * count - 1 + 2 * g, 4 * count - 1 + 6 * each
-    terms: list[tuple[Any, Any, Any]] = [(0, [target], -1)]  # rows, columns, coefficients
-    terms += [(ties, p[1:], 1), (ties, p[:-1], -1), (ties, bend, -gaps)]
-    terms += [(ties + 1, g[1:], 1), (ties + 1, g[:-1], -1), (ties + 1, defect, -(gaps**2) / 4)]
-    terms += [(ties + 1, p[1:], -gaps / 2), (ties + 1, p[:-1], -gaps / 2)]
+    count = len(gaps) + 1
+    g = np.arange(count - 1)  # at each gap's left end
+    p = count + g
+    bend = 2 * count + g
+    defect = 3 * count - 1 + g
+    k = np.full(count - 1, 4 * count - 2)
+    ties = 1 + 2 * g
+    limits = 2 * count - 1 + 2 * np.arange(len(limited))
+    cones = 2 * count - 1 + 2 * len(limited) + 6 * g
+    one = np.ones(count - 1)
+    share = np.full(len(limited), 1 / max(ceiling, 1))
+
+    terms: list[tuple[ArrayLike, ArrayLike, ArrayLike]] = [([0], [target], [-1.0])]  # rows, columns, coefficients
+    terms += [(ties, p + 1, one), (ties, p, -one), (ties, bend, -gaps)]
+    terms += [(ties + 1, g + 1, one), (ties + 1, g, -one), (ties + 1, defect, -(gaps**2) / 4)]
+    terms += [(ties + 1, p + 1, -gaps / 2), (ties + 1, p, -gaps / 2)]
     for side, sign in enumerate([1, -1]):
-        terms += [(limits + side, g, sign / scale), (limits + side, k, ceiling / scale)]
+        terms += [(limits + side, limited, sign * share), (limits + side, 0 * limited + k[0], ceiling * share)]
         # K (K - defect) >= bend**2 says that (2 K - defect, defect, 2 bend) is in the cone; likewise for -defect.
         rows = cones + 3 * side
-        terms += [(rows, k, 2), (rows, defect, -sign), (rows + 1, defect, 1), (rows + 2, bend, 2)]
-    rows, columns, entries = map(np.concatenate, zip(*(np.broadcast_arrays(*term) for term in terms)))
-    matrix = sparse.csc_array((-entries, (rows, columns)))
-    kinds = [clarabel.ZeroConeT(2 * count - 1), clarabel.NonnegativeConeT(2 * count)]
+        terms += [(rows, k, 2 * one), (rows, defect, -sign * one), (rows + 1, defect, one), (rows + 2, bend, 2 * one)]
+    rows, columns, entries = map(np.concatenate, zip(*terms))
+    order = np.lexsort([rows, columns])
+    starts = columns[order].searchsorted(np.arange(4 * count))
+    matrix = sparse.csc_array((-entries[order], rows[order], starts), shape=(cones[-1] + 6, 4 * count - 1))
+    kinds = [clarabel.ZeroConeT(2 * count - 1), clarabel.NonnegativeConeT(2 * len(limited))]
     return matrix, np.eye(1, matrix.shape[0])[0], kinds + [clarabel.SecondOrderConeT(3)] * (2 * len(gaps))
 
 
@@ -132,9 +169,10 @@ def _spline(knots: Floats, bends: Floats, defects: Floats, grid: Floats) -> tupl
 
     Each gap is bridged by two parabolas that curve equally and oppositely.
     """
-    gaps, sizes = np.diff(knots), (np.abs(defects) + np.hypot(defects, 2 * bends)) / 2
-    slopes = np.r_[0, (bends * gaps).cumsum()]
-    values = np.r_[0, (gaps * (slopes[1:] + slopes[:-1]) / 2 + defects * gaps**2 / 4).cumsum()]
+    gaps = np.diff(knots)
+    sizes = (np.abs(defects) + np.hypot(defects, 2 * bends)) / 2
+    slopes = np.append(0, (bends * gaps).cumsum())
+    values = np.append(0, (gaps * (slopes[1:] + slopes[:-1]) / 2 + defects * gaps**2 / 4).cumsum())
     first = np.copysign(np.maximum(sizes, 1e-300), defects)
     gap = knots[1:-1].searchsorted(grid, "right")
     along = grid - knots[gap]
