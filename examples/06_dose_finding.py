@@ -24,12 +24,12 @@ plan.plot(functions).set(ylabel="response", title="Curves from the ranges, and t
 #
 # ## Beside the usual plans
 #
-# The classical plan is D-optimal for the model linearised at one guess, here the middle of each range. The table gives
-# each plan's V, and its largest error over the doses, averaged over fresh curves from the ranges. The range of `half`
-# spans over a decade, so it is drawn log-uniformly, and many curves rise below the rivals' first dose after placebo.
+# The classical plan is D-optimal for the model linearised at one guess, here the median of each range. That of `half`
+# spans over a decade, so it counts as log-uniform. The table gives each plan's V, and its largest and its root mean
+# square error over the doses, averaged over fresh curves from the ranges.
 
 # %%
-guess = {name: np.mean(ends) for name, ends in ranges.items()}
+guess = {"base": 0.1, "top": 0.6, "half": 11, "hill": 2.35}
 local = fd.plan(fd.LinearClass.from_model(fd.catalog.sigmoid_emax, doses, guess), 60, criterion="D", max_points=6)
 table = fd.compare(functions, {"locally D-optimal": local}, runs=60, noise=noise, max_points=6)
 print(table.loc[["plan", "locally D-optimal", "equally spaced"], ["value", "error", "rms"]].round(3))
@@ -79,6 +79,6 @@ plt.show()
 # %% [markdown]
 # ## Exercises
 #
-# 1. Narrow `half` to `(25, 35)`. How far does the locally D-optimal plan now trail?
+# 1. Narrow `half` to `(9, 13)`. How far does the locally D-optimal plan now trail?
 # 2. Plan with `criterion="I"`, which averages over the doses and the ranges. Compare `error` and `rms` again.
 # 3. Take a truth with `half=90`, outside its range. Where does the fit land, and does the band still cover it?

@@ -30,6 +30,7 @@ model = fd.LinearClass.from_formula("quadratic", region)
 plan = fd.plan(model, 24, criterion="I", noise=1.0, blocks=[4] * 6, hard_to_change=["oven"], variance_ratio=1)
 sheet = plan.run_sheet()
 print(sheet)
+plan.plot(model)
 
 # %% [markdown]
 # ## What will it show?
@@ -86,3 +87,10 @@ best = band.to_frame().nlargest(1, "estimate")
 print(best.round(1))
 print(f"The true height there is {height(best).item():.1f} mm; the tallest possible is {height(possible).max():.1f} mm")
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Leave out `hard_to_change`. How much better is the oven's effect known, if it can be set for each bake?
+# 2. Plan with `criterion="D"`. How many bakes are now in the middle of a range, and what happens to the mean variance?
+# 3. Take `variance_ratio=10`. Which standard errors grow, and which hardly change?

@@ -77,7 +77,15 @@ print(band.summary(rows=3))
 print("The band covers the truth:", band.covers(truth))
 
 _, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
-plan.plot(shapes, ax=left)
+plan.plot(shapes, ax=left).set(title="Rival curves, and the arms", ylabel="response rate")
 band.plot(ax=right).plot(doses, truth, "k--", label="truth")
+right.set(title="The fit, and its 95% band", ylabel="response rate")
 right.legend()
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Allow only four arms. Which dose goes, and what does it cost?
+# 2. Plan for the Emax shape alone, and `evaluate` that plan on all three.
+# 3. Halve the standard error that the sponsor asks for. Guess the number of patients before you run it.

@@ -70,5 +70,15 @@ measured = assay.sample(np.repeat(truth, plan.counts), np.random.default_rng(0))
 band = fd.confidence_band(curves, np.repeat(hours, plan.counts), measured, noise=assay)
 print(band)
 
-band.plot().plot(hours, truth, "k--")
+ax = band.plot()
+ax.plot(hours, truth, "k--", label="truth")
+ax.set_ylabel("concentration (mg/L)")
+ax.legend()
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Only one sample can be drawn at a time. Add `max_per_point=1`: how much does the largest standard error grow?
+# 2. Plan with `criterion="D"`, and `diagnose` the plan. Which parameter has the largest relative error?
+# 3. Count the calls of `concentration` that the first plan makes.
