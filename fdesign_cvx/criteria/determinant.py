@@ -9,7 +9,7 @@ from ..classes.scenarios import Parametric, Scenarios, WhitenedScenarios
 from ..description import Description
 from ..noise import Noise
 from .base import MatrixCriterion, Reduction
-from .newton import NewtonObjective, SmoothNewton, gram
+from .newton import NewtonObjective, SmoothNewton, gram, row_squares
 from .scenario_class import determinant_loss
 from .scenario_losses import ScenarioLoss
 from .swaps import InverseRoots, SwapModel, Swaps
@@ -20,7 +20,7 @@ class _Newton(SmoothNewton):
 
     def move_to(self, weights: Floats) -> None:
         super().move_to(weights)
-        self.scores = np.vecdot(self.whitened, self.whitened)
+        self.scores = row_squares(self.whitened)
         self.unit = len(self.base)
 
     def hessian(self) -> Floats:

@@ -8,12 +8,14 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dpotrf, dsyev, dtrtri
 
 from ..arrays import Floats
 
 SHRINK = 0.75  # M may lose this share in any direction in one step, which keeps the quadratic model useful
 HEADROOM = 0.5  # the level of a maximum starts this far above its largest term, relative to the loss
+LARGE_RANK = 40  # from here, products that heed symmetry and triangles are the faster
 LONG_ROWS = 200  # from this length, working out half of a Gram matrix saves more than mirroring it costs
 
 
@@ -87,8 +89,13 @@ class PointsNewton(NewtonObjective):
 
     def move_to(self, weights: Floats) -> None:
         self.weights = weights
-        self.factor = inverse_root(self.base + (self.points.T * weights) @ self.points)
-        self.whitened = self.points @ self.factor
+        if len(self.base) < LARGE_RANK or weights.min() < 0:
+            self.factor = inverse_root(self.base + (self.points.T * weights) @ self.points)
+            self.whitened = self.points @ self.factor
+        else:
+            scaled = self.points * np.sqrt(weights)[:, None]
+            self.factor = inverse_root(self.base + scaled.T @ scaled)
+            self.whitened = dtrmm(1.0, self.factor, self.points.T, trans_a=1).T
 
     def follow(self, change: Floats) -> float:
         if len(self.base) >= LONG_ROWS and (change > -SHRINK * self.weights).all() and self.weights.min() > 0:
@@ -111,6 +118,14 @@ class MaximumNewton(NewtonObjective):
         The duals of the slacks. They sum to 1, and mix the terms into one smooth criterion.
     """
 
+    headroom = HEADROOM
+    guess: Floats | None = None
+
+    def warm_start(self, shares: Floats, recentring: float) -> None:
+        """Before the first move, take earlier shares; they are moved so far towards central ones."""
+        self.guess = shares / shares.sum()
+        self.headroom = recentring
+
     def set_terms(self, terms: Floats, slopes: Floats, unit: float) -> None:
         """Take the terms at new weights."""
         self.terms = terms
@@ -118,9 +133,11 @@ class MaximumNewton(NewtonObjective):
         self.unit = unit
         if not self.pairs:
             self.pairs = len(terms)
-            self.level = terms.max() + HEADROOM * unit
+            self.level = terms.max() + self.headroom * unit
             self.slacks = self.level - terms
             self.shares = 1 / self.slacks / (1 / self.slacks).sum()
+            if self.guess is not None:
+                self.shares = (1 - self.headroom) * self.guess + self.headroom * self.shares
         self.scores = slopes @ self.shares
         self.excess = terms.max() - self.shares @ terms
 
@@ -161,6 +178,11 @@ class MaximumNewton(NewtonObjective):
 def gram(rows: Floats) -> Floats:
     """Return ``rows @ rows.T``. Without the copy NumPy computes one half and mirrors it."""
     return rows @ (rows.T if rows.shape[1] >= LONG_ROWS else rows.T.copy())
+
+
+def row_squares(rows: Floats) -> Floats:
+    """Return each row's squared length. `numpy.vecdot` calls BLAS for each row, which is slow for short ones."""
+    return np.einsum("ij,ij->i", rows, rows)
 
 
 def inverse_root(matrix: Floats) -> Floats:

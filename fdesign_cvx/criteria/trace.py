@@ -6,7 +6,7 @@ from ..arrays import Floats, Indices, triangle_of
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from ..classes.scenarios import Scenarios, WhitenedScenarios, triangles_of
 from .base import MatrixCriterion
-from .newton import NewtonObjective, SmoothNewton, gram
+from .newton import NewtonObjective, SmoothNewton, gram, row_squares
 from .scenario_class import require_estimable, require_identifiable
 from .scenario_losses import ScenarioLoss, TraceLoss
 from .swaps import InverseRoots, SwapModel, Swaps, column_squares
@@ -19,7 +19,7 @@ class TraceNewton(SmoothNewton):
         super().move_to(weights)
         self.targets = self.factor.T @ self.weighting
         self.effects = self.whitened @ self.targets
-        self.scores = np.vecdot(self.effects, self.effects)
+        self.scores = row_squares(self.effects)
         self.unit = float(np.vdot(self.targets, self.targets))
 
     def hessian(self) -> Floats:

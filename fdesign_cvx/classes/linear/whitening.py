@@ -17,6 +17,8 @@ SINGULAR = 1e-12  # a direction that a design sees this much less than another i
 IN_SPAN = 1e-9  # the share of a target that may lie outside a span by rounding
 CLEAR_GAP = 100  # the margin by which a drop in the singular values must stand out, to be a dependence
 THREADED_CELLS = 1_000_000  # a smaller pass is over before threads have started
+PASS_CELLS = 1 << 15  # a block of a pass, and its image, stay in the cache
+PASS_ROWS = 500  # but a product with fewer rows wastes its time on the other factor
 SAMPLE = 100  # points that stand for all in the choice of coordinates, and so many more for each feature:
 SAMPLE_PER_FEATURE = 4
 LEAST_NOISE = 2e-14  # what a QR factorisation leaves of a dependent column
@@ -106,7 +108,7 @@ class WhitenedFeatures:
             rows = table[share]
             out = result[share]
             with np.errstate(over="ignore"):
-                for block in blocks(len(rows), rows.shape[1], 1 << 17):
+                for block in blocks(len(rows), rows.shape[1], max(PASS_CELLS, PASS_ROWS * rows.shape[1])):
                     image = matrix.T @ rows[block].T  # long rows, which NumPy sums far faster than short ones
                     np.einsum("ij,ij->j", image, image, out=out[block])
 

@@ -14,17 +14,22 @@ GROWTH = 3  # a large working set grows by one part in so many
 MOST_SWAPS = 300  # of capped points in a round, if the Hessian is dense
 LEAVING_DRIFT = 0.7  # safely above the 1/2 that marks a weight on its way to a bound
 NEEDED_LEVERAGE = 0.3  # a point with this share of what is known in some direction keeps M regular
-IDLE_SHARE = 1e-3  # a target with this much of the mean multiplier is idle
+IDLE_SHARE = 0.05  # a target with this much of the mean multiplier is idle
 CANDIDATES_PER_PLACE = 10  # so many of the best scorers compete to enter, and as many from all over
 MOST_SPARE_CANDIDATES = 1000  # but a large batch is varied enough with so many more than it needs
 COPY_RESOLUTION = 1e6  # points that agree to one part in so many are copies
+SPARE = 100  # where few score above the level, at most so many enter beyond twice those
 TINY = 1e-300
 
 
-def exchanged(program: Program, scored: ScoredSolution, may_drop: bool) -> tuple[Floats, Indices, Indices]:
+def exchanged(
+    program: Program, scored: ScoredSolution, may_drop: bool, may_grow: bool
+) -> tuple[Floats, Indices, Indices]:
     """Return the next round's starting weights, its points and its targets."""
     kept = _kept(program, scored) if may_drop else scored.solution
-    batch = max(BATCH + BATCH_PER_RANK * program.whitened.rank, len(scored.solution.columns) // GROWTH)
+    batch = BATCH + BATCH_PER_RANK * program.whitened.rank
+    if may_grow:
+        batch = max(batch, len(scored.solution.columns) // GROWTH)
     columns = union(kept.columns, _entering(program, scored, kept, batch))
     if not program.picks_targets:
         return kept.weights, columns, kept.targets
@@ -89,7 +94,7 @@ def _unlike(
     """Return ``count`` high scorers. Of those above ``level``, the best near each member come before the rest."""
     above = np.flatnonzero(scores > level)
     if len(above) <= count:
-        ranked = smallest(-scores, count)
+        ranked = smallest(-scores, min(count, 2 * len(above) + SPARE))
     else:
         size = min(CANDIDATES_PER_PLACE * count, count + MOST_SPARE_CANDIDATES)
         some = union(smallest(-scores[above], size), spread_sample(len(above), size))

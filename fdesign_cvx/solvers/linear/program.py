@@ -9,19 +9,20 @@ import numpy as np
 from ...arrays import Floats, Indices, reciprocal, triangle_of
 from ...classes.linear.whitening import Information, WhitenedFeatures
 from ...criteria import MatrixCriterion
-from ...criteria.newton import NewtonObjective, SmoothNewton, gram
+from ...criteria.newton import MaximumNewton, NewtonObjective, SmoothNewton, gram
 from ...errors import InputError
 from ...results import Limits
 from ..limits import FEASIBLE, affordable, is_feasible, net_scores, restrict, score_bound, spread_weights
 from .interior import Iterate, interior_point
 from .moments import MomentObjective, basis_points, moment_count
 from .quasi_newton import quasi_newton
+from .screen import Screen
 
 MOST_COLUMNS = 12_000  # in a dense Hessian, which then takes over 1 GB
 MOST_MOMENT_CELLS = 5_000_000  # points times moments; a step holds three such tables
 POINTS_PER_MOMENT = 3  # with so many, a step through the moments is the cheaper one
 FEW_COLUMNS = 300  # a dense step on so few points costs little, and is more accurate
-MANY_COLUMNS = 200  # on fewer, a Newton step costs no more than a few quasi-Newton ones
+MANY_COLUMNS = 320  # on fewer, a Newton step costs no more than a few quasi-Newton ones
 COLD = 0.5  # the recentring of a start that owes little to the last solution
 RECENTRING_PER_GAP = 3  # a warm start moves this far towards uniform weights
 LEAST_RECENTRING = 1e-5
@@ -86,6 +87,11 @@ class Program:
         return self.criterion.is_maximum and not self.g_equals_d
 
     @property
+    def is_plain(self) -> bool:
+        """Whether the loss is smooth and the weights are free, which first-order methods need."""
+        return self.limits is None and (self.equivalent or self.criterion).is_smooth
+
+    @property
     def cheap_columns(self) -> range:
         """The sizes of working set for which a step goes through the moments, in time linear in the points."""
         moments = moment_count(self.whitened.rank)
@@ -99,8 +105,19 @@ class Program:
             whitened = self.criterion.condensed(whitened, columns if self.g_equals_d else targets)
         return replace(self, whitened=whitened.on(columns), limits=self.limits and restrict(self.limits, columns))
 
-    def optimise(self, weights: Floats, columns: Indices, targets: Indices, recentring: float, tol: float) -> Solution:
-        """Move the weights in ``columns``, and hold the others. The less the ``recentring``, the warmer the start."""
+    def optimise(
+        self,
+        weights: Floats,
+        columns: Indices,
+        targets: Indices,
+        recentring: float,
+        tol: float,
+        last: ScoredSolution | None = None,
+    ) -> Solution:
+        """Move the weights in ``columns``, and hold the others.
+
+        The less the ``recentring``, the warmer the start. Criterion G also starts from the ``last`` multipliers.
+        """
         if len(columns) > MOST_COLUMNS and len(columns) not in self.cheap_columns:
             raise InputError(
                 f"The search needs to move {len(columns):,} weights at once, in matrices of "
@@ -122,6 +139,11 @@ class Program:
         axes = np.hstack([factor, null_space])
         base = gram(axes.T @ np.vstack([self.whitened.root(held), null_space.T]).T)
         objective = self._objective(self.whitened.images(columns, axes * mass**0.5), base, axes, targets)
+        if last is not None and recentring < COLD and isinstance(objective, MaximumNewton):
+            shares = np.zeros(len(self.whitened.targets))
+            shares[last.solution.targets] = last.multipliers
+            if shares[targets].any():
+                objective.warm_start(shares[targets], recentring)
         best = self._minimise(objective, start, limits, recentring, tol)
         if best.gap > RETRY_GAP * tol and recentring < COLD and self.has_time():
             return self.optimise(weights, columns, targets, COLD, tol)
@@ -149,22 +171,25 @@ class Program:
             return MomentObjective(criterion.newton(basis_points(len(base)), base, weighting), points)
         return criterion.newton(points, base, weighting)
 
-    def evaluate(self, solution: Solution) -> ScoredSolution:
-        """Recompute the value and the bound, in one pass over the points and, for G, one over the targets."""
+    def evaluate(self, solution: Solution, screen: Screen | None = None) -> ScoredSolution:
+        """Recompute the value and the bound, in one pass over the points and, for G, one over the targets.
+
+        A ``screen`` spares most of the first, and leaves the lower scores at zero; so there must be no limits.
+        """
         whitened = self.whitened
         information = whitened.information(solution.weights)
-        variances = whitened.variances(information) if self.criterion.is_maximum else np.empty(0)
         if self.g_equals_d and not information.null_space.size:
             # Mixing the targets as the design mixes the points gives W = M^-1, whose scores are the variances.
             root = information.factor
-            scores = variances
+            scores = variances = self._scores(root, solution.columns, screen)
             support = solution.columns
             proof = whitened.images(support, gram(root)).T * np.sqrt(solution.weights[support])
             solution = solution._replace(targets=support, proof=proof)
         else:
             root = solution.proof
             root = triangle_of(root.T).T if root.shape[1] > len(root) else root
-            scores = whitened.squared_norms(whitened.points, root)
+            scores = self._scores(root, solution.columns, screen)
+            variances = whitened.variances(information) if self.criterion.is_maximum else np.empty(0)
         with np.errstate(over="ignore"):
             dual_value = self.criterion.dual_value(whitened, solution.proof, solution.targets)
             multipliers = self.criterion.multipliers(whitened, solution.proof, solution.targets)
@@ -180,6 +205,11 @@ class Program:
             variances,
             multipliers,
         )
+
+    def _scores(self, root: Floats, members: Indices, screen: Screen | None) -> Floats:
+        if screen is None:
+            return self.whitened.squared_norms(self.whitened.points, root)
+        return screen.highest_scores(root, members)
 
 
 def warm_recentring(gap: float) -> float:

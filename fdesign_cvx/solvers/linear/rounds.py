@@ -7,6 +7,7 @@ thousands stands in for them, so that whole runs of working sets need only one p
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +15,23 @@ import numpy as np
 from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, support_of, union
 from .exchange import exchanged
 from .program import COLD, Program, ScoredSolution, Solution, warm_recentring
+from .screen import Screen
+from .sieve import sieved
 from .thinning import thinned
 
 POOL = 3000  # points, or targets, in a pool
-ROUGH = 0.2  # the tolerance on the first pool, whose solution only guides the next and is not thinned
+LEAST_POOLS = 10  # points that would fill fewer pools are solved as they are
+SOLVE_PASSES = 10  # times rank**2: the points whose passes cost as much as a first-order solve
+ROUGH = 0.2  # the gap sought on the first pool, whose solution only guides the next and is not thinned
+FAIR = 0.03  # and on the second, which seldom holds all the points that count
 NEAR = 1e-3  # below this gap, the points in use are likely the last
 FINAL_MARGIN = 100  # the last solve is this much finer than the tolerance, which shows which weights tend to zero
-ROUGH_MARGIN = 10  # the same, where nothing will be thinned
+ROUGH_MARGIN = 3  # the same, where nothing will be thinned
 GAP_REDUCTION = 30  # what a round aims for while the gap is wide
+SMALL = 30  # points that a working set would soon hold, and so many more for each feature:
+SMALL_PER_RANK = 3
+LACKING = 5  # a gap this many times what a round aimed for shows that its working set lacked many points
+SIEVED = 2.0  # times rank**1.5: the points that the sieve keeps, about twice the usual support
 PROGRESS = 0.999  # a gap must shrink by this factor to count
 PATIENCE = 8  # rounds in which the gap may fail to shrink, once it is below ROUNDING_GAP; twice as many before
 ROUNDING_GAP = 1e-4  # from here on, a stall is likelier due to rounding than to a missing point
@@ -38,45 +48,62 @@ ALL_AT_ONCE = 0.9  # the recentring of a problem so small that every point is in
 FIRST_LOOK = _Effort(recentring=0.01, tol=np.inf)  # a larger one only scores its start, to choose a working set
 
 
+class _Goal(NamedTuple):
+    """The gap to reach, whether the solution is only a guide, and whether the start is only a guess."""
+
+    tol: float
+    is_rough: bool = False
+    is_cold: bool = True
+
+
 def rounds(program: Program, weights: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
     """Yield a scored solution for each round from a feasible start; the last is sparse."""
     whitened = program.whitened
+    tol = min(tol, ROUGH / 4)
     length = max(len(weights), len(whitened.targets) if program.picks_targets else 0)
-    # A solve costs about rank**6, and a pass rank**2 for each point.
-    pass_dominates = length > max(10 * POOL, whitened.rank**4 / 2)
-    loop = _on_pools if pass_dominates and len(support_of(weights)) < POOL else _on_working_sets
-    return loop(program, weights, targets, min(tol, ROUGH / 4))
+    # A pass costs rank**2 for each point; a solve about rank**6 by Newton's method, and far less by first-order ones.
+    solve_length = SOLVE_PASSES * whitened.rank**2 if program.is_plain else whitened.rank**4 / 2
+    pass_dominates = length > max(LEAST_POOLS * POOL, solve_length)
+    if pass_dominates and len(support_of(weights)) < POOL:
+        return _on_pools(program, weights, targets, tol)
+    return _on_working_sets(program, weights, targets, _Goal(tol))
 
 
-def _on_pools(program: Program, weights: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
+def _on_pools(program: Program, start: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
     """Solve on the points that scored best in the last pass; a few passes are then enough."""
-    pool = spread_sample(len(weights), POOL)
+    weights = start
+    anchors = support_of(start)
+    pool = union(spread_sample(len(start), POOL), anchors)
     target_pool = spread_sample(len(program.whitened.targets), POOL)
+    screen = Screen(program.whitened) if program.limits is None else None
+    goals = [_Goal(ROUGH, is_rough=True)] + [_Goal(FAIR, is_rough=True)] * program.is_plain
     stall = _Stall()
-    is_rough = True
-    while True:
-        pool = union(pool, support_of(weights))
+    for number, goal in enumerate(chain(goals, repeat(_Goal(tol, is_cold=False)))):
         target_pool = union(target_pool, targets)
-        solution = _solve_on_pool(program, weights, targets, pool, target_pool, ROUGH if is_rough else tol)
-        scored = program.evaluate(solution)
+        solution = _solve_on_pool(program, start if goal.is_cold else weights, targets, pool, target_pool, goal)
+        scored = program.evaluate(solution, screen)
         yield scored
         stall.record(scored.gap)
-        if (scored.gap <= tol and not is_rough) or stall.is_hopeless or not program.has_time():
+        if (scored.gap <= tol and not goal.is_rough) or stall.is_hopeless or not program.has_time():
             return
-        weights, targets = solution.weights, solution.targets
-        # Points and targets that mattered once stay, so the rounds cannot cycle.
-        pool = union(scored.solution.columns if is_rough else pool, _promising(scored.scores))
+        weights = solution.weights
+        targets = solution.targets
+        # Points and targets that mattered once stay, so the rounds cannot cycle. The first pool was only a sample.
+        pool = pool if number else union(anchors, pool[weights[pool] > 0])
+        if screen is None or screen.suspects is None:
+            pool = union(pool, _promising(scored.scores))
+        else:
+            pool = union(pool, screen.suspects[_promising(scored.scores[screen.suspects])])
         if program.picks_targets:
             target_pool = union(target_pool, _promising(scored.variances))
-        is_rough = False
 
 
 def _solve_on_pool(
-    program: Program, weights: Floats, targets: Indices, pool: Indices, target_pool: Indices, tol: float
+    program: Program, weights: Floats, targets: Indices, pool: Indices, target_pool: Indices, goal: _Goal
 ) -> Solution:
     """Solve on the pools, and return the solution with its positions among all the points and targets."""
     part = program.part(pool, target_pool)
-    inner_rounds = _on_working_sets(part, weights[pool], np.searchsorted(target_pool, targets), tol)
+    inner_rounds = _on_working_sets(part, weights[pool], np.searchsorted(target_pool, targets), goal)
     solution = deque(inner_rounds, maxlen=1).pop().solution
     weights = np.zeros(len(weights))
     weights[pool] = solution.weights
@@ -95,32 +122,37 @@ def _promising(scores: Floats) -> Indices:
     return union(local_best, high[smallest(-scores[high], POOL)])
 
 
-def _on_working_sets(program: Program, weights: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
+def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: _Goal) -> Iterator[ScoredSolution]:
     """Solve on the points in use and a batch of others, ever more accurately."""
-    is_rough = tol >= ROUGH
-    final_tol = tol / ROUGH_MARGIN if is_rough and program.limits is None else min(tol, NEAR) / FINAL_MARGIN
-    is_small = len(weights) <= 30 + 3 * program.whitened.rank  # no more than a working set would soon hold
+    is_loose = goal.is_rough and program.limits is None
+    final_tol = goal.tol / ROUGH_MARGIN if is_loose else min(goal.tol, NEAR) / FINAL_MARGIN
+    is_small = len(weights) <= SMALL + SMALL_PER_RANK * program.whitened.rank
     effort = _Effort(ALL_AT_ONCE, final_tol) if is_small else FIRST_LOOK
-    columns = _first_columns(program, weights, is_small)
-    stall = _Stall()
-    scored = program.evaluate(program.optimise(weights, columns, targets, *effort))
+    solution = None
+    if goal.is_cold and program.is_plain and not is_small:
+        solution = sieved(program, weights, min(round(SIEVED * program.whitened.rank**1.5), POOL))
+    if solution is None:
+        solution = program.optimise(weights, _first_columns(program, weights, is_small), targets, *effort)
+    scored = program.evaluate(solution)
     best = best_bound = scored
+    stall = _Stall()
     while True:
         yield scored
         if scored.bound >= best_bound.bound:
             best_bound = scored
-        closed = scored.value <= best_bound.bound * (1 + tol / 4) and effort.tol == final_tol
+        gap = scored.value * reciprocal(best_bound.bound) - 1
+        closed = gap <= goal.tol if is_loose else gap <= goal.tol / 4 and effort.tol == final_tol
         if closed or scored.value <= best.value:
             best = scored
         stall.record(best.value * reciprocal(best_bound.bound) - 1)
         if closed or stall.is_hopeless or not program.has_time():
             break
         # After a round without progress nothing is dropped, so the rounds cannot cycle.
-        weights, columns, targets = exchanged(program, scored, may_drop=stall.rounds == 0)
-        gap = min(scored.value * reciprocal(best_bound.bound) - 1, 1.0)
-        effort = _next_effort(program, targets, gap, effort, final_tol)
-        scored = program.evaluate(program.optimise(weights, columns, targets, *effort))
-    yield best if is_rough else thinned(program, best, best_bound.solution, tol / 2)
+        may_grow = gap > LACKING * effort.tol
+        weights, columns, targets = exchanged(program, scored, may_drop=stall.rounds == 0, may_grow=may_grow)
+        effort = _next_effort(program, min(gap, 1.0), effort, final_tol)
+        scored = program.evaluate(program.optimise(weights, columns, targets, *effort, last=scored))
+    yield best if goal.is_rough else thinned(program, best, best_bound.solution, goal.tol / 2)
 
 
 def _first_columns(program: Program, weights: Floats, take_all: bool) -> Indices:
@@ -132,15 +164,15 @@ def _first_columns(program: Program, weights: Floats, take_all: bool) -> Indices
     return union(free.nonzero()[0], smallest(-weights, 1))
 
 
-def _next_effort(program: Program, targets: Indices, gap: float, last: _Effort, final_tol: float) -> _Effort:
-    """Only a smooth problem without constraints gains by a warm start."""
+def _next_effort(program: Program, gap: float, last: _Effort, final_tol: float) -> _Effort:
+    """With limits, or for a matrix inequality, nothing is gained by a warm start."""
     if program.limits is not None:
         return _Effort(COLD, final_tol)
     criterion = program.criterion
-    is_smooth = len(targets) <= 1 and (criterion.is_smooth or criterion.is_maximum)  # as is a maximum over one target
-    recentring = warm_recentring(gap) if is_smooth else COLD
+    gains = criterion.is_smooth or criterion.is_maximum
+    recentring = warm_recentring(gap) if gains else COLD
     # A gap no wider than the last round aimed for shows that its working set lacked nothing.
-    if gap <= max(NEAR, min(last.tol, ROUGH / 2)):
+    if gap <= max(NEAR, min(last.tol, FAIR)):
         return _Effort(recentring, final_tol)
     return _Effort(recentring, max(gap / GAP_REDUCTION, final_tol))
 
