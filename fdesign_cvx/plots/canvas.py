@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 CLASS, DESIGN, REFERENCE = "#3274a1", "#d9541e", "0.35"
 MOST_NAMED = 30  # points that get a caption or a name each
 MOST_DISCS = 15_000
+CAPTION_ROOM = 0.25  # inches between two discs, before the margins take their share
 
 
 def canvas(ax: "Axes | None") -> "Axes":
@@ -123,8 +124,20 @@ def discs(ax: "Axes", x: Floats, y: Floats, amounts: np.ndarray, largest: float 
     areas = totals[top] / totals.max() * min(largest, 20_000 / len(top))
     ax.scatter(places.real[top], places.imag[top], areas.clip(2), DESIGN, edgecolors="white", linewidths=0.4)
     if len(top) <= MOST_NAMED * min(1, largest / 150):
-        for place, total in zip(places, totals):
+        clear = _stand_apart(ax, x, y, places)
+        for place, total in zip(places[clear], totals[clear]):
             caption(ax, place.real, place.imag, total, rise=largest**0.5 / 2 + 1)
+
+
+def _stand_apart(ax: "Axes", x: Floats, y: Floats, places: np.ndarray) -> np.ndarray:
+    """Mark the places that have room for a caption. Side by side, a 1 and a 3 would read as 13."""
+    is_near = np.ones((len(places), len(places)), bool)
+    sides = (ax.xaxis, x, places.real, ax.bbox.width), (ax.yaxis, y, places.imag, ax.bbox.height)
+    for axis, extent, chosen, pixels in sides:
+        transform = axis.get_transform().transform
+        inches = transform(chosen) / (np.ptp(transform(extent)) or 1) * pixels / ax.figure.dpi
+        is_near &= np.abs(inches[:, None] - inches) < CAPTION_ROOM
+    return is_near.sum(axis=1) == 1
 
 
 def heaviest(amounts: np.ndarray) -> Indices:

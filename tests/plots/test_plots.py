@@ -133,6 +133,11 @@ def test_a_later_legend_keeps_the_names_of_a_band(ax):
     assert texts(ax.legend().texts) == ["estimate", "observed means", "truth"]
 
 
+def test_captions_of_close_discs_do_not_run_together(ax):
+    plots.plane({"a": [0, 0.99, 1, 1], "b": [0, 0, 0, 1]}, [5, 1, 3, 2], ax=ax)
+    assert texts(ax.texts) == ["5", "2"]
+
+
 def test_convergence_draws_the_optimum(ax):
     plots.convergence({"greedy": [np.inf, 90, 5], "bound": [0, 3]}, optimum=4, ax=ax)
     assert texts(ax.get_legend().texts) == ["greedy", "bound", "V* = 4"]
