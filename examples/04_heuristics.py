@@ -28,7 +28,7 @@ print(f"V* = {best.value:.3f} on {len(best.support)} doses")
 # Greedy and Frank-Wolfe add weight where the hardest difference peaks. That is not always where it is best measured,
 # so they come close here, but nothing says that they must. An exact line search stalls at the first kink of V.
 # The subgradient method sees the whole difference and converges, but only if its step is scaled: the printed one is far
-# too long here.
+# too long here. Every step is scored by weights that sum to 1.
 
 # %%
 designs = {
@@ -38,10 +38,10 @@ designs = {
     "subgradient": fd.subgradient(functions, 300, nu0=nu0),
     "subgradient, printed step": fd.subgradient(functions, 300, nu0=nu0, step_size="printed"),
 }
-for name, design in designs.items():
-    print(f"{name:26} V / V* = {design.value / best.value:.3f} on {len(design.support):2} doses")
+histories = {name: np.array([step.value for step in design.history]) for name, design in designs.items()}
+for name, values in histories.items():
+    print(f"{name:26} V = {values[-1]:7.3f} at the last step, and {values.min():.3f} at the best")
 
-histories = {name: [step.value for step in design.history] for name, design in designs.items()}
 fd.plots.convergence(histories, optimum=best.value)
 
 # %% [markdown]

@@ -6,6 +6,7 @@
 
 # %%
 import matplotlib.pyplot as plt
+import numpy as np
 
 import fdesign_cvx as fd
 
@@ -16,20 +17,24 @@ print(fd.catalog.cheating_code(2).values)
 #
 # Every difference is largest on an ordinary arm, so a method that measures where the hardest difference peaks never
 # touches the code (Theorem E.4). The eluder dimension counts the longest run of surprises, which also avoids the code
-# (Lemma 3.4). The optimal design switches to it as soon as it pays, at `k = 6`, and `V* <= 4k` throughout.
+# (Lemma 3.4). The optimal design switches to it as soon as it pays, at `k = 6`, and `V* <= 4k` throughout. Below
+# that, greedy is close to it. The arms are shuffled, so that their order favours no method.
 
 # %%
-nu0, bits = 1e-5, range(1, 11)
+nu0 = 1e-5
+bits = range(1, 10)
+rng = np.random.default_rng(0)
 curves = {"eluder dimension": [], "greedy": [], "Frank-Wolfe": [], "V*": []}
 for k in bits:
-    functions = fd.catalog.cheating_code(k)
+    order = rng.permutation(2**k + k)
+    functions = fd.FiniteClass(fd.catalog.cheating_code(k).values[:, order])
     best = fd.solve(functions, nu0=nu0)
     curves["eluder dimension"].append(fd.complexity.eluder_dimension(functions, 0.25).lower)
-    curves["greedy"].append(fd.greedy(functions, 2**k, nu0=nu0).value)
-    curves["Frank-Wolfe"].append(fd.frank_wolfe(functions, 2**k, nu0=nu0).value)
+    curves["greedy"].append(fd.greedy(functions, 4 * 2**k, nu0=nu0).value)
+    curves["Frank-Wolfe"].append(fd.frank_wolfe(functions, 4 * 2**k, nu0=nu0).value)
     curves["V*"].append(best.value)
     row = ", ".join(f"{name} {values[-1]:.0f}" for name, values in curves.items())
-    print(f"k = {k}: {row}; the optimum has {best.weights[-k:].sum():.0%} on the code")
+    print(f"k = {k}: {row}; the optimum has {best.weights[order >= 2**k].sum():.0%} on the code")
 
 _, ax = plt.subplots(layout="constrained")
 for (name, values), style, size in zip(curves.items(), ["s-", "o--", "x:", "o-"], [13, 9, 6, 6]):

@@ -1,6 +1,8 @@
-"""The claims of Agarwal, Qian, Rakhlin and Zhang (2024), with explicit constants. docs/paper.md is the index."""
+"""The claims of Agarwal, Qian, Rakhlin and Zhang (2024), with explicit constants. docs/paper.md is the index.
 
-import itertools
+A test of a loose bound also shows a design that breaks it, or else says that it is vacuous.
+"""
+
 import re
 from itertools import combinations
 from pathlib import Path
@@ -19,6 +21,24 @@ SEEDS = range(4)
 def bounded_table(seed, shape=(6, 8)):
     table = smooth_table(*shape, seed) if seed % 2 else np.random.default_rng(seed).normal(size=shape) ** 3
     return table / np.abs(table).max()
+
+
+def among_blanks(table, blanks):
+    """Add points that tell nothing, so that uniform weights are bad."""
+    return np.pad(table, [(0, 0), (blanks, 0)])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_lemma_11_kiefer_wolfowitz(seed):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(60, 4))
+    by_g = fd.solve(fd.LinearClass(features @ rng.normal(size=(4, 6))))  # six features, but a span of 4
+    by_d = fd.solve(fd.LinearClass(features), criterion="D", tol=1e-9)
+    for design in by_g, by_d:
+        information = features.T * design.weights @ features
+        assert np.vecdot(features @ np.linalg.inv(information), features).max() == pytest.approx(4, rel=1e-4)
+        assert len(design.support) <= 4 * 5 / 2
+    assert by_g.weights == pytest.approx(by_d.weights, abs=1e-2)
 
 
 def test_equation_1_needs_infinity_outside_the_range():
@@ -57,18 +77,18 @@ def test_example_3(degree, reach):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_theorem_3_2(seed):
-    table = bounded_table(seed, (15, 30))
-    design = covering_design(fd.FiniteClass(table), nu0=0.01)
-    assert 4 * design.radius**2 <= 0.01 * design.centres < 0.01 * 105
-    assert value_of(table, design.weights, 0.01) <= 2 * design.centres
-    for radius in 0.2, 0.8:
-        design = covering_design(fd.FiniteClass(table), nu0=1e-3, radius=radius)
-        assert value_of(table, design.weights, 1e-3) <= design.centres + 4 * radius**2 / 1e-3
-        assert value_of(table, design.weights, 1.5 * radius**2 / design.centres) <= 4 * design.centres
+    table = among_blanks(bounded_table(seed, (15, 30)), 3000)
+    uniform = np.ones(3030) / 3030
+    design = covering_design(fd.FiniteClass(table), nu0=1e-3)
+    assert 4 * design.radius**2 <= 1e-3 * design.centres <= 1e-3 * 105
+    assert value_of(table, design.weights, 1e-3) <= 2 * design.centres < value_of(table, uniform, 1e-3)
+    design = covering_design(fd.FiniteClass(table), nu0=1e-3, radius=0.1)
+    for nu0, bound in (1e-3, design.centres + 4 * 0.1**2 / 1e-3), (1.5 * 0.1**2 / design.centres, 4 * design.centres):
+        assert value_of(table, design.weights, nu0) <= bound < value_of(table, uniform, nu0)
 
 
 def peaks(table):
-    return np.array([np.abs(f - g).max() for f, g in itertools.combinations(table, 2)])
+    return np.array([np.abs(f - g).max() for f, g in combinations(table, 2)])
 
 
 def eluder_sum_bound(functions, nu0, steps):
@@ -88,7 +108,56 @@ def test_theorem_4_2_and_lemma_3_3(seed):
     total, bound = (scores / (1 + scores))[:-1].sum(), eluder_sum_bound(functions, nu0, steps)
     assert (np.diff(scores) <= 1e-15).all()
     assert total <= bound < steps / 2
-    assert optimum_of(full_game(table, nu0)) <= design.value <= steps * total / (steps - total) <= 2 * bound
+    assert optimum_of(full_game(table, nu0)) <= design.value <= steps * total / (steps - total)
+    assert 2 * bound > table.shape[1]  # so Lemma 3.3 is vacuous here: V* never exceeds the number of points
+
+
+def test_theorem_4_2_rules_out_uniform_weights():
+    table, nu0, steps = among_blanks(np.eye(3), 4000), 1e-4, 2000
+    bound = eluder_sum_bound(fd.FiniteClass(np.eye(3)), nu0, steps)
+    design = fd.greedy(fd.FiniteClass(table), steps, nu0=nu0)
+    assert design.value <= steps * bound / (steps - bound) < value_of(table, np.ones(4003) / 4003, nu0)
+
+
+def smoothed_eluder_dimension(table, nu0, steps):
+    """Definition E.1 on two points, by dynamic programming over how often the first has been taken."""
+    squares = np.array([(f - g) ** 2 for f, g in combinations(table, 2)])
+    best = np.zeros(1)
+    for step in range(1, steps + 1):
+        firsts = np.arange(step + 1)
+        denominators = steps * nu0 + squares @ [firsts, step - firsts]
+        by_first, by_second = (squares.T[:, :, None] / denominators).max(axis=1)
+        best = np.maximum(np.r_[-np.inf, best] + by_first, np.r_[best, -np.inf] + by_second)
+    return best.max()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_definition_e_1_lies_between_greedy_and_the_eluder_bound(seed):
+    harmonic = (1 / (50 * 0.1 + np.arange(1, 51))).sum()
+    assert smoothed_eluder_dimension(np.array([[0, 0], [1, 0]]), 0.1, 50) == pytest.approx(harmonic)
+    table, nu0, steps = bounded_table(2 * seed, (5, 2)), 1e-4, 1000
+    functions, smoothed = fd.FiniteClass(table), smoothed_eluder_dimension(table, nu0, steps)
+    assert fd.greedy(functions, steps, nu0=nu0).value <= steps * smoothed / (steps - smoothed)
+    assert smoothed <= eluder_sum_bound(functions, nu0, steps) < steps  # no term of the sum reaches 1
+
+
+@pytest.mark.parametrize("table", [np.eye(4), np.tri(4), np.random.default_rng(0).integers(3, size=(4, 6)) / 2])
+def test_algorithm_2_fills_no_bucket_beyond_the_eluder_dimension(table):
+    scale, rng = 0.6, np.random.default_rng(0)
+    differences = np.array([f - g for f, g in combinations(table, 2)])
+    largest = 0
+    for _ in range(100):
+        buckets, seen = [], []
+        for row, point in rng.choice(np.argwhere(np.abs(differences) > scale), 20):
+            squares = differences[row] ** 2
+            number = next((k for k, held in enumerate(buckets) if squares[held].sum() < scale**2), len(buckets))
+            if number == len(buckets):
+                buckets.append([])
+            buckets[number].append(point)
+            seen.append(point)
+            assert squares[seen].sum() >= (number + 1) * scale**2
+        largest = max(largest, *map(len, buckets))
+    assert largest == eluder_dimension(fd.FiniteClass(table), scale).upper
 
 
 def test_lemmas_e_2_and_e_3_need_their_logarithms():
@@ -142,12 +211,12 @@ def test_proposition_d_2(k):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_proposition_d_3(seed):
+def test_proposition_d_3_is_vacuous_on_small_tables(seed):
     functions, nu0, gap = fd.FiniteClass(bounded_table(seed)), 0.01, 0.1
     reach = functions.largest_difference()
     theta = disagreement_coefficient(functions, gap, nu0**0.5, differences=True, time_limit=0).lower
     bound = 1 + gap**2 / nu0 + 2 * theta * np.log(reach**2 / nu0) * np.log(reach / gap)
-    assert fd.solve(functions, nu0=nu0).value <= bound
+    assert fd.solve(functions, nu0=nu0).value <= len(functions.points) < bound
 
 
 def test_proposition_d_3_needs_the_differences_and_their_range():
@@ -165,9 +234,13 @@ def test_lemma_4_1(table, nu0):
     functions, game = fd.FiniteClass(table), full_game(table, nu0)
     design = fd.solve(functions, nu0=nu0)
     draws = fd.draws_needed(functions, design, delta=0.1)
-    counts = np.array([np.bincount(design.sample(draws, seed=seed), minlength=table.shape[1]) for seed in range(300)])
+
+    def failure_rate(draws):
+        counts = np.array([np.bincount(design.sample(draws, seed=s), minlength=table.shape[1]) for s in range(200)])
+        return np.mean((game @ counts.T / draws).min(axis=0) * 4 * design.value < 1)
+
     assert draws <= 2.48 * design.value * np.log(66 / 0.1) + 1
-    assert np.mean((game @ counts.T / draws).min(axis=0) * 4 * design.value < 1) <= 0.1
+    assert failure_rate(draws) <= 0.1 < failure_rate(int(design.value) + 1)
 
 
 def test_algorithm_3_is_not_quite_algorithm_1():
@@ -190,15 +263,23 @@ def test_theorem_e_4_loses_a_half():
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_theorem_e_5(seed):
-    table, nu0 = bounded_table(seed, (10, 12)), 1e-3
+    table, nu0, steps = among_blanks(bounded_table(seed, (10, 12)), 40), 1e-3, 2000
     game = full_game(table, nu0)
-    optimum, spread = optimum_of(game), np.linalg.norm(game - game.mean(axis=1, keepdims=True), axis=1).max()
-    for steps in 10, 500:
-        for step_size, constant in (None, 1.35), (steps**-0.5, 1):
-            design = fd.subgradient(fd.FiniteClass(table), steps, nu0=nu0, step_size=step_size)
-            assert 1 / optimum - 1 / design.value <= constant * spread / steps**0.5
-    printed = fd.subgradient(fd.FiniteClass(table), 300, nu0=1, step_size="printed")
-    assert printed.value - optimum_of(full_game(table, 1)) <= (2 + 256 * 12 * np.log(300)) / 300**0.5
+    optimum = optimum_of(game)
+    spread = np.linalg.norm(game - game.mean(axis=1, keepdims=True), axis=1).max()
+    gap_at_the_start = 1 / optimum - game.mean(axis=1).min()
+    for step_size, constant in (None, 1.35), (steps**-0.5, 1):
+        design = fd.subgradient(fd.FiniteClass(table), steps, nu0=nu0, step_size=step_size)
+        assert 1 / optimum - 1 / design.value <= constant * spread / steps**0.5 < gap_at_the_start
+
+
+@pytest.mark.parametrize("nu0", [1e-3, 0.1, 1])
+def test_theorem_e_5_is_vacuous_as_printed(nu0):
+    """Even the worst design for a class bounded by 1 is within the bound, for as many steps as can be taken."""
+    worst = fd.evaluate(fd.FiniteClass([[1, 0], [-1, 0]]), [0, 1], nu0=nu0).value
+    steps = np.arange(2, 1_000_001)
+    assert worst == pytest.approx(4 / nu0)
+    assert worst < ((2 * nu0**4 + 256 * 2 * np.log(steps)) / (nu0**4 * np.sqrt(steps))).min()
 
 
 def test_the_printed_step_of_algorithm_4_overshoots():

@@ -13,6 +13,7 @@ from .mdp import MDP as MDP
 from .model_based import ModelSearch as ModelSearch
 from .model_based import inverse_gap_weighting as inverse_gap_weighting
 from .model_based import model_e2d as model_e2d
+from .model_based import posterior_sampling as posterior_sampling
 from .model_class import ModelClass as ModelClass
 from .model_class import RegretDesign as RegretDesign
 from .model_class import model_dec as model_dec

@@ -75,18 +75,19 @@ def phased_elimination(
 ) -> Elimination:
     """Find the best arm of a bandit, at little regret.
 
-    Phase j pulls by a design until the survivors' means are known to within about ``e = noise / 2**j``, and drops those
-    that cannot be the best. It ends when no pull could change the choice, or at the horizon T. With probability
-    ``1 - delta`` the best arm survives.
+    Phase j pulls by a design until the survivors' means are known to within about e, which halves each time, and
+    drops those that cannot be the best. It ends when no pull could change the choice, or at the horizon T. With
+    probability ``1 - delta`` the best arm survives.
 
-    A `LinearClass` designs on the survivors, in their own span, and drops those that trail by more than ``2 e``. The
-    arms in phase ``j > 1`` are then within ``8 e`` of the best. If no gap exceeds ``4 noise``, the regret is at most
-    ``noise * (8 k + 32 sqrt(c T))``, where k is the largest support, ``c = V ln(4 J**2 arms / delta)`` and
-    ``J = 1 + log4(T)``. Exact designs have ``V <= features``.
+    A `LinearClass` has ``e = noise / 2**j``. It designs on the survivors, in their own span, and drops those that trail
+    by more than ``2 e``. The arms in phase ``j > 1`` are then within ``8 e`` of the best. If no gap exceeds
+    ``4 noise``, the regret is at most ``noise * (8 k + 32 sqrt(c T))``, where k is the largest support,
+    ``c = V ln(4 J**2 arms / delta)`` and ``J = 1 + log4(T)``. Exact designs have ``V <= features``.
 
-    A table of N functions keeps those whose sum of squares is within ``2 noise**2 ln(2 N / delta)`` of the least, and
-    the arms that are best for one of them; in phase ``j > 1`` these are within ``11 e`` of the best. A phase may pull
-    arms that cannot win, if they tell enough to lower its worst regret. Rewards that no row explains are refused.
+    For a table of N functions, e starts at their largest difference. It keeps those whose sum of squares is within
+    ``2 noise**2 ln(2 N / delta)`` of the least, and the arms that are best for one of them; in phase ``j > 1`` these
+    are within ``11 e`` of the best. A phase may pull arms that cannot win, if they tell enough to lower its worst
+    regret. Rewards that no row explains are refused.
 
     A `ParametricClass` designs in the same way on members drawn from its `narrow` ranges, and drops the arms whose
     `confidence_band` lies below another's. That band comes from a search, so the probability is not proved.
@@ -112,13 +113,13 @@ def phased_elimination(
     >>> phased_elimination(fd.LinearClass(features), pull, horizon=10_000, noise=0.5).survivors
     (1,)
 
-    One of 128 arms pays, and seven more spell its number. Only those are pulled:
+    One of 128 arms pays, and seven more spell its number. Reading that is quicker than trying each arm twice:
 
     >>> code = fd.catalog.cheating_code(7)
     >>> pull = lambda arm, count: rng.normal(code.values[17, code.points.index(arm)], 0.5, count)
     >>> result = phased_elimination(code, pull, horizon=10_000, noise=0.5)
-    >>> result.best == code.points[17], int(np.count_nonzero(result.pulls))
-    (True, 7)
+    >>> result.best == code.points[17], bool(result.pulls.sum() < 2 * 128)
+    (True, True)
     """
     require_callable("pull", pull, "pull(arm, count)")
     horizon = checks.whole("horizon", horizon, most=MOST_RUNS)
@@ -130,7 +131,7 @@ def phased_elimination(
             phase = len(phases) + 1
             weights, value = require_finite(survivors.design(exploration, horizon))
             # A V below 1 means that the members differ by less than the horizon can show.
-            runs = max(value, 1) * (2**phase * survivors.radius(phase)) ** 2
+            runs = max(value, 1) * (survivors.radius(phase) / survivors.accuracy(phase)) ** 2
             counts = round_design(weights, min(runs, MOST_RUNS), method="ceiling")
             is_complete = counts.sum() <= left
             if not is_complete:

@@ -1,4 +1,4 @@
-"""Model-based reinforcement learning: Explorative E2D, and inverse-gap weighting."""
+"""Model-based reinforcement learning: Explorative E2D, inverse-gap weighting, and posterior sampling as their rival."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ Rule = Callable[[Floats], tuple[Floats, Floats, float]]
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ModelSearch(Run):
-    """The outcome of `model_e2d` or `inverse_gap_weighting`.
+    """The outcome of `model_e2d`, `inverse_gap_weighting` or `posterior_sampling`.
 
     Attributes
     ----------
@@ -150,6 +150,28 @@ def inverse_gap_weighting(
         return shares, shares, float(((models.regrets - price * models.distances(weights)) @ shares).max())
 
     return learner.run(rule, price)
+
+
+def posterior_sampling(models: ModelClass, environment: Environment, *, episodes: int, seed: Seed = 0) -> ModelSearch:
+    """Run the optimal policy of a model drawn by its likelihood: the standard rival, which uses no design.
+
+    It proves nothing, so its ``regret_bound`` is the largest regret. The parameters are those of `model_e2d`.
+
+    Examples
+    --------
+    >>> from fdesign_cvx.applications import simulators
+    >>> models = simulators.cheating_code(3)
+    >>> posterior_sampling(ModelClass(models), simulators.Simulator(models[5]), episodes=8).member
+    5
+    """
+    learner = _Learner(models, environment, episodes, 0.05, "exact", seed)
+
+    def rule(weights: Floats) -> tuple[Floats, Floats, float]:
+        likelihoods = np.square(weights)
+        shares = np.bincount(models.optimal, likelihoods / likelihoods.sum(), len(models.policies)).astype(float)
+        return shares, shares, np.inf
+
+    return learner.run(rule, 0.0)
 
 
 def exploring_design(models: ModelClass, reference: int, eta: float, nu0: float, exploration: Exploration) -> Choice:

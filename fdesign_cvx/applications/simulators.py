@@ -118,6 +118,15 @@ def lqr(drift: float, gain: float, *, states: int = 15, actions: int = 15, noise
     return MDP(transitions, rewards, horizon=horizon, start=np.full(len(x), 1 / len(x)))
 
 
+def shuffle_actions(models: Sequence[MDP], *, seed: Seed = 0) -> list[MDP]:
+    """Return the models with their actions in one random order, so that no method gains from how it breaks ties."""
+    order = np.random.default_rng(seed).permutation(models[0].actions)
+    return [
+        MDP(model.transitions[..., order, :], model.rewards[..., order, :], horizon=model.horizon, start=model.start)
+        for model in models
+    ]
+
+
 def bellman_closure(models: Sequence[MDP], truth: MDP) -> Floats:
     """Return the models' optimal Q-functions with all their repeated backups under the truth.
 

@@ -24,7 +24,8 @@ LEAST_NOISE = 1e-7  # of the largest mean: a table in single precision is no nea
 class Survivors(ABC):
     """The positions of the arms that may still be the best, ``alive``, and the pulls and rewards so far."""
 
-    def __init__(self, size: int, noise: float, delta: float) -> None:
+    def __init__(self, size: int, noise: float, delta: float, first_accuracy: float = 0.5) -> None:
+        self.first_accuracy = first_accuracy  # in units of the noise
         self.noise = noise
         self.delta = delta
         self.alive = np.arange(size)
@@ -50,6 +51,10 @@ class Survivors(ABC):
     def best(self, estimates: Floats) -> int:
         """Return the position of the arm to recommend."""
         return int(self.alive[np.nan_to_num(estimates[self.alive], nan=-np.inf).argmax()])
+
+    def accuracy(self, phase: int) -> float:
+        """Return the error, in units of the noise, that a phase aims for."""
+        return self.first_accuracy / 2 ** (phase - 1)
 
     def radius(self, phase: int) -> float:
         """Return how many standard errors a phase allows for."""
@@ -100,7 +105,7 @@ class LinearSurvivors(Survivors):
 
     def eliminate(self, phase: int, counts: Indices, sums: Floats) -> None:
         estimates = self._fit(self.alive, counts, sums)
-        self.alive = self.alive[estimates >= estimates.max() - 2 * self.noise / 2**phase]
+        self.alive = self.alive[estimates >= estimates.max() - 2 * self.noise * self.accuracy(phase)]
 
     def estimates(self) -> Floats:
         return self._fit(np.arange(len(self.pulls)), self.pulls, self.totals)
@@ -116,8 +121,8 @@ class TableSurvivors(Survivors):
     def __init__(self, arms: FiniteClass, noise: float, delta: float) -> None:
         self.arms = arms
         self.table = arms.members()[0]
-        least = LEAST_NOISE * (float(np.abs(self.table).max()) or 1.0)
-        super().__init__(len(arms.points), max(noise, least), delta / 2)  # the other half bounds the survivors' gaps
+        noise, first_accuracy = _scales(arms, noise)
+        super().__init__(len(arms.points), noise, delta / 2, first_accuracy)  # the other half of delta bounds the gaps
         self.is_best = self.table == self.table.max(axis=1, keepdims=True)
         self._keep(np.arange(len(self.table)))
 
@@ -156,8 +161,8 @@ class ParametricSurvivors(Survivors):
 
     def __init__(self, arms: ParametricClass, noise: float, delta: float) -> None:
         self.arms = self.narrowed = arms
-        least = LEAST_NOISE * (float(np.abs(arms.draw(DESIGN_DRAWS).values).max()) or 1.0)
-        super().__init__(len(arms.points), max(noise, least), delta)
+        noise, first_accuracy = _scales(arms.draw(DESIGN_DRAWS), noise)
+        super().__init__(len(arms.points), noise, delta, first_accuracy)
 
     def design(self, exploration: Exploration, horizon: int) -> Choice:
         return self._cheaper_design(self.narrowed.draw(DESIGN_DRAWS), exploration, horizon)
@@ -173,6 +178,12 @@ class ParametricSurvivors(Survivors):
     def estimates(self) -> Floats:
         with serial_blas():
             return parametric.band(self.arms, self._pooled(self.pulls, self.totals, self.noise)).estimate
+
+
+def _scales(members: FiniteClass, noise: float) -> tuple[float, float]:
+    """Return a noise that is positive, and the members' largest difference in its units."""
+    noise = max(noise, LEAST_NOISE * (float(np.abs(members.members()[0]).max()) or 1.0))
+    return noise, members.largest_difference() / noise or 1.0
 
 
 def survivors_of(arms: Any, noise: float, delta: float) -> Survivors:

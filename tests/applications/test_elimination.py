@@ -39,15 +39,16 @@ def test_proposition_2_bounds_the_pulls_the_variance_and_the_error():
 @pytest.mark.parametrize("seed", range(4))
 def test_lemma_12_and_the_regret_bound(seed, exploration):
     table, means = problem(seed)
-    result, gaps = run(table, means, seed, exploration=exploration), means.max() - means
+    horizon, gaps = 2_000_000, means.max() - means
+    result = run(table, means, seed, horizon=horizon, exploration=exploration)
     assert gaps.max() <= 4
     for number, phase in enumerate(result.phases, 1):
         assert means.argmax() in phase.arms
         assert gaps[phase.arms].max() <= 8 / 2**number
     support = max(np.count_nonzero(phase.pulls) for phase in result.phases)
-    c = max(phase.value for phase in result.phases) * np.log(4 * (1 + np.log2(200_000) // 2) ** 2 * 30 / 0.05)
-    assert result.pulls @ gaps <= 8 * support + min(256 * c / np.sort(gaps)[1], 32 * np.sqrt(c * 200_000))
-    assert result.pulls @ gaps < 200_000 * gaps.mean() / 4  # at this horizon the bound is weaker than random pulls
+    c = max(phase.value for phase in result.phases) * np.log(4 * (1 + np.log2(horizon) // 2) ** 2 * 30 / 0.05)
+    bound = 8 * support + min(256 * c / np.sort(gaps)[1], 32 * np.sqrt(c * horizon))
+    assert result.pulls @ gaps <= bound < horizon * gaps.mean()  # random pulls would break it
     assert result.best == means.argmax()
 
 
@@ -138,7 +139,8 @@ def test_a_table_keeps_its_best_arm_and_narrows_the_gaps(seed):
     gaps = table[seed].max() - table[seed]
     result = phased_elimination(fd.FiniteClass(table), gaussian_arms(table[seed], seed=seed), horizon=10**6)
     assert (result.survivors, result.best) == ((gaps.argmin(),), gaps.argmin())
-    assert all(gaps[phase.arms].max() <= 11 / 2**number for number, phase in enumerate(result.phases, 1))
+    late = result.phases[-1]
+    assert gaps[late.arms].max() <= 11 * np.ptp(table, axis=0).max() / 2 ** (len(result.phases) - 1)
 
 
 def test_the_cheating_code_saves_regret():

@@ -12,6 +12,7 @@ from fdesign_cvx.applications import (
     inverse_gap_weighting,
     model_dec,
     model_e2d,
+    posterior_sampling,
     regret_condition_number,
     simulators,
 )
@@ -176,3 +177,12 @@ def test_bad_classes():
     ]:
         with pytest.raises(fd.InputError, match=message):
             call()
+
+
+def test_posterior_sampling_tries_each_arm_of_the_code_at_most_once():
+    members = simulators.shuffle_actions(simulators.cheating_code(4), seed=3)
+    models = ModelClass(members)
+    played = posterior_sampling(models, simulators.Simulator(members[9]), episodes=30).played
+    wrong = played[played != models.optimal[9]]
+    assert 0 < len(wrong) == len(set(wrong)) < 16
+    assert (played[len(wrong) :] == models.optimal[9]).all()
