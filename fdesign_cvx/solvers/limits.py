@@ -14,6 +14,11 @@ FEASIBLE = 1e-9  # how far weights may overstep a bound; and a constraint, as a 
 DEAR = 10  # a point is dear if it spends this many times what others can save
 PROHIBITIVE = 1e7  # and prohibitive if it spends this many times
 LARGEST_ENTRY = 1e100  # of a constraint, so that its square does not overflow
+FIRST_COLUMNS = 200  # of an LP, beyond those that the bounds alone would fill
+COLUMN_GROWTH = 4  # while no weights on the columns are feasible
+FIRST_SORTED = 256  # the best scores that are sorted, since few usually take all the weight
+SORTED_GROWTH = 8
+LEAST_GAIN = 1e-9  # as a share of the largest score; this is the LP's own tolerance
 
 
 def make_limits(points: Labels, weight_bounds: Any, constraints: Any) -> Limits | None:
@@ -128,8 +133,12 @@ def is_feasible(limits: Limits | None, weights: Floats) -> bool:
 
 def tidy(limits: Limits | None, weights: Floats) -> Floats:
     """Remove a solver's rounding noise from weights."""
-    weights = np.maximum(weights, 0) if limits is None else np.clip(weights, limits.lower, limits.upper)
-    return weights / weights.sum()
+    if limits is None:
+        weights = np.maximum(weights, 0)
+        return weights / weights.sum()
+    # Weights on their lower bounds stay exactly there.
+    above = np.clip(weights, limits.lower, limits.upper) - limits.lower
+    return limits.lower + above / (above.sum() or 1.0) * max(1 - limits.lower.sum(), 0.0)
 
 
 def restrict(limits: Limits, columns: Indices) -> Limits:
@@ -139,10 +148,12 @@ def restrict(limits: Limits, columns: Indices) -> Limits:
 
 def _fill(limits: Limits, scores: Floats) -> Floats:
     """Maximise ``scores @ weights`` within the bounds alone: start from the lower ones, and fill the best first."""
-    room, weights, count = limits.upper - limits.lower, limits.lower.copy(), 256
+    room = limits.upper - limits.lower
+    weights = limits.lower.copy()
+    count = FIRST_SORTED
     left = 1 - weights.sum()
     while room[order := smallest(-scores, count)].sum() < left and count < len(scores):
-        count *= 8
+        count *= SORTED_GROWTH
     weights[order] += np.clip(left - (np.cumsum(room[order]) - room[order]), 0, room[order])
     return weights
 
@@ -157,7 +168,8 @@ def score_bound(limits: Limits | None, scores: Floats, prices: Floats) -> float:
     if limits is None:
         return float(scores.max())
     net = net_scores(limits, scores, prices)
-    best, prices = _fill(limits, net), prices if len(prices) else np.zeros(len(limits.bound))
+    best = _fill(limits, net)
+    prices = prices if len(prices) else np.zeros(len(limits.bound))
     # The priced terms cancel, so their rounding error counts against the bound.
     return float(net @ best + prices @ limits.bound + 1e-15 * prices @ (1 + np.abs(limits.bound)))
 
@@ -170,33 +182,40 @@ def best_response(limits: Limits | None, scores: Floats) -> tuple[Floats, Floats
     if is_feasible(limits, weights):
         return weights, np.zeros(len(limits.bound))
     # The LP has few rows, and is slow only for its many columns: bring those in as the prices call for them.
-    count, unit = 200 + len(support_of(weights)), np.abs(scores).max() or 1.0
-    columns = union(support_of(weights), spread_sample(len(scores), count))
+    # It moves only the weight above the lower bounds, so that those need no columns.
+    room = limits.upper - limits.lower
+    above = Limits(np.zeros(len(scores)), room, limits.matrix, limits.bound - limits.matrix @ limits.lower)
+    mass = max(1 - limits.lower.sum(), 0.0)
+    unit = np.abs(scores).max() or 1.0
+    filled = support_of(weights - limits.lower)
+    count = FIRST_COLUMNS + len(filled)
+    columns = union(filled, spread_sample(len(scores), count))
     while True:
-        found = _best_of_some(restrict(limits, columns), scores[columns] / unit)
+        found = _best_of_some(restrict(above, columns), scores[columns] / unit, mass)
         if found is None and len(columns) == len(scores):
             raise _contradiction()
         if found is None:
             extremes = [smallest(row, count) for row in limits.matrix]
-            columns = union(columns, spread_sample(len(scores), count := 4 * count), *extremes)
+            count *= COLUMN_GROWTH
+            columns = union(columns, spread_sample(len(scores), count), *extremes)
             continue
         shares, level, prices = found
-        gains = np.where(limits.upper > 0, net_scores(limits, scores / unit, prices) - level, 0)
+        gains = np.where(room > 0, net_scores(limits, scores / unit, prices) - level, 0)
         gains[columns] = 0
-        if gains.max() <= 1e-9:
-            weights = np.zeros(len(scores))
-            weights[columns] = shares
+        if gains.max() <= LEAST_GAIN:
+            weights = limits.lower.copy()
+            weights[columns] += shares
             return tidy(limits, weights), prices * unit
         columns = union(columns, smallest(-gains, count))
 
 
-def _best_of_some(limits: Limits, scores: Floats) -> tuple[Floats, float, Floats] | None:
-    """Return the best weights, and the prices of their sum and of the constraints; None if none are feasible."""
+def _best_of_some(limits: Limits, scores: Floats, mass: float) -> tuple[Floats, float, Floats] | None:
+    """Return the best weights that sum to ``mass``, and the prices of that sum and of the constraints, or None."""
     from ..backends import highs
 
     units = affordable(limits)  # or a dear point's weight could buy room by being a little negative
     rows = np.vstack([np.ones(len(scores)), limits.matrix]) * units
-    row_limits = np.r_[1, np.full(len(limits.bound), -np.inf)], np.r_[1, limits.bound]
+    row_limits = np.r_[mass, np.full(len(limits.bound), -np.inf)], np.r_[mass, limits.bound]
     solution = highs.minimise(-scores * units, rows, row_limits, (limits.lower / units, limits.upper / units))
     if solution.x is None:
         return None

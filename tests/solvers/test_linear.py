@@ -255,3 +255,97 @@ def test_rough_rounds_meet_equations_too(tol):
     shares = LinearConstraint(groups, groups.mean(axis=1), groups.mean(axis=1))
     functions = fd.LinearClass(np.vander(np.linspace(0, 1, 40_001), 8))
     assert len(optimum(functions, criterion="E", nu0=10, constraints=shares, tol=tol, time_limit=20).support) < 40
+
+
+def sensitivities(features, design):
+    """The equivalence theorem's: under D they are at most the number of features."""
+    information = features.T * design.weights @ features
+    return np.vecdot(features @ np.linalg.inv(information), features)
+
+
+@pytest.mark.parametrize("criterion", "GDAEI")
+def test_small_caps_agree_with_copies_that_share_a_large_one(criterion):
+    features = np.random.default_rng(0).normal(size=(40, 3))
+    expected = optimum(fd.LinearClass(features), criterion=criterion, weight_bounds=(0, 0.1)).value
+    design = optimum(fd.LinearClass(features.repeat(50, axis=0)), criterion=criterion, weight_bounds=(0, 0.1 / 50))
+    assert design.value == pytest.approx(expected, rel=2e-6)
+
+
+@pytest.mark.parametrize("lower", [0, 1e-4])
+def test_many_constraints_are_met_from_the_start(lower):
+    rng = np.random.default_rng(0)
+    functions = fd.LinearClass(rng.normal(size=(1000, 3)))
+    rows = rng.normal(size=(40, 1000))
+    options = {"criterion": "D", "weight_bounds": (lower, None), "constraints": LinearConstraint(rows, ub=-0.02)}
+    hurried = fd.solve(functions, time_limit=1e-9, **options)
+    assert hurried.status == "time_limit"
+    assert (rows @ hurried.weights).max() <= -0.02 + 1e-8
+    assert fd.verify(functions, hurried).holds
+    assert optimum(functions, **options).value < hurried.value < np.inf
+
+
+def test_many_constraints_that_contradict_each_other_are_refused():
+    rng = np.random.default_rng(0)
+    with pytest.raises(fd.InfeasibleError):
+        fd.solve(fd.LinearClass(rng.normal(size=(300, 2))), constraints=LinearConstraint(rng.random((40, 300)), ub=0.2))
+
+
+def test_a_floor_and_a_budget_on_more_points_than_can_move_at_once():
+    rng = np.random.default_rng(0)
+    functions = fd.LinearClass(rng.normal(size=(13_000, 30)))
+    budget = LinearConstraint(rng.random(13_000), ub=0.3)
+    optimum(functions, criterion="D", weight_bounds=(1e-5, None), constraints=budget, tol=0.01)
+
+
+@pytest.mark.parametrize("criterion", "GDA")
+def test_ctrl_c_in_the_first_round_keeps_the_start(criterion, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("fdesign_cvx.solvers.linear.program.interior_point", interrupt)
+    features = np.random.default_rng(0).normal(size=(20, 3))
+    with pytest.raises(fd.Interrupted) as caught:
+        fd.solve(fd.LinearClass(features), criterion=criterion)
+    design = caught.value.design
+    assert design.value == pytest.approx(linear_loss(features, design.weights, criterion))
+
+
+@pytest.mark.parametrize("criterion", "DA")
+@pytest.mark.parametrize("limited", [False, True])
+def test_a_wide_ridge_has_a_short_certificate_that_is_saved_and_checked(criterion, limited, tmp_path):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(6, 80)) * rng.uniform(0.1, 1, (6, 1))
+    functions = fd.LinearClass(features)
+    limits = {"weight_bounds": (0, 0.3), "constraints": LinearConstraint(np.arange(6), ub=2)} if limited else {}
+    design = optimum(functions, criterion=criterion, nu0=0.5, **limits)
+    assert design.value == pytest.approx(linear_loss(features, design.weights, criterion, 0.5), rel=1e-12)
+    assert design.certificate.witnesses.shape == (6, 80)
+    fd.save(design, tmp_path / "design.json")
+    bracket = fd.verify(functions, fd.load(tmp_path / "design.json"))
+    assert bracket.holds
+    assert bracket.lower == pytest.approx(design.lower_bound, rel=1e-10)
+    # The same certificate must not pass for points outside its span.
+    other = fd.LinearClass(rng.normal(size=(6, 80)))
+    assert fd.verify(other, design).lower <= optimum(other, criterion=criterion, nu0=0.5, **limits).value
+
+
+def test_thousands_of_tied_points_are_cut_to_the_number_of_moments():
+    """Every point of a 3**7 grid may be in a D-optimal design for a quadratic, which has 274 distinct moments there."""
+    features = quadratic(*[(-1, 0, 1)] * 7)
+    design = optimum(fd.LinearClass(features), criterion="D")
+    assert sensitivities(features, design).max() == pytest.approx(features.shape[1], rel=1e-6)
+    assert len(design.support) <= 274
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("criterion", "GD")
+def test_screened_passes_miss_no_point(criterion, seed):
+    rng = np.random.default_rng(seed)
+    features = rng.standard_t([3, 30][seed % 2], size=(40_000, 1 + seed)) * 10.0 ** rng.uniform(-2, 2, 1 + seed)
+    design = fd.solve(fd.LinearClass(features), criterion=criterion)
+    assert design.status == "optimal"
+    assert sensitivities(features, design).max() == pytest.approx(1 + seed, rel=1e-6)
+
+
+def test_a_strong_ridge_on_many_points_puts_all_weight_on_the_longest():
+    assert optimum(fd.LinearClass(np.vander(np.linspace(0, 1, 40_000), 2)), criterion="D", nu0=10).support == [39_999]

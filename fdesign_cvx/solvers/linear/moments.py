@@ -1,6 +1,7 @@
 """A criterion on very many points, seen through the few distinct entries of the information matrix."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from ...arrays import Floats
 from ...criteria.newton import LowRank, NewtonObjective
@@ -41,9 +42,9 @@ class MomentObjective(NewtonObjective):
         self.pairs = self.inner.pairs
 
     def hessian(self) -> LowRank:
-        sizes, axes = np.linalg.eigh(self.inner.hessian())
-        root = axes[:, sizes > 0] * np.sqrt(sizes[sizes > 0])
-        return LowRank(root.T @ self.to_basis)
+        triangle, pivots, rank, _ = dpstrf(self.inner.hessian())
+        root = np.triu(triangle[:rank])[:, np.argsort(pivots)]
+        return LowRank(root @ self.to_basis)
 
     def proof(self) -> Floats:
         return self.inner.proof()

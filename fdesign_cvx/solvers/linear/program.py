@@ -126,7 +126,7 @@ class Program:
         held = weights.copy()
         held[columns] = 0
         mass = 1 - held.sum()
-        limits = self.limits and _within(self.limits, columns, held, mass)
+        limits = self.limits and limits_within(self.limits, columns, held, mass)
         centre = 1 / len(columns) if limits is None else central_start(limits)
         if limits is not None and len(limits.bound) and tol < np.inf:
             tol = min(tol, CONSTRAINED_TOL)
@@ -217,7 +217,7 @@ def warm_recentring(gap: float) -> float:
     return min(max(RECENTRING_PER_GAP * gap, LEAST_RECENTRING), COLD)
 
 
-def _within(limits: Limits, columns: Indices, held: Floats, mass: float) -> Limits:
+def limits_within(limits: Limits, columns: Indices, held: Floats, mass: float) -> Limits:
     """Return the limits on the shares of the ``mass`` that the ``held`` weights leave to the ``columns``."""
     lower = limits.lower[columns] / mass
     upper = np.minimum(limits.upper[columns] / mass, NO_CAP)

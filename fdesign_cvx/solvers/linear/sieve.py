@@ -41,7 +41,7 @@ def sieved(program: Program, start: Floats, size: int) -> Solution | None:
             if len(columns) <= size + anchors:
                 last_steps += 1
                 continue
-            count = max(int(KEPT_SHARE * len(columns)), size)
+            count = max(int(KEPT_SHARE * (len(columns) - anchors)), size)
             kept = union(np.argpartition(-weights, count)[:count], support_of(floor))
             columns = columns[kept]
             floor = floor[kept]

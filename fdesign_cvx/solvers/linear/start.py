@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...arrays import Floats, Indices, smallest, spread_sample, support_of, union
+from ...arrays import Floats, Indices, smallest, spread_sample, union
 from ...criteria.newton import LowRank, NewtonObjective
 from ...errors import InfeasibleError, argument
 from ...results import Limits
-from ..limits import best_response, is_feasible, restrict, tidy
+from ..limits import FEASIBLE, best_response, is_feasible, tidy
 from .interior import interior_point
-from .program import COLD, Program, central_start
+from .program import COLD, Program, central_start, limits_within
 
 SAMPLE = 20  # points in the first design, and so many more for each feature:
 SAMPLE_PER_RANK = 3
@@ -73,17 +73,21 @@ def _inside(limits: Limits, preference: Floats, size: int) -> Floats | None:
     """Look for feasible weights on ever more of the preferred points, by interior-point steps with no loss."""
     order = np.argsort(-preference)
     order = order[limits.upper[order] > limits.lower[order]]
+    if not len(order) or limits.lower.sum() >= 1 - FEASIBLE:
+        return None
     filled = np.searchsorted(np.cumsum((limits.upper - limits.lower)[order]), 1 - limits.lower.sum())
     size = max(size, POINTS_PER_CONSTRAINT * len(limits.bound)) + 2 * int(filled)  # which leaves room below the caps
     while True:
-        columns = union(order[:size], support_of(limits.lower))
-        part = restrict(limits, columns)
+        columns = np.sort(order[:size])
+        weights = limits.lower.copy()
+        weights[columns] = 0
+        mass = 1 - weights.sum()
+        part = limits_within(limits, columns, weights, mass)
         search = _Feasibility(part)
         interior_point(search, central_start(part), part, COLD, 0.0, search.goes_on)
         if search.found is not None:
-            weights = np.zeros(len(preference))
-            weights[columns] = search.found
-            return weights
+            weights[columns] = mass * search.found
+            return weights if is_feasible(limits, weights) else None
         if size >= len(order):
             return None
         size *= SAMPLE_GROWTH
