@@ -64,6 +64,9 @@ def large():
         "`contextual_e2d`: 200 functions, 10 contexts, 20 actions, 1,000 rounds": partial(
             contextual, applications.contextual_e2d, means, 1000
         ),
+        "`contextual_e2d`: 200 functions, 500 contexts, 20 actions, 1,000 rounds": partial(
+            contextual, partial(applications.contextual_e2d, gamma=10), rng.random((200, 500, 20)), 1000
+        ),
         "`thompson_sampling`: 500 functions, 50 actions, 1,000 episodes": partial(
             episodic, applications.thompson_sampling, q_functions, models[0], 1000
         ),

@@ -157,7 +157,9 @@ def test_algorithm_2_fills_no_bucket_beyond_the_eluder_dimension(table):
             seen.append(point)
             assert squares[seen].sum() >= (number + 1) * scale**2
         largest = max(largest, *map(len, buckets))
-    assert largest == eluder_dimension(fd.FiniteClass(table), scale).upper
+    dimension = eluder_dimension(fd.FiniteClass(table), scale).lower
+    assert largest <= dimension
+    assert largest == dimension or 0.5 in table  # random sequences reach it on zeros and ones
 
 
 def test_lemmas_e_2_and_e_3_need_their_logarithms():

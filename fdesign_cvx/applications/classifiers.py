@@ -43,7 +43,8 @@ def predictions_of(classifiers: Any) -> tuple[np.ndarray, Labels, Labels]:
 
 def encode(table: np.ndarray) -> np.ndarray:
     """Number the labels at each point 0, 1, 2, ... as they first appear."""
-    codes, waiting = np.zeros(table.shape, np.uint8), table != table[0]
+    codes = np.zeros(table.shape, np.uint8)
+    waiting = table != table[0]
     for _ in range(MOST_LABELS):
         if not waiting.any():
             return codes
@@ -68,13 +69,16 @@ class Disagreements(FunctionClass):
 
     def hardest(self, weights: Floats, nu0: Nu0) -> Differences:
         """Return the nearest neighbours among the classifiers."""
-        support, size = weights.nonzero()[0], len(self.codes)
+        support = weights.nonzero()[0]
+        size = len(self.codes)
         votes = self.codes[:, support]
         # One column for each label that occurs at a point.
         columns, labels = np.nonzero(np.arange(votes.max(initial=0) + 1) <= votes.max(axis=0)[:, None])
         given = votes[:, columns] == labels
-        own, others = given * weights[support[columns]], 1.0 - given
-        nearest, distances = np.empty(size, np.intp), np.empty(size)
+        own = given * weights[support[columns]]
+        others = 1.0 - given
+        nearest = np.empty(size, np.intp)
+        distances = np.empty(size)
         for block in blocks(size, size, 1 << 21):
             between = own[block] @ others.T
             np.fill_diagonal(between[:, block], np.inf)

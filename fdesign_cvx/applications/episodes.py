@@ -39,19 +39,24 @@ class Episodes:
             raise InputError(
                 f"The environment needs Gymnasium's reset and step; {type(environment).__name__} lacks one."
             )
-        self.environment, (self.horizon, self.states, actions), self.range = environment, shape, limits
+        self.environment = environment
+        self.horizon, self.states, actions = shape
+        self.range = limits
         for name, size in ("observation_space", self.states), ("action_space", actions):
             space = getattr(environment, name, None)
             if space is not None and (
                 not np.array_equal(getattr(space, "n", 0), size) or getattr(space, "start", None)
             ):
                 raise InputError(f"The environment's {name} is {space}, but the class needs Discrete({size}).")
-        self.ledger, self.count, self.seed = Ledger(), 0, int(rng.integers(2**31))
+        self.ledger = Ledger()
+        self.count = 0
+        self.seed = int(rng.integers(2**31))
 
     def run(self, act: Callable[[int, int], int], steps: int) -> list[Transition]:
         """Follow ``act(step, state)`` for some steps, or until the episode terminates. Rewards come back scaled."""
         answer = self.environment.reset(seed=self.seed) if self.count == 0 else self.environment.reset()
-        state, path = self._state(_parts("reset", answer, "state, info")[0]), []
+        state = self._state(_parts("reset", answer, "state, info")[0])
+        path = []
         self.count += 1
         for step in range(steps):
             answer = self.environment.step(action := int(act(step, state)))
