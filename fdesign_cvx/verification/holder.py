@@ -9,6 +9,7 @@ from .case import Case, Recomputed, recompute
 from .finite import from_rows
 
 ATTEMPTS = 4
+ORDER_ONE = 30  # the factor by which an answer may differ from its unit
 SETTINGS = {"max_threads": 1, "tol_feas": 1e-11, "tol_gap_rel": 1e-9, "tol_gap_abs": 1e-9}
 
 
@@ -28,7 +29,10 @@ class Rough:
     rounding = 0.0
 
     def __init__(self, places: np.ndarray, beta: float, constant: float, amplitude: float) -> None:
-        self.places, self.beta, self.constant, self.amplitude = places, beta, constant, amplitude
+        self.places = places
+        self.beta = beta
+        self.constant = constant
+        self.amplitude = amplitude
 
     def differences(self, witnesses: np.ndarray) -> np.ndarray | None:
         """Return the cones with these tips and heights; the triangle inequality makes each a difference."""
@@ -61,7 +65,9 @@ class Smooth:
 
     def __init__(self, places: np.ndarray, constant: float, amplitude: float) -> None:
         grid, self.ranks = np.unique(places, return_inverse=True)
-        self.gaps, self.constant, self.amplitude = np.diff(grid), constant, amplitude
+        self.gaps = np.diff(grid)
+        self.constant = constant
+        self.amplitude = amplitude
 
     def differences(self, witnesses: np.ndarray) -> np.ndarray | None:
         """Return the values, shrunk if need be until they and the slopes beside them are within the limits."""
@@ -88,43 +94,68 @@ class Smooth:
         weights = np.bincount(self.ranks, weights)
         if not nu0:
             return float(1 / weights.min()) if weights.all() else np.inf
-        attempt, worst = self._program(weights, nu0), 0.0
+        programs = [self._program(weights, nu0, is_graded) for is_graded in (False, True)]
+        worst = 0.0
         for target in np.eye(len(weights)):
-            # The solver is accurate only if its answer is of order one, so a large one is found again in its own unit.
-            bound, unit = self.amplitude**2 / nu0, max(worst, 1.0)
-            for _ in range(ATTEMPTS):
-                if (bound := min(bound, attempt(target, unit))) <= worst or unit / 30 < max(bound, 1.0) < 30 * unit:
-                    break
-                unit = max(bound, 1.0)
+            # Every bound is valid, so one that would raise the maximum is sought again in other units.
+            bound = self.amplitude**2 / nu0
+            for attempt in programs:
+                unit = max(worst, 1.0)
+                for _ in range(ATTEMPTS):
+                    if bound <= worst * (1 + self.rounding / 10):
+                        break
+                    bound = min(bound, attempt(target, unit))
+                    # The solver is accurate only if its answer is of order one.
+                    if unit / ORDER_ONE < max(bound, 1.0) < ORDER_ONE * unit:
+                        break
+                    unit = max(bound, 1.0)
             worst = max(worst, bound)
         return worst
 
-    def _program(self, weights: np.ndarray, nu0: float) -> Callable[[np.ndarray, float], float]:
-        """Return a function that bounds V at a target, given roughly how large it is."""
+    def _program(self, weights: np.ndarray, nu0: float, is_graded: bool) -> Callable[[np.ndarray, float], float]:
+        """Return a function that bounds V at a target, given roughly how large it is.
+
+        G is measured in one unit; or, if it ``is_graded``, in a smaller one beside a long gap, where it is dear.
+        """
         import cvxpy as cp
 
-        size, roots = len(weights), np.sqrt(weights)
-        unit = self.gaps.sum() / np.sqrt(size) / 10 or 1.0
-        target, kernel, scaled = cp.Parameter(size), cp.Variable(size + 2), cp.Variable(size)
-        gaps = np.r_[unit, self.gaps, unit]  # a spare gap at each end, on which G is zero
-        middles, halves, spans = (kernel[1:] + kernel[:-1]) / 2, cp.diff(kernel) / 2, cp.Variable(size + 1)
-        areas, rest = cp.Variable(size + 1, nonneg=True), cp.Variable(size)
+        size = len(weights)
+        roots = np.sqrt(weights)
+        typical = self.gaps.sum() / np.sqrt(size) / 10 or 1.0
+        curving = self.constant / np.sqrt(nu0)
+        reaching = self.amplitude / np.sqrt(nu0)
+        gaps = np.pad(self.gaps, 1, constant_values=typical)  # G is zero on the two spare ones
+        units = np.full(size + 2, typical)
+        if is_graded:
+            units = np.pad(np.minimum(typical, 1 / (curving * np.maximum(gaps[1:], gaps[:-1]))), 1, mode="edge")
+        gap_units = np.maximum(units[1:], units[:-1])
+
+        target = cp.Parameter(size)
+        scaled = cp.Variable(size)  # a / sqrt(weights)
+        rest = cp.Variable(size)  # b
+        kernel = cp.Variable(size + 2)  # G
         slopes = cp.Variable(size + 1)
-        curving, reaching = self.constant * unit / np.sqrt(nu0), self.amplitude / np.sqrt(nu0)
-        # A gap's mean of |G| is the least (span + middle**2 / span) / 2 with span >= |half|.
+        spans = cp.Variable(size + 1)
+        areas = cp.Variable(size + 1, nonneg=True)
+        left = cp.multiply(units[:-1] / gap_units, kernel[:-1])
+        right = cp.multiply(units[1:] / gap_units, kernel[1:])
+        longer = np.maximum(gaps, gap_units)
+        # A gap's mean of |G| is the least (span + middle**2 / span) / 2 with span >= |right - left| / 2.
         constraints = [
-            cp.SOC(areas, cp.vstack([middles, areas - spans]), axis=0),
-            cp.abs(halves) <= spans,
+            cp.SOC(areas, cp.vstack([(left + right) / 2, areas - spans]), axis=0),
+            cp.abs(right - left) <= 2 * spans,
             cp.multiply(roots, scaled) + cp.diff(slopes) + rest / max(reaching, 1) == target,
-            2 * halves == cp.multiply(gaps / unit, slopes),
-            kernel[[0, 1, -2, -1]] == 0,
+            cp.multiply(gap_units / longer, right - left) == cp.multiply(gaps / longer, slopes),
+            kernel[[0, -1]] == 0,
+            slopes[[0, -1]] == 0,
         ]
-        bias = curving * gaps @ areas + min(reaching, 1) * cp.norm1(rest)
+        bias = (curving * gaps * gap_units) @ areas + min(reaching, 1) * cp.norm1(rest)
         shrink = cp.Parameter(nonneg=True)
         problem = cp.Problem(cp.Minimize(cp.sum_squares(shrink * scaled) + cp.square(shrink * bias)), constraints)
 
         def attempt(place: np.ndarray, expected: float) -> float:
-            target.value, shrink.value = place, expected**-0.5
+            target.value = place
+            shrink.value = expected**-0.5
             # Step by step, since `problem.solve` would warn of an inaccuracy that `_bound` allows for.
             data, chain, inverse = problem.get_problem_data("CLARABEL", solver_opts={})
             solution = chain.invert(chain.solve_via_data(problem, data, solver_opts=dict(SETTINGS)), inverse)
@@ -132,17 +163,20 @@ class Smooth:
                 problem.unpack(solution)
             if scaled.value is None:
                 return np.inf
-            a, g, b = (np.array(part.value) for part in (scaled, slopes, rest))
-            return self._bound(place, roots, nu0, a, g[1:-1], b / max(reaching, 1))
+            a, b, heights, rises = (np.array(part.value) for part in (scaled, rest, kernel, slopes))
+            # Heights lose accuracy across a short gap, and slopes across a long one. Either gives a valid bound.
+            heights = np.pad((heights * units)[2:-2], 1)[:size]
+            rises = rises[1:-1] - rises[1:-1] @ self.gaps / (self.gaps.sum() or 1)  # so that G returns to zero
+            kernels = [(heights, np.diff(heights) / self.gaps), (np.r_[0, (rises * self.gaps).cumsum()], rises)]
+            return min(self._bound(place, roots, nu0, a, b / max(reaching, 1), *each) for each in kernels)
 
         return attempt
 
     def _bound(self, target: np.ndarray, roots: np.ndarray, nu0: float, *parts: np.ndarray) -> float:
         """Recompute the bound, so that it holds however inaccurate the solver was."""
-        scaled, slopes, rest = parts
-        slopes = slopes - slopes @ self.gaps / (self.gaps.sum() or 1)  # so that G returns to zero
-        kernel = np.r_[0, (slopes * self.gaps).cumsum()]
-        left, right = kernel[:-1], kernel[1:]
+        scaled, rest, kernel, slopes = parts
+        left = kernel[:-1]
+        right = kernel[1:]
         total = np.abs(left) + np.abs(right)
         means = np.divide(left**2 + right**2, total, out=total, where=left * right < 0) / 2
         bias = self.constant * self.gaps @ means + self.amplitude * np.abs(rest).sum()

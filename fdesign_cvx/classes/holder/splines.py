@@ -15,7 +15,8 @@ from scipy import sparse
 from ...arrays import Floats, Indices, Mask
 from ...errors import DesignError
 
-ACCURACIES = 3 * [1e-7] + 4 * [1e-5]  # for each attempt, the share by which the two bounds on V may differ
+# For each attempt: the share by which the two bounds on V may differ, and a factor on the unit of length.
+ATTEMPTS = (1e-7, 1), (1e-7, 1), (1e-7, 1), (1e-7, 0.1), (1e-7, 10), (1e-5, 1), (1e-5, 0.1), (1e-5, 10), (1e-5, 0.01)
 SETTINGS = {"verbose": False, "max_threads": 1, "tol_gap_abs": 1e-10, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
 
 
@@ -26,7 +27,7 @@ class Splines:
     """
 
     at_once = 1  # targets between two looks at the clock
-    accuracy = 2 * max(ACCURACIES)  # of V
+    accuracy = 2 * max(ATTEMPTS)[0]  # of V
 
     def __init__(self, places: Floats, constant: float, amplitude: float) -> None:
         self.grid, self.ranks = np.unique(places, return_inverse=True)
@@ -78,10 +79,12 @@ class Splines:
         is_knot[[0, target, -1]] = True
         is_limited = np.zeros(size, bool)
         cost = np.inf
-        attempts = list(ACCURACIES)
+        attempts = list(ATTEMPTS)
         while attempts:
             knots = (is_knot | is_limited).nonzero()[0]
-            slope, bends, defects, least = self._solve(knots, target, weights[knots], is_limited[knots], nu0, cost)
+            accuracy, stretch = attempts[0]
+            width, unit = self._units(weights.sum(), nu0, cost)
+            slope, bends, defects, least = self._solve(knots, target, weights, is_limited, nu0, stretch * width, unit)
             values, slopes, curvature = _spline(self.grid[knots], bends, defects, self.grid)
             tilt = slope - slopes[target]
             values += 1 - values[target] + tilt * (self.grid - self.grid[target])
@@ -90,7 +93,7 @@ class Splines:
             if (reached := float(nu0 / height**2 + weights @ values**2)) < cost:
                 cost = reached
                 witness = height * np.concatenate([values, slopes + tilt])
-            if abs(cost - least) < attempts[0] * cost:
+            if abs(cost - least) < accuracy * cost:
                 return witness
             is_over = height * np.abs(values) > self.amplitude * (1 - 1e-9)
             if (is_over & ~is_limited).any():
@@ -99,35 +102,42 @@ class Splines:
                 attempts.pop(0)
         raise DesignError(f"The hardest difference at {self.grid[target]:g} was not found accurately; raise nu0.")
 
-    def _solve(
-        self, knots: Indices, target: int, weights: Floats, is_limited: Mask, nu0: float, cost: float
-    ) -> tuple[float, Floats, Floats, float]:
-        """Return the slope at the target, each gap's bend and defect, and a lower bound on ``1 / V``.
+    def _units(self, total_weight: float, nu0: float, cost: float) -> tuple[float, float]:
+        """Return units of length and of cost, since the solver is accurate only if its answer is of order one.
 
-        The solver is accurate only if its answer is of order one. So the units of length and cost are those of a bump
-        that has the least ``cost`` known so far, or at first, of a typical bump under even weights.
+        They are those of a bump that has the least ``cost`` known so far, or at first, of a typical bump under even
+        weights.
         """
         length = self.grid[-1] - self.grid[0]
+        if cost < np.inf:
+            return min(max((nu0 / cost) ** 0.25 / self.constant**0.5, np.diff(self.grid).min()), length), cost
+        width = (50 * nu0 * length / (total_weight or 1)) ** 0.2 / self.constant**0.4
+        width = min(max(width, length / len(self.grid)), length)
+        return width, nu0 / min(self.constant * width**2, self.amplitude) ** 2 + total_weight * width / length / 4
+
+    def _solve(
+        self, knots: Indices, target: int, weights: Floats, is_limited: Mask, nu0: float, width: float, cost: float
+    ) -> tuple[float, Floats, Floats, float]:
+        """Return the slope at the target, each gap's bend and defect, and a lower bound on ``1 / V``."""
         count = len(knots)
         tip = int(knots.searchsorted(target))
-        if cost < np.inf:
-            width = min(max((nu0 / cost) ** 0.25 / self.constant**0.5, np.diff(self.grid).min()), length)
-        else:
-            width = (50 * nu0 * length / (weights.sum() or 1)) ** 0.2 / self.constant**0.4
-            width = min(max(width, length / len(self.grid)), length)
-            cost = nu0 / min(self.constant * width**2, self.amplitude) ** 2 + weights.sum() * width / length / 4
         gaps = np.diff(self.grid[knots]) / width
         steepness = self.constant * width**2
-        costs = np.concatenate([weights, np.zeros(3 * count - 2), [nu0 / steepness**2]])
+        costs = np.concatenate([weights[knots], np.zeros(3 * count - 2), [nu0 / steepness**2]])
         order = np.arange(len(costs) + 1)
         settings = clarabel.DefaultSettings()
         for name, value in SETTINGS.items():
             setattr(settings, name, value)
         quadratic = sparse.csc_array((2 * costs / cost, order[:-1], order))
-        constraints = _constraints(gaps, tip, is_limited.nonzero()[0], self.amplitude / steepness)
-        solution = clarabel.DefaultSolver(quadratic, np.zeros(len(costs)), *constraints, settings).solve()
-        bends, defects = np.reshape(solution.x[2 * count : -1], (2, -1)) / width**2
-        return solution.x[count + tip] / width, bends, defects, solution.obj_val_dual * cost
+        matrix, bound, cones = _constraints(gaps, tip, is_limited[knots].nonzero()[0], self.amplitude / steepness)
+        solution = clarabel.DefaultSolver(quadratic, np.zeros(len(costs)), matrix, bound, cones, settings).solve()
+        x = np.array(solution.x)
+        # The solver excuses a residual that is small beside x. Where x is large, that alone can spoil the dual bound.
+        pulls = matrix.data * np.array(solution.z)[matrix.indices]
+        residual = quadratic.data * x + np.add.reduceat(pulls, matrix.indptr[:-1])
+        least = solution.obj_val_dual - np.abs(residual) @ np.abs(x)
+        bends, defects = x[2 * count : -1].reshape(2, -1) / width**2
+        return x[count + tip] / width, bends, defects, least * cost
 
 
 def _constraints(gaps: Floats, target: int, limited: Indices, ceiling: float) -> tuple[sparse.csc_array, Floats, list]:
