@@ -320,8 +320,8 @@ def test_a_wide_ridge_has_a_short_certificate_that_is_saved_and_checked(criterio
     design = optimum(functions, criterion=criterion, nu0=0.5, **limits)
     assert design.value == pytest.approx(linear_loss(features, design.weights, criterion, 0.5), rel=1e-12)
     assert design.certificate.witnesses.shape == (6, 80)
-    fd.save(design, tmp_path / "design.json")
-    bracket = fd.verify(functions, fd.load(tmp_path / "design.json"))
+    fd.save_design(design, tmp_path / "design.json")
+    bracket = fd.verify(functions, fd.load_design(tmp_path / "design.json"))
     assert bracket.holds
     assert bracket.lower == pytest.approx(design.lower_bound, rel=1e-10)
     # The same certificate must not pass for points outside its span.

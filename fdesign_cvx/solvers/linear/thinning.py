@@ -87,17 +87,31 @@ def parked(program: Program, solution: Solution, leaving: Mask) -> Solution:
 
 def _to_a_vertex(program: Program, solution: Solution) -> Solution:
     """Carathéodory: move along changes that keep the loss, the sum and the constraints, until none is left."""
-    limits = program.limits
     if len(solution.columns) < 2:
         return solution
-    products = _moment_products(program, solution)
+    factor = program.whitened.information(solution.weights).factor
+    weights = solution.weights.copy()
+    kept = solution.columns[:0]
+    # A batch leaves no more points than there are moments and constraints, so the work is linear in the points.
+    for batch in blocks(len(solution.columns), cells=program.cheap_columns.start):
+        kept = np.concatenate([kept, solution.columns[batch]])
+        if program.has_time():
+            kept = _reduce(program, factor, weights, kept)
+    reduced = solution._replace(weights=weights, columns=kept, drift=np.zeros(len(kept)))
+    return parked(program, reduced, leaving=np.zeros(len(kept), bool))  # which mends the sum
+
+
+def _reduce(program: Program, factor: Floats, weights: Floats, columns: Indices) -> Indices:
+    """Move the ``weights`` of the ``columns`` to a vertex, in place; return those left off their bounds."""
+    limits = program.limits
+    products = _moment_products(program, factor, weights, columns)
     lengths = np.sqrt(products.diagonal())  # a point that alone sees some direction would drown the others
     products /= lengths
     products /= lengths[:, None]
     triangle, pivots, rank, _ = dpstrf(products.T, tol=DEPENDENT, lower=1, overwrite_a=1)
     if rank == len(products):
-        return solution
-    columns = solution.columns[pivots - 1]
+        return columns
+    columns = columns[pivots - 1]
     lengths = lengths[pivots - 1]
     recipes = dtrsm(1.0, triangle[:rank, :rank], triangle[rank:, :rank], side=1, lower=1)
     recipes = np.multiply(recipes, lengths[rank:, None], order="C")
@@ -105,29 +119,27 @@ def _to_a_vertex(program: Program, solution: Solution) -> Solution:
 
     lower = np.zeros(len(columns)) if limits is None else limits.lower[columns]
     upper = np.full(len(columns), NO_CAP) if limits is None else limits.upper[columns]
-    before = solution.weights[columns]
+    before = weights[columns]
     after = lower + _Tableau(recipes, before - lower, upper - lower).exhausted()
-    weights = solution.weights.copy()
-    weights[columns] = after
-    drift = (after - before) / np.maximum(np.where(after < before, before - lower, upper - before), TINY)
-    return parked(program, solution._replace(weights=weights, columns=columns, drift=drift), np.abs(drift) > AT_BOUND)
+    bounds = np.where(after < before, lower, upper)
+    is_stopped = np.abs(after - before) > AT_BOUND * np.abs(bounds - before)
+    weights[columns] = np.where(is_stopped, bounds, after)
+    return columns[~is_stopped]
 
 
-def _moment_products(program: Program, solution: Solution) -> Floats:
+def _moment_products(program: Program, factor: Floats, weights: Floats, columns: Indices) -> Floats:
     """Return the inner products of what each point adds to the sum, the constraints and the part of M that counts.
 
     With few targets z, that is only M's action on the ``M^-1 z``; so one target needs no more points than features.
     """
     whitened = program.whitened
-    columns = solution.columns
-    factor = whitened.information(solution.weights).factor
     rows = whitened.images(columns, factor)
     products = gram(rows)
     if program.criterion.heeds_targets and len(whitened.targets) < whitened.rank:
         products *= gram(rows @ np.linalg.qr((whitened.target_rows(slice(None)) @ factor).T)[0])
     else:
         products *= products
-    products /= np.square(solution.weights[columns] @ np.sqrt(products.diagonal())) or 1
+    products /= np.average(np.sqrt(products.diagonal()), weights=weights[columns] + TINY) ** 2 or 1
     products += 1 if program.limits is None else 1 + gram(program.limits.matrix[:, columns].T)
     return products
 
