@@ -25,7 +25,7 @@ def axis_signs(line: Floats, others: Floats, is_hinted: bool = False) -> int:
     if not len(others) or len(set(line)) < 2:
         return 0
     lines = np.vstack([line, others[np.ptp(others, axis=1) > 0]])  # a constant is round and regular anyway
-    ordered = is_ordered(line[None])[0]
+    ordered = is_ordered(line)
     with np.errstate(all="ignore"):
         rounder = len(lines) > 1 and _is_rounder(lines)
         far = max(line.max() - others.max(), others.min() - line.min()) > FAR * np.ptp(others) > 0
@@ -37,7 +37,7 @@ def axis_signs(line: Floats, others: Floats, is_hinted: bool = False) -> int:
     if len(line) == 2 or (len(others) == 1 and len(line) < LONG):
         return rounder * ((counts or far) + (counts and len(line) > 2)) or int(unusual)
     regular = _only_first(is_even(lines)) or (len(line) > SHORT + 1 and _only_first(is_ordered(lines)))
-    scans = len(line) >= LONG and _only_first(is_ordered(lines)) and is_even(line[None], tolerance=0.1)[0]
+    scans = len(line) >= LONG and _only_first(is_ordered(lines)) and is_even(line, tolerance=0.1)
     signs = sum([rounder, far, regular, scans or (counts and len(line) > SHORT and (regular or line[0] == 0))])
     return int(signs + hinted if signs else unusual or (counts and line[0] == 0))
 
@@ -84,12 +84,13 @@ def _is_round(lines: Floats, places: int) -> Mask:
 def is_even(lines: Floats, tolerance: float = 1e-6) -> Mask:
     """Mark the lines that move in equal steps."""
     steps = np.diff(lines)
-    return np.ptp(steps, axis=1) < tolerance * np.abs(steps).max(axis=1)
+    return np.ptp(steps, axis=-1) < tolerance * np.abs(steps).max(axis=-1)
 
 
 def is_ordered(lines: Floats) -> Mask:
     """Mark the lines that rise all the way, or fall."""
-    return np.logical_or((lines[:, 1:] > lines[:, :-1]).all(axis=1), (lines[:, 1:] < lines[:, :-1]).all(axis=1))
+    rises = (lines[..., 1:] > lines[..., :-1]).all(axis=-1)
+    return np.logical_or(rises, (lines[..., 1:] < lines[..., :-1]).all(axis=-1))
 
 
 def is_counting(line: Floats) -> bool:

@@ -1,7 +1,7 @@
 """The cells of a file, in one form for every format."""
 
 import logging
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -128,9 +128,6 @@ class Grid:
         bare = (codes == 0) & ~np.isnan(numbers)
         texts[bare] = [f"{number:.15g}" for number in numbers[bare].tolist()]
         return texts.tolist()
-
-    def labels(self, rows: Any, columns: Any) -> list[Hashable]:
-        return self.index(rows, columns).tolist()
 
     def index(self, rows: Any, columns: Any) -> pd.Index:
         """Return some cells as names: numbers, if all are and nothing is lost by it; else text."""

@@ -66,7 +66,7 @@ def _numbers_are_names(grid: Grid, rows: Indices) -> bool:
     left = int(grid.filled[data].any(axis=0).argmax())
     corner, *labels = grid.texts(rows, left)
     has_labels = not numbers[left]
-    ordered = len(line) > 1 and is_ordered(line[None])[0]
+    ordered = len(line) > 1 and bool(is_ordered(line))
 
     # The corner may tell: it has a name such as "sample", or none; or the numbers have a word among them.
     if has_labels and CORNER.fullmatch(fold(corner)) and corner not in labels:
@@ -120,7 +120,7 @@ def _holds_settings(grid: Grid, top: int, row: int, data: Indices, told: bool) -
         return False
     signs = axis_signs(line, grid.numbers[data][:, numbers], unnamed)
     if unnamed:
-        return bool(grouped or signs or (name and is_ordered(line[None])[0]))
+        return bool(grouped or signs or (name and is_ordered(line)))
     if 0 < signs < SURE and not told:
         problem = f"{grid.quote(row)} may be data, or a second line of the header; if so, join the lines."
         raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))

@@ -25,7 +25,7 @@ def find_labels(labels: Sequence[Any], texts: Sequence[str], cells: Sequence[Any
     positions = np.array([exact.get(text, exact.get("'" + text, UNKNOWN)) for text in texts])
     if (positions == UNKNOWN).any():
         alike = index_of(map(loose, labels))
-        for record in np.flatnonzero(positions == UNKNOWN):
+        for record in np.flatnonzero(positions == UNKNOWN).tolist():
             key = loose(cells[record])
             positions[record] = alike[key] if key in alike else _rounded_from(key, alike)
     return positions

@@ -44,7 +44,7 @@ class PointRecords(Records):
         self.settings = {column_name(name): values for name, values in functions.coordinates.items()}
         expected = [*POINT, *BLOCK, *AMOUNT, *OBSERVATION, *wanted, *self.settings]
         super().__init__(grid, expected, False if self._starts_with_point(grid, expected) else None)
-        self.titles = [title.removeprefix("'") for title in self.titles]
+        self.layout.titles = self.titles = [title.removeprefix("'") for title in self.titles]
         found = {column_name(name): self._factor_column(name) for name in functions.coordinates}
         self.factors = {name: column for name, column in found.items() if column is not None}
         self.block = self.find_value(BLOCK)
@@ -157,7 +157,7 @@ class PointRecords(Records):
 
     def _settings(self, labelled: Indices, found: Indices) -> pd.DataFrame:
         """Return each record's settings as the class spells them. Those that the file lacks come from the label."""
-        columns = {}
+        columns: dict[str, Any] = {}
         on_list = (found >= 0) & (self.functions.domain.region is None)
         for name, values in self.functions.coordinates.items():
             column = self.factors.get(column_name(name))

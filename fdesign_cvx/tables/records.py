@@ -17,7 +17,7 @@ from .grid import Grid
 from .layout import find_table
 from .names import IDENTIFIER
 from .options import Options, as_tuple
-from .summaries import TOTAL, agrees
+from .summaries import ends_in_total
 
 VARIABLE = re.compile(r"`([^`]+)`|([^\W\d][\w.]*)(?![\w(.])")
 ALL_COLUMNS = re.compile(r"(?<![\w.`])\.(?![\w.`])|^\s*(linear|interactions|quadratic)\s*$")
@@ -31,31 +31,14 @@ class Records:
     ) -> None:
         self.grid = grid
         self.layout = find_table(grid, replace(options or Options(), header=header), expected)
+        if ends_in_total(grid, rows := self.layout.rows):
+            grid.note(f"left out, as it only summarises the other rows: row {grid.row_number(rows[-1])}.")
+            self.layout.rows = rows[:-1]
         self.rows = self.layout.rows
-        if self._ends_in_total():
-            grid.note(f"left out, as it only summarises the other rows: row {grid.row_number(self.rows[-1])}.")
-            self.layout = replace(self.layout, rows=self.rows[:-1])
-            self.rows = self.layout.rows
+        self.titles = self.layout.titles
         self.numeric = self.layout.numeric
         self.find = self.layout.find
         self.require = self.layout.require
-
-    @property
-    def titles(self) -> list[str]:
-        return self.layout.titles
-
-    @titles.setter
-    def titles(self, titles: list[str]) -> None:
-        self.layout.titles = titles
-
-    def _ends_in_total(self) -> bool:
-        """Say whether the last row is called a total or a mean, and is one wherever it has a number."""
-        last = self.rows[-1]
-        words = [fold(text).rstrip(":") for text in self.grid.texts(last, self.grid.wordy[last])]
-        if len(words) != 1 or not TOTAL.fullmatch(words[0]) or len(self.rows) < 3:
-            return False
-        sums = np.nansum(self.grid.numbers[self.rows[:-1]], axis=0)
-        return any(agrees(self.grid.numbers[last], sums / count) for count in (1, len(self.rows) - 1))
 
     def filled(self, column: int) -> Mask:
         """Mark the records that hold something in a column, other than a sign that it is missing."""
@@ -108,7 +91,7 @@ def _candidates(terms: str, grid: Grid, options: Options) -> pd.DataFrame:
             advice = f"It must be a number; or, if these are levels, write C({name}) in the formula."
             frame[name] = _levels(records, column) if is_factor else records.numbers(column, advice)
         elif title and title not in frame:
-            frame[title] = grid.labels(records.rows, records.layout.columns[column])
+            frame[title] = grid.index(records.rows, records.layout.columns[column]).tolist()
     return pd.DataFrame(frame, index)
 
 

@@ -59,7 +59,7 @@ def sheet_cell(value: Any) -> str:
 
 def _is_number(value: Any) -> bool:
     if isinstance(value, int | np.integer):
-        return bool(abs(value) < LARGEST_WHOLE)
+        return abs(int(value)) < LARGEST_WHOLE
     return isinstance(value, float | np.floating | np.bool_)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Indices, Mask
 from ..labels import listing
 from .cells import fold
 from .grid import Grid
@@ -46,7 +46,7 @@ def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
         for line in np.flatnonzero(~others)[-MOST:] if others.sum() > 1 else ():
             word = fold(names[line]).rstrip(":.")
             meant = [find for first, find in STATISTICS.items() if not word or re.match(rf"({first})\b", word)]
-            sure[line] = any(agrees(values[line], each) for find in meant for each in find(values[others]))
+            sure[line] = any(_agrees(values[line], each) for find in meant for each in find(values[others]))
             doubtful[line] |= bool(TOTAL.fullmatch(word))
     if (doubtful & ~sure).any():
         raise doubt_lines(grid, kind, lines, doubtful & ~sure, "may only summarise the others")
@@ -54,6 +54,15 @@ def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
         summaries = listing(name or "the last" for name in lines.index[sure])
         grid.note(f"left out, as it only summarises the other {kind}s: {summaries}.")
     return ~sure
+
+
+def ends_in_total(grid: Grid, rows: Indices) -> bool:
+    """Say whether the last of some records is called a total or a mean, and is one wherever it has a number."""
+    words = grid.texts(rows[-1], grid.wordy[rows[-1]])
+    if len(words) != 1 or not TOTAL.fullmatch(fold(words[0]).rstrip(":")) or len(rows) < 3:
+        return False
+    sums = np.nansum(grid.numbers[rows[:-1]], axis=0)
+    return any(_agrees(grid.numbers[rows[-1]], sums / count) for count in (1, len(rows) - 1))
 
 
 def _from_first_summary(values: Floats, names: pd.Index) -> Mask:
@@ -73,12 +82,12 @@ def _from_first_summary(values: Floats, names: pd.Index) -> Mask:
         spread = before[:ENDS].std(axis=0).max()
         slack = np.clip(0 if unlabelled else _rounding(line), 0.001 * spread, 0.05 * spread)
         is_mean = position > 3 and np.abs(line - total / position).max() < slack
-        if is_mean or (agrees(line, total) and not agrees(line, before.max(axis=0))):  # or one line dwarfs the rest
+        if is_mean or (_agrees(line, total) and not _agrees(line, before.max(axis=0))):  # or one line dwarfs the rest
             return free & (np.arange(len(values)) >= position)
     return np.zeros(len(values), dtype=bool)
 
 
-def agrees(line: Floats, statistic: Floats) -> bool:
+def _agrees(line: Floats, statistic: Floats) -> bool:
     """Compare where both have numbers, allowing for rounding: by 0.5% at least, and 5% at most."""
     given = np.isfinite(line) & np.isfinite(statistic)
     size = np.abs(statistic[given]).max(initial=0)

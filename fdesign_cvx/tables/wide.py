@@ -195,15 +195,12 @@ def _refuse_transposed(grid: Grid, index: pd.Index, columns: pd.Index) -> None:
     steps = quantities(index[:SAMPLE])
     if steps is None:
         is_axis = AXIS.fullmatch(title) and index.astype(str).str.match(r"\d+[:-]").all()  # times of day, or dates
-    elif CORNER.fullmatch(title):
-        is_axis = AXIS.fullmatch(title) and is_ordered(steps[None])[0]
+    elif CORNER.fullmatch(title) or not is_ordered(steps):
+        is_axis = AXIS.fullmatch(title) and is_ordered(steps)
     else:  # ids are whole, and go up by one, or unevenly where some are left out
-        is_stepped = (steps % 1).any() or (
-            len(steps) >= SHORT and is_even(steps[None])[0] and abs(steps[1] - steps[0]) > 1
-        )
-        is_only_axis = is_stepped and quantities(columns[:SAMPLE]) is None
+        is_stepped = (steps % 1).any() or (len(steps) >= SHORT and is_even(steps) and abs(steps[1] - steps[0]) > 1)
         is_tall = len(index) > SCAN * len(columns) and not is_counting(steps)
-        is_axis = (is_only_axis or is_tall) and is_ordered(steps[None])[0]
+        is_axis = is_tall or (is_stepped and quantities(columns[:SAMPLE]) is None)
     if is_axis:
         as_functions = {"labels": index.name} if index.name else {"rows": "*"}
         remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", as_functions)
