@@ -86,7 +86,6 @@ class Bandit:
         functions: Contexts,
         observe: Callable[[], Any],
         pull: Callable[[Any, Any], float],
-        *,
         rounds: int,
         regressor: Any,
         features: Features | None,

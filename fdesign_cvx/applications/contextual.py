@@ -78,18 +78,7 @@ def contextual_exploration(
     >>> result.act(0.1), result.act(0.9)
     ('safe', 'bold')
     """
-    bandit = Bandit(
-        functions,
-        observe,
-        pull,
-        rounds=rounds,
-        regressor=regressor,
-        features=features,
-        reward_range=reward_range,
-        delta=delta,
-        exploration=exploration,
-        seed=seed,
-    )
+    bandit = Bandit(functions, observe, pull, rounds, regressor, features, reward_range, delta, exploration, seed)
     with bandit.ledger:
         bound = inf
         if bandit.places.known and bandit.fits_a_table:  # the bound needs every context's design, seen or not
@@ -144,18 +133,7 @@ def contextual_e2d(
     >>> contextual_e2d(functions, world.observe, world.pull, rounds=200).policy.argmax(axis=1)
     array([0])
     """
-    bandit = Bandit(
-        functions,
-        observe,
-        pull,
-        rounds=rounds,
-        regressor=regressor,
-        features=features,
-        reward_range=reward_range,
-        delta=delta,
-        exploration=exploration,
-        seed=seed,
-    )
+    bandit = Bandit(functions, observe, pull, rounds, regressor, features, reward_range, delta, exploration, seed)
     learner = _Learner(bandit, None if gamma is None else checks.number("gamma", gamma, strict=True))
     recommended: dict[Place, Any] = defaultdict(float)
     with bandit.ledger:

@@ -88,7 +88,8 @@ def require_choosable(name: str, functions: Any) -> None:
             f"A model linearised at a guess can misjudge the best choice; give its ranges to a "
             f"{argument('ParametricClass')}."
         )
-    if not isinstance(functions, FunctionClass) or not isinstance(functions, Listed | LinearClass | ParametricClass):
+    can_be_fitted = isinstance(functions, Listed | LinearClass | ParametricClass)
+    if not (can_be_fitted and isinstance(functions, FunctionClass)):
         raise InputError(
             f"{name} must be a FiniteClass, a LinearClass, a ParametricClass or a class with a method `members`, not "
             f"{type(functions).__name__}."

@@ -65,7 +65,7 @@ class Survivors(ABC):
         return Observations(used, counts[used], sums[used] / counts[used], noise=Normal(noise), delta=self.delta)
 
     def _on_all_arms(self, choice: Choice) -> Choice:
-        return Choice(np.bincount(self.alive, choice.weights, len(self.pulls)), choice.value)
+        return Choice(np.bincount(self.alive, choice.weights, len(self.pulls)).astype(float), choice.value)
 
     def _cheaper_design(self, members: FiniteClass, exploration: Exploration, horizon: int) -> Choice:
         """Design on the survivors alone, and on all the arms; take the one whose phase can cost less regret.
