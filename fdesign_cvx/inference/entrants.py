@@ -27,7 +27,7 @@ from .observations import responses_of
 
 PLAN, RANDOM = "plan", "random"
 MOST_PIVOTED = 2000  # rows that stand for a table in its QR factorisation
-ROUNDING = 1e-12  # a pivot below this share of the first is a rounding error
+LEAST_PIVOT = 1e-12  # a pivot below this share of the first is a rounding error
 
 
 class Entry(NamedTuple):
@@ -165,7 +165,7 @@ class ComparisonSettings:
         triangle, order = qr(curves, pivoting=True, mode="r", check_finite=False)
         sizes = np.abs(np.diag(triangle))
         fewest = -(-self.runs // (self.max_per_point or self.runs))
-        return order[: max(fewest, np.count_nonzero(sizes > max(floor, ROUNDING * sizes[0])))]
+        return order[: max(fewest, np.count_nonzero(sizes > max(floor, LEAST_PIVOT * sizes[0])))]
 
 
 def equally_spaced(size: int, count: int) -> Indices:

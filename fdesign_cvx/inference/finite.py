@@ -9,7 +9,7 @@ from ..results.band import Band
 from .observations import FIXED_POINTS, HUGE, Observations
 
 FIRST_RIVALS = 16  # the best fits, which refute most of the rows that can be refuted
-ROUNDING = 1e-12  # of a squared distance that is worked out from inner products
+DISTANCE_ERROR = 1e-12  # of a squared distance that is worked out from inner products
 ADVICE = (
     f"If the truth is like the rows but not one of them, use {argument('LinearClass.from_samples')}; if it follows a "
     f"model, {argument('ParametricClass')}."
@@ -133,7 +133,7 @@ def _refuters(suspects: Floats, rivals: Floats, radius: float) -> Indices:
         own = np.vecdot(suspects[block], suspects[block])[:, None]
         along = own - suspects[block] @ rivals.T
         # Rounding can only lengthen a distance, so that a row is never refuted by its own copy.
-        distances = 2 * along + (lengths * (1 + ROUNDING) - own * (1 - ROUNDING))
+        distances = 2 * along + (lengths * (1 + DISTANCE_ERROR) - own * (1 - DISTANCE_ERROR))
         scores = along / np.sqrt(distances)
         found[block] = np.where(scores.max(axis=1) > radius, scores.argmax(axis=1), -1)
     return found

@@ -14,7 +14,7 @@ from ..classes.parametric.family import snapped
 from ..classes.parametric.members import Members
 from .fitting import best_fit, fit, metric_at, misfit_of
 from .observations import HUGE, Observations
-from .widths import scheffe_radius
+from .widths import scheffe_radius, simultaneous_radius
 
 SIMULATIONS = 400  # of the experiment, to calibrate the level
 SIMULATED_STEPS = 10  # of each simulation's fit, which starts from the nearest of many members
@@ -34,6 +34,9 @@ Gauge = Callable[[Floats, Indices], tuple[Floats, Floats]]
 class LikelihoodSet:
     """The members whose misfit is at most ``level``, which is ``excess`` above the least.
 
+    The set holds the true parameters with probability ``1 - delta``. If it is only ``for_targets``, it need only hold
+    their true values at each target; for one quantity of interest that gives the usual profile-likelihood interval.
+
     Attributes
     ----------
     data
@@ -42,7 +45,7 @@ class LikelihoodSet:
         The best fit, and members from all over the set.
     """
 
-    def __init__(self, space: Members, data: Observations) -> None:
+    def __init__(self, space: Members, data: Observations, *, for_targets: bool = False) -> None:
         space = _accurate_enough(space, data)
         starts = np.vstack([space.sample, space.net]) if space.is_rough else space.sample
         _require_possible(space, data, space.sample[:CHECKED])
@@ -50,7 +53,7 @@ class LikelihoodSet:
         self.space = space
         self.data = found.data
         self.best = found.member
-        self.excess = self._excess(np.vstack([starts, found.others]))
+        self.excess = self._excess(np.vstack([starts, found.others]), for_targets=for_targets)
         self.level = self._misfits(self.best[None])[0] + self.excess
         entrants = fit(space, self.data, starts, ENTERING_STEPS, enough=self.level - self.excess / 10)[0]
         members = np.vstack([found.leaders, entrants])
@@ -112,11 +115,12 @@ class LikelihoodSet:
         values = np.hstack([space.values(members, targets), members[:, 1:]])
         return members[np.union1d(values.argmin(axis=0), values.argmax(axis=0))]
 
-    def _excess(self, candidates: Floats) -> float:
+    def _excess(self, candidates: Floats, *, for_targets: bool) -> float:
         """Return by how much the truth's misfit may exceed the least.
 
         Scheffé's quantile is exact for a linear model. Where a model can bend to fit noise better than that,
-        experiments that are simulated from the fit show it, and the quantile grows in proportion.
+        experiments that are simulated from the fit show it, and the quantile grows in proportion. A few targets
+        of a smooth model need less, but none of that growth is spared.
         """
         data = self.data
         space = self.space
@@ -134,7 +138,12 @@ class LikelihoodSet:
 
         dimensions = min(space.dimension, len(data.means))
         bending = max(1.0, quantile / scheffe_radius(dimensions, data.delta, np.inf) ** 2)
-        return bending * scheffe_radius(dimensions, data.delta, data.freedom) ** 2
+        whole = scheffe_radius(dimensions, data.delta, data.freedom) ** 2
+        if not for_targets or len(space.jumps):
+            return bending * whole
+        return (bending - 1) * whole + simultaneous_radius(
+            len(space.targets), dimensions, data.delta, data.freedom
+        ) ** 2
 
 
 def _accurate_enough(space: Members, data: Observations) -> Members:

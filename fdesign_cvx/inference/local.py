@@ -5,12 +5,14 @@ holds the model's own curves at the edge of the likelihood-ratio set, in the dir
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
 from ..arrays import Floats, Mask, spaced
+from ..classes.base import FunctionClass
 from ..classes.linear.gradient import gradient
 from ..classes.linear.local_model import LocalModel, LocalResponses
 from ..classes.linear.whitening import WhitenedFeatures, whiten
@@ -19,7 +21,7 @@ from ..errors import InputError, argument
 from ..results.band import Band
 from .linear import Fit, least_squares, limits_about, with_bounded_noise
 from .observations import FIXED_POINTS, Observations
-from .widths import scheffe_radius
+from .widths import simultaneous_radius
 
 RANGES = f"give ranges for the parameters to {argument('ParametricClass')}"
 ADVICE = f"Check the model and the guess, or {RANGES}."
@@ -39,6 +41,11 @@ SATURATED = 0.1  # a mean this many standard errors from a limit of the response
 
 def band(functions: LocalModel | LocalResponses, data: Observations) -> Band:
     sites = cast(LocalModel, functions.sites) if isinstance(functions, LocalResponses) else functions
+    return band_of(functions, sites, data)
+
+
+def band_of(functions: FunctionClass, sites: LocalModel, data: Observations) -> Band:
+    """Return the band of a class, given its model with a point for each response at each point."""
     fitted = sites.around(_maximum_likelihood(sites, data))
     data, step = _last_step(fitted, data)
     if step.rank < _rank(sites, data):
@@ -46,7 +53,7 @@ def band(functions: LocalModel | LocalResponses, data: Observations) -> Band:
             f"The fit runs off to {show_parameters(fitted.guess)}, where the parameters cannot be told apart, so these "
             f"runs do not determine them. Make more, or {RANGES}."
         )
-    radius = min(data.union_radius(2 * len(fitted.targets)), scheffe_radius(step.rank, data.delta, data.freedom))
+    radius = simultaneous_radius(len(fitted.targets), step.rank, data.delta, data.freedom)
     estimate = np.where(step.variances < np.inf, fitted.origin[1], np.nan)
     lower, upper = limits_about(estimate + step.estimate, data.noise.scale * radius * np.sqrt(step.variances))
     root = data.noise.scale * step.root
@@ -111,8 +118,9 @@ def _maximum_likelihood(functions: LocalModel, data: Observations) -> dict[str, 
         )
     rough = _fit_by_factors(functions, data, guess)
     if (has_vanished := np.abs(rough) < VANISHED * np.abs(guess)).any():  # it may have been guessed with the wrong sign
-        flipped = _fit_by_factors(functions, data, np.where(has_vanished, -guess, guess))
-        rough = min(rough, flipped, key=lambda parameters: float(data.misfits(_values(functions, data, parameters))))
+        with suppress(InputError):  # the model may have no meaning on that side
+            flipped = _fit_by_factors(functions, data, np.where(has_vanished, -guess, guess))
+            rough = min(rough, flipped, key=lambda each: float(data.misfits(_values(functions, data, each))))
     steps = FIRST_STEP * np.maximum(np.where(guess, np.abs(guess), 1), np.abs(rough))
     best, has_converged = _minimise(functions, data, lambda moves: (rough + steps * moves, steps))
     parameters = _named(functions, best)

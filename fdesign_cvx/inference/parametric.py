@@ -1,10 +1,16 @@
 """Bands and smaller ranges for a `ParametricClass`, from the extremes of a `LikelihoodSet`."""
 
+from itertools import compress
+
 import numpy as np
 
 from ..arrays import Floats, Indices, blocks, spaced
+from ..classes.linear.local_model import LocalModel
 from ..classes.parametric import ParametricClass
+from ..errors import InputError
+from ..labels import listing
 from ..results.band import Band
+from . import local
 from .fitting import AT_LIMIT, standard_errors
 from .likelihood_set import BARRIERS, LikelihoodSet
 from .observations import FIXED_POINTS, Observations
@@ -17,7 +23,11 @@ RANGE_MARGIN = 0.01  # of a narrowed range is added at each end, as the searches
 
 
 def band(functions: ParametricClass, data: Observations) -> Band:
-    plausible = LikelihoodSet(functions.space, data)
+    if (family := functions.families[0]).prior.constants:  # then there is no box that is said to hold the truth
+        parameters, weights = family.prior.scenarios
+        guess = family.named(weights @ parameters)
+        return local.band_of(functions, LocalModel.of_outputs(family.curve, family.predicted.output, guess), data)
+    plausible = LikelihoodSet(functions.space, data, for_targets=True)
     space = plausible.space
     data = plausible.data
     targets = space.targets
@@ -45,12 +55,18 @@ def band(functions: ParametricClass, data: Observations) -> Band:
         assumes=f"the truth is a member of the class, and {data.assumption}{FIXED_POINTS}",
         fit=({"model": family.name} if family.name else {}) | family.named(np.array(parameters[: len(family.ranges)])),
         standard_errors=standard_errors(space, data, plausible.best),
+        at_limits=tuple(compress(family.ranges, np.abs(plausible.best[1:] - 0.5) >= 0.5 - AT_LIMIT)),
         certified=False,
     )
 
 
 def narrow(functions: ParametricClass, data: Observations) -> ParametricClass:
     """Shrink each model's ranges to the box around its part of the set, and drop the models that have none."""
+    if constants := functions.families[0].prior.constants:
+        raise InputError(
+            f"The draws give {listing(constants)} no range to narrow, as they all have one value. Give draws that "
+            "vary; or, if that value is known, put it in the model and drop the column."
+        )
     members = _outermost(LikelihoodSet(functions.space, data))
     ranges = {}
     for number, family in enumerate(functions.families):

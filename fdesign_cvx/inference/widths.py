@@ -31,3 +31,8 @@ def scheffe_radius(dimensions: int, delta: float, freedom: float) -> float:
     # The residual's share of the two sums of squares has a beta distribution; its lower tail keeps its digits.
     share = betaincinv(freedom / 2, dimensions / 2, delta)
     return sqrt(freedom * (1 - share) / share)
+
+
+def simultaneous_radius(targets: int, dimensions: int, delta: float, freedom: float) -> float:
+    """Bound Gaussian noise along some directions within a subspace: by Bonferroni or Scheffé, whichever gives less."""
+    return min(scheffe_radius(1, delta / targets, freedom), scheffe_radius(dimensions, delta, freedom))

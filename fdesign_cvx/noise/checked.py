@@ -18,8 +18,9 @@ def checked_noise(noise: Any, domain: Domain) -> Noise | None:
 
     Only the class knows how many responses it has, so `Noise.on_sites` checks those.
     """
-    if isinstance(noise, Normal) and np.ndim(noise.sd) == 1:
-        checks.vector("sd (one for each point)", noise.sd, len(domain))
+    for name in ("sd", "cv") if isinstance(noise, Normal) else ():
+        if np.ndim(part := getattr(noise, name)) == 1:
+            checks.vector(f"{name} (one for each point)", part, len(domain))
     if noise is None or isinstance(noise, Noise):
         return noise
     if isinstance(noise, type) and issubclass(noise, Noise):
@@ -29,6 +30,11 @@ def checked_noise(noise: Any, domain: Domain) -> Noise | None:
         return Normal(checks.number("noise", noise))
     if dimensions == 2:
         return Normal(noise)
+    if not isinstance(noise, Mapping) and len(noise) != len(domain):
+        raise InputError(
+            f"{argument('noise')} must be {len(domain)} numbers, one for each point, but has {len(noise)}. For a model "
+            "with several responses, one for each of those goes in a row, as in [[0.1, 2]]."
+        )
     deviations = checks.per_point("noise", noise, domain.labels)
     if not deviations.all():
         point = show(domain.name(int(deviations.argmin())))

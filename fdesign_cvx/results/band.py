@@ -42,8 +42,12 @@ class Band(Report):
         What was fitted: the nearest member's name, the coefficients or the parameters.
     standard_errors
         Of each coefficient or parameter in `fit` that was estimated; infinite if the runs do not determine it.
+    at_limits
+        The parameters in `fit` that a limit of their range stopped.
     is_coded
         True if the coefficients are in coded units, as those of a formula on a `Region` are.
+    natural_fit
+        In that case, each coefficient in the factors' own units, with its standard error.
     region
         In words, the region of which the targets are a grid; None if they were listed.
     noise, noise_df
@@ -71,7 +75,9 @@ class Band(Report):
     assumes: str
     fit: Mapping[Hashable, Any] = field(default_factory=dict)
     standard_errors: Mapping[Hashable, float] = field(default_factory=dict)
+    at_limits: tuple[Hashable, ...] = ()
     is_coded: bool = False
+    natural_fit: Mapping[Hashable, tuple[float, float]] = field(default_factory=dict)
     region: str | None = None
     problem: Description = field(default_factory=Description)
     certified: bool = True
@@ -112,6 +118,7 @@ class Band(Report):
             *self._noise_lines(),
             self._width_line(),
             *self._fit_lines(),
+            *self._natural_lines(),
             f"Assumes that {self.assumes}",
         ]
 
@@ -136,9 +143,9 @@ class Band(Report):
     def _fit_lines(self) -> list[str]:
         lines = []
         for name, value in list(self.fit.items())[:SHOWN_PARAMETERS]:
-            line = f"{show(name)} = " + (f"{value:.6g}" if isinstance(value, float) else show(value))
-            if name in self.standard_errors:
-                line += f" (standard error {self.standard_errors[name]:.4g})"
+            line = _estimate_line(name, value, self.standard_errors.get(name))
+            if name in self.at_limits:
+                line += ", at a limit of its range: the band holds only if the truth is not beyond it"
             lines.append(line)
         if hidden := len(self.fit) - len(lines):
             lines.append(f"... and {hidden} more; see fit and standard_errors")
@@ -147,11 +154,22 @@ class Band(Report):
             return [f"{heading} {line}" for line in lines]
         return [heading, *(f"  {line}" for line in lines)]
 
+    def _natural_lines(self) -> list[str]:
+        if len(self.natural_fit) > SHOWN_PARAMETERS:
+            return ["For the fit in the factors' own units, see natural_fit"]
+        lines = [f"  {_estimate_line(name, *estimate)}" for name, estimate in self.natural_fit.items()]
+        return ["The same, in the factors' own units:", *lines] if lines else []
+
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         columns: dict[str, Any] = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
         return described_rows(
             self.targets, self.coordinates, range(len(self.targets)), self.region is not None, **columns
         )
+
+
+def _estimate_line(name: Hashable, value: Any, error: float | None) -> str:
+    line = f"{show(name)} = " + (f"{value:.6g}" if isinstance(value, float) else show(value))
+    return line if error is None else f"{line} (standard error {error:.4g})"
 
 
 def _with_named_responses(coordinates: Coordinates) -> Coordinates:

@@ -184,3 +184,10 @@ def test_bad_input(ranges, options, noise, message):
             6,
             noise=noise,
         )
+
+
+@pytest.mark.parametrize(("whole", "part", "median"), [((0, 2), (0.01, 1), 0.505), ((0.01, 10), (1, 4), 2)])
+def test_a_narrowed_range_keeps_its_kind_of_prior(whole, part, median):
+    narrowed = fd.ParametricClass(level, [0.0], {"k": whole}).within({"": {"k": part}})
+    assert np.median(narrowed.draw(20_000).values) == pytest.approx(median, rel=0.03)
+    assert ("log-uniform" in narrowed.describe().lines[0]) == bool(whole[0])

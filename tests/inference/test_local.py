@@ -113,3 +113,31 @@ def test_parameters_that_the_runs_cannot_tell_apart_leave_the_rest_unbounded():
     assert band.estimate[3] == pytest.approx(0.3)
     assert np.isinf(np.delete(band.upper, 3)).all()
     assert not band.fit
+
+
+def test_a_guess_whose_opposite_has_no_meaning():
+    def inhibition(dose, top, half, hill):
+        return top / (1 + (dose / half) ** hill)
+
+    doses = np.r_[0, np.geomspace(0.1, 1e4, 11)]
+    functions = fd.LinearClass.from_model(inhibition, doses, {"top": 1, "half": 1e5, "hill": 3})
+    band = fd.confidence_band(functions, doses, inhibition(doses, 100, 30, 1.1), noise=Normal(sd=1, cv=0.08))
+    assert band.fit == pytest.approx({"top": 100, "half": 30, "hill": 1.1}, rel=1e-4)
+
+
+def test_each_response_has_a_proportional_part_of_its_own():
+    times = np.arange(1.0, 9)
+    guess = {"first": 0.7, "second": 0.2}
+    means = chain(times, **guess)
+    noise = Normal(sd=[[0.01, 0.03]], cv=[[0.2, 0]])
+    by_site = np.hypot([0.01, 0.03], [0.2, 0] * means)
+    local = fd.LinearClass.from_model(chain, times, guess)
+    near = fd.ParametricClass(chain, times, {name: (0.999 * value, 1.001 * value) for name, value in guess.items()})
+    expected = fd.confidence_band(local, times, means, noise=by_site).standard_errors
+    error = fd.evaluate(local, np.ones(8), noise=by_site).standard_error
+    for functions in local, near:
+        band = fd.confidence_band(functions, times, means, noise=noise)
+        assert band.standard_errors == pytest.approx(expected, rel=1e-3)
+        assert fd.evaluate(functions, np.ones(8), noise=noise, nu0=0).standard_error == pytest.approx(error, rel=5e-3)
+    assert "20, 0% of the mean, by response" in repr(band)
+    assert fd.verify(local, fd.plan(local, 4, noise=noise, criterion="D")).holds

@@ -1,6 +1,7 @@
 """Bands and second stages for a ParametricClass."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 
@@ -159,3 +160,30 @@ def test_a_model_that_is_not_a_probability_is_refused():
     functions = fd.ParametricClass(michaelis_menten, DOSES, {"top": (50, 100), "half": (2, 60)}, draws=32)
     with pytest.raises(fd.InputError, match="top=.*point 50"):
         fd.confidence_band(functions, [50, 100], [0, 1], noise=fd.noise.Bernoulli())
+
+
+def test_one_quantity_among_several_parameters_gets_about_the_normal_interval():
+    ranges = {"base": (-9, 9), "slope": (-9, 9), "bend": (-9, 9)}
+    x = np.linspace(-1, 1, 7)
+    functions = fd.ParametricClass(
+        lambda x, base, slope, bend: base + slope * x + bend * x**2, x, ranges, targets={"slope": lambda slope: slope}
+    )
+    band = fd.confidence_band(functions, x, 1 + 2 * x, noise=0.1)
+    assert 0.999 < band.width / (2 * stats.norm.isf(0.025) * 0.1 / np.linalg.norm(x)) < 1.15
+
+
+def test_a_constant_column_of_draws_is_fitted_freely():
+    functions = fd.ParametricClass.from_draws(michaelis_menten, DOSES, pd.DataFrame({"top": 1, "half": [5, 20]}))
+    observations = michaelis_menten(DOSES, top=1.3, half=12)
+    band = fd.confidence_band(functions, DOSES, observations, noise=0.02)
+    assert band.fit == pytest.approx({"top": 1.3, "half": 12}, rel=1e-4)
+    assert band.covers(observations)
+    with pytest.raises(fd.InputError, match="top no range"):
+        fd.narrow(functions, DOSES, observations, noise=0.02)
+
+
+def test_a_fit_on_a_limit_says_so():
+    functions = fd.ParametricClass(michaelis_menten, DOSES, {"top": (0.5, 1), "half": (2, 60)}, draws=32)
+    band = fd.confidence_band(functions, DOSES, michaelis_menten(DOSES, top=1.01, half=12), noise=0.05)
+    assert band.at_limits == ("top",)
+    assert repr(band).count("at a limit of its range") == 1

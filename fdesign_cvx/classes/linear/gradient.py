@@ -9,7 +9,7 @@ from ...arrays import Floats
 from ...errors import InputError, argument
 from ..model import Output, Parameters, show_parameters
 
-ROUNDING = 16 * np.finfo(float).eps  # of a formula's value, as a share of its size
+VALUE_ERROR = 16 * np.finfo(float).eps  # of a formula's value, as a share of its size
 GRADIENT_ERROR = 1e-10  # what the differences aim for, as a share of the largest derivative
 USELESS_ERROR = 0.1
 FIRST_STEP = 2.0**-10  # as a share of the guess
@@ -106,11 +106,11 @@ class _Section:
         if change > FAINT * self.size:
             return False
         curvature = np.abs(self._rise(step) - 2 * self._rise(step / 2)).max()
-        return bool(curvature <= USELESS_ERROR * change + ROUNDING * self.size)
+        return bool(curvature <= USELESS_ERROR * change + VALUE_ERROR * self.size)
 
     def _estimate(self, step: float, rule: tuple[float, ...]) -> Estimate:
         slopes = self._extrapolated(step / 2, rule)
-        rounding = ROUNDING * self.size / abs(4 * step * rule[0])
+        rounding = VALUE_ERROR * self.size / abs(4 * step * rule[0])
         with np.errstate(all="ignore"):
             error = (np.abs(slopes - self._extrapolated(step, rule)).max() + rounding) / np.abs(slopes).max()
         return Estimate(slopes, float(error) if np.isfinite(error) else np.inf)
@@ -130,7 +130,7 @@ class _Section:
         """Say whether the model ignores steps well above the parameter's own rounding error, on both sides if tried."""
         least = self.scale * FIRST_STEP**2
         changes = [np.abs(rise).max() for offset, rise in self._rises.items() if abs(offset) <= least]
-        return bool(changes) and max(changes) <= ROUNDING * self.size
+        return bool(changes) and max(changes) <= VALUE_ERROR * self.size
 
 
 def _geometric(longest: float, shortest: float) -> Floats:

@@ -89,6 +89,14 @@ class LocalModel(LinearClass):
         self._linearise(curve, Tangent(predicted_output(curve, targets, guess), guess))
         self._fingerprint = fingerprint(self.origin)
 
+    @classmethod
+    def of_outputs(cls, curve: Curve, predicted: Output, guess: Parameters) -> Self:
+        """Linearise a model and its targets that are already checked."""
+        functions = cls.__new__(cls)
+        functions._linearise(curve, Tangent(predicted, guess))
+        functions._fingerprint = fingerprint(functions.origin)
+        return functions
+
     def _with(self, curve: Curve, predicted: Tangent) -> Self:
         functions = type(self).__new__(type(self))
         functions._fingerprint = self._fingerprint

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats, Indices, blocks
-from ...clock import Clock
 from ...errors import InputError, argument
-from ..model import Output, Parameters
+from ...labels import is_frame
+from ..model import Curve, Output, Parameters
 from .interpolant import TINY_ERROR, interpolate
 from .prior import Prior
 
 CELLS = 1 << 13  # of one call, so that a formula's temporary arrays stay in the cache
+FRAME_CELLS = 1 << 16  # where the points are a DataFrame, since each operation on one has a large fixed cost
 PROBES = 7  # members on which the two ways of calling are compared
 PROBED_COLUMNS = 200
 AGREE = 1e-14
@@ -61,7 +62,8 @@ class Batch:
         """Return each member's values at its own row of ``columns``."""
         values = np.full(columns.shape, np.nan)
         if self.is_elementwise:
-            for block in blocks(len(columns), columns.shape[1], CELLS):
+            has_frame = isinstance(self.output, Curve) and is_frame(self.output.domain.inputs)
+            for block in blocks(len(columns), columns.shape[1], FRAME_CELLS if has_frame else CELLS):
                 values[block] = self._at_once(parameters[block], columns[block])
         if not np.isfinite(values.sum()):  # one at a time, so that a failure is traced to its parameter values
             for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
@@ -93,7 +95,7 @@ class Batch:
         expected = self.table(checks)
         sizes = np.abs(expected).max(axis=0)
         units = np.where(sizes > 0, sizes, 1)
-        interpolant = interpolate(lambda places: self.table(box.parameters(places)), box.places(checks), units, Clock())
+        interpolant = interpolate(lambda places: self.table(box.parameters(places)), box.places(checks), units)
 
         def table(rows: Floats) -> Floats:
             return interpolant.table(box.places(rows))

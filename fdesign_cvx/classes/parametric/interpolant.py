@@ -13,6 +13,7 @@ import numpy as np
 
 from ...arrays import Floats, Indices, blocks
 from ...clock import Clock
+from .descent import UNLIMITED
 
 TERMS_PER_AXIS = 700  # at most
 MOST_TERMS = 6000
@@ -81,7 +82,9 @@ class Interpolant:
         return values
 
 
-def interpolate(function: Callable[[Floats], Floats], checks: Floats, units: Floats, clock: Clock) -> Interpolant:
+def interpolate(
+    function: Callable[[Floats], Floats], checks: Floats, units: Floats, clock: Clock = UNLIMITED
+) -> Interpolant:
     """Interpolate a function from places to rows, until its error at the places ``checks`` stops falling.
 
     Errors are measured in ``units``, one for each column. While they are too large to be a solver's, a pause in their

@@ -168,7 +168,9 @@ class Members:
                 checks = probes[rows, 1 : len(family.ranges) + 1]
                 own = Clock(INTERPOLATION_SHARE * clock.left / (len(self.families) - number))
                 interpolant = interpolate(partial(self._curves, number, columns), checks, self.units, own)
-                self.is_hurried |= own.expired or (not interpolant.is_accurate and clock.left < SURVEY_COST * own.elapsed)
+                self.is_hurried |= own.expired or (
+                    not interpolant.is_accurate and clock.left < SURVEY_COST * own.elapsed
+                )
                 if interpolant.is_accurate or self.is_hurried:
                     self.interpolants[number] = interpolant
                     self.resolution = max(self.resolution, min(interpolant.error, SOLVER_ERROR) / self._magnitude)

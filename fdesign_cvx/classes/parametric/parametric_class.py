@@ -138,7 +138,8 @@ class ParametricClass(FunctionClass):
         Parameters
         ----------
         draws : DataFrame
-            A column for each parameter. Every one is estimated, even if its column is constant.
+            A column for each parameter. Every one is estimated, even if its column is constant. Such a column gives
+            no range to fit within, so `confidence_band` then fits freely, as for `LinearClass.from_model`.
         weights
             The rows' probabilities, up to a factor; by default they are equal.
 

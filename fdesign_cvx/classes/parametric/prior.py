@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import compress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ TAIL = 0.005  # of an unbounded distribution, cut off at each end
 FINE_NODES = 200  # of the discrete measure from which a Gauss rule is built
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 QUARTILES = np.array([0.25, 0.5, 0.75])
-CONSTANT_MARGIN = 1e-3  # a column of draws that never varies gets a range of this share of its value on either side
+CONSTANT_MARGIN = 1e-3  # of its value: the room for derivatives on either side of a column of draws that never varies
 
 #: From rows of parameter values to a model's values and its derivatives.
 Derivatives = Callable[[Floats], tuple[Floats, Floats]]
@@ -39,6 +40,8 @@ class Prior(ABC):
     box: Box
     #: True if the scenarios are the prior itself, and do not merely stand for it.
     is_listed = False
+    #: The parameters that are to be estimated, though nothing says how far they may be from their one value.
+    constants: tuple[str, ...] = ()
 
     def tuned_to(self, derivatives: Derivatives) -> "Prior":
         """Return the same prior, with as many `scenarios` as a model with these derivatives needs."""
@@ -72,11 +75,15 @@ class Prior(ABC):
 
 @dataclass(frozen=True)
 class Marginal:
-    """One parameter's range, with a SciPy distribution or else uniform on the scale of its `Box`."""
+    """One parameter's range, with a SciPy distribution or else uniform on the scale of a `Box`.
+
+    That is the box of the ``whole`` range, if this one was cut from it: a cut does not change the kind of prior.
+    """
 
     low: float
     high: float
     distribution: Any = None
+    whole: Box | None = None
 
     @classmethod
     def of(cls, name: str, given: Any) -> "Marginal":
@@ -104,14 +111,19 @@ class Marginal:
     @property
     def kind(self) -> str:
         if self.distribution is None:
-            return "log-uniform" if self.axis.is_logged[0] else "uniform"
+            return "log-uniform" if (self.whole or self.axis).is_logged[0] else "uniform"
         family = getattr(self.distribution, "dist", self.distribution)
         name = getattr(family, "name", None) or type(family).__name__
         return f"distributed as {name} with median {self.quantiles(np.array([0.5]))[0]:.4g}"
 
+    def cut(self, low: float, high: float) -> "Marginal":
+        return replace(self, low=low, high=high, whole=self.whole or self.axis)
+
     def quantiles(self, shares: Floats) -> Floats:
         if self.distribution is None:
-            return self.axis.parameters(shares[:, None])[:, 0]
+            axis = self.whole or self.axis
+            first, last = axis.places(np.array([[self.low], [self.high]], float))
+            return axis.parameters(first + shares[:, None] * (last - first))[:, 0].clip(self.low, self.high)
         below, above = self.distribution.cdf(np.array([np.nextafter(self.low, -np.inf), self.high]))
         return _quantiles(self.distribution, below + shares * (above - below)).clip(self.low, self.high)
 
@@ -158,7 +170,7 @@ class Independent(Prior):
         return self._quantiles(np.outer(np.arange(1, count + 1), strides) % 1)
 
     def within(self, ranges: Ranges) -> "Independent":
-        cut = {name: replace(self.marginals[name], low=low, high=high) for name, (low, high) in ranges.items()}
+        cut = {name: self.marginals[name].cut(*ends) for name, ends in ranges.items()}
         return Independent(self.marginals | cut, self._derivatives)
 
     def phrases(self) -> list[str]:
@@ -179,8 +191,9 @@ class Draws(Prior):
 
     is_listed = True
 
-    def __init__(self, box: Box, scenarios: Scenarios) -> None:
+    def __init__(self, box: Box, scenarios: Scenarios, constants: tuple[str, ...] = ()) -> None:
         self.box = box
+        self.constants = constants
         self._scenarios = scenarios
 
     @classmethod
@@ -198,7 +211,8 @@ class Draws(Prior):
         margin = CONSTANT_MARGIN * np.where(low, np.abs(low), 1) * (low == high)
         ranges = zip((low - margin).tolist(), (high + margin).tolist())
         box = Box(dict(zip(map(str, draws.columns), ranges)))
-        return cls(box, Scenarios(parameters, shares[shares > 0] / shares.sum()))
+        constants = tuple(compress(box.ranges, low == high))
+        return cls(box, Scenarios(parameters, shares[shares > 0] / shares.sum()), constants)
 
     @property
     def scenarios(self) -> Scenarios:
@@ -219,7 +233,13 @@ class Draws(Prior):
         return Draws(box, Scenarios(parameters[inside], weights[inside] / weights[inside].sum()))
 
     def phrases(self) -> list[str]:
-        return [f"{self.box} as in {len(self.scenarios.weights):,} listed draws"]
+        parts = [
+            f"{name} at {(low + high) / 2:.6g} (estimated; worst cases keep it within {CONSTANT_MARGIN:.1%})"
+            if name in self.constants
+            else f"{name} in [{low:.4g}, {high:.4g}]"
+            for name, (low, high) in self.box.ranges.items()
+        ]
+        return [f"{', '.join(parts)} as in {len(self.scenarios.weights):,} listed draws"]
 
     def facts(self) -> Any:
         parameters, weights = self.scenarios

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...criteria.bayesian import BayesianClass
 from ..case import Case, Recomputed, recompute
-from .local import ROUNDING, directions_of, proof_of, scenarios_of
+from .local import DERIVATIVE_ERROR, directions_of, proof_of, scenarios_of
 
 
 @recompute.register
@@ -22,8 +22,8 @@ def _bayesian(functions: BayesianClass, case: Case) -> Recomputed:
 
     width = max(part.gradients.shape[3] for part in rivals)
     if (directions := directions_of(case, width)) is None or len(directions) != len(scenarios):
-        return Recomputed(0.0, value, ROUNDING)
+        return Recomputed(0.0, value, DERIVATIVE_ERROR)
     worths, best = proof_of(scenarios, directions, prior, case)
     # Jensen's inequality for logarithms, and that of Cauchy and Schwarz for traces.
     worth = np.exp(prior[counted] @ worths[counted]) if is_determinant else (prior @ np.sqrt(worths)) ** 2
-    return Recomputed(float(worth / best) if best > 0 else 0.0, value, ROUNDING)
+    return Recomputed(float(worth / best) if best > 0 else 0.0, value, DERIVATIVE_ERROR)

@@ -13,7 +13,7 @@ from ...noise import Noise
 from ..case import Case
 from ..feasible import best_score
 
-ROUNDING = 1e-7  # numerical derivatives are good to about eight digits
+DERIVATIVE_ERROR = 1e-7  # numerical derivatives are good to about eight digits
 UNSEEN = 1e-12  # a direction that a design sees this much less than another is not seen
 
 
@@ -30,7 +30,7 @@ class Local(NamedTuple):
             return np.eye(self.rows.shape[2])
         if criterion == "I":
             return np.linalg.qr(self.targets).R.T / np.sqrt(len(self.targets))
-        rank = np.linalg.matrix_rank(_unit_rows(self.targets / self.scales), rtol=ROUNDING)
+        rank = np.linalg.matrix_rank(_unit_rows(self.targets / self.scales), rtol=DERIVATIVE_ERROR)
         return np.linalg.svd(_unit_rows(self.targets), full_matrices=False)[2][:rank].T
 
     @property
@@ -49,7 +49,7 @@ class Local(NamedTuple):
         if criterion == "D":
             return -2 * np.log(sizes * scales).mean() if seen.all() else np.inf
         weighting = self.weighting(criterion) / scales[:, None]
-        if np.linalg.norm(axes[~seen] @ weighting) > 10 * ROUNDING * np.linalg.norm(weighting):
+        if np.linalg.norm(axes[~seen] @ weighting) > 10 * DERIVATIVE_ERROR * np.linalg.norm(weighting):
             return np.inf
         half = axes[seen] @ weighting / sizes[seen, None]
         return 2 * np.log(np.linalg.svdvals(half)).mean() if criterion == "Ds" else np.square(half).sum()

@@ -7,7 +7,7 @@ import numpy as np
 from ...criteria.maximin import MaximinClass
 from ...noise import Noise
 from ..case import Case, Recomputed, recompute
-from .local import ROUNDING, Local, directions_of, is_member, proof_of, scenarios_of, shares_of
+from .local import DERIVATIVE_ERROR, Local, directions_of, is_member, proof_of, scenarios_of, shares_of
 
 SEARCHED = 1e-5  # two searches of a region for a local optimum may differ by this much
 
@@ -31,7 +31,7 @@ def _maximin(functions: MaximinClass, case: Case) -> Recomputed:
     optima = worst_case.optima
     levels, gaps = np.transpose([_level(optima, *pair) for pair in zip(members, optima.best(members))])
     value = np.exp(max(local.loss(weights, case.nu0, "D") + level for local, level in zip(scenarios, levels)))
-    rounding = ROUNDING + float(gaps.max())
+    rounding = DERIVATIVE_ERROR + float(gaps.max())
     if directions is None or not len(witnesses) or not (shares := shares_of(case)).any():
         return Recomputed(0.0, float(value), rounding)
     # The least efficiency is at most their geometric mean, with any shares.

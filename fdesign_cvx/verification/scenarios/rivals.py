@@ -8,7 +8,7 @@ from ...criteria.discrimination import MisfitClass
 from ...noise import Noise
 from ..case import Case, Recomputed, recompute
 from ..feasible import best_score
-from .local import ROUNDING, is_member, shares_of
+from .local import DERIVATIVE_ERROR, is_member, shares_of
 
 
 @recompute.register
@@ -22,9 +22,9 @@ def _discrimination(functions: MisfitClass, case: Case) -> Recomputed:
     least = (np.vstack([closest] if proof is None else [closest, proof]) @ weights).min() + case.nu0
     value = float(1 / least) if least else np.inf
     if proof is None or case.certificate is None or not (shares := shares_of(case)).any():
-        return Recomputed(0.0, value, ROUNDING)
+        return Recomputed(0.0, value, DERIVATIVE_ERROR)
     best = best_score(shares @ proof + case.nu0, case.limits, case.certificate.prices)
-    return Recomputed(float(1 / best) if best > 0 else 0.0, value, ROUNDING)
+    return Recomputed(float(1 / best) if best > 0 else 0.0, value, DERIVATIVE_ERROR)
 
 
 def _misfits(functions: MisfitClass, witnesses: np.ndarray) -> np.ndarray | None:
