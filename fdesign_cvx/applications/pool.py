@@ -75,8 +75,8 @@ class Pool:
         """Return the answer where there is one, and elsewhere the label of a `vote`."""
         labels = self.table[vote, np.arange(len(self.points))]
         for position, answer in self.answers.items():
-            if answer not in self.table:  # the predictions' type may not hold it
-                labels = labels.astype(object)
+            if answer not in self.table[:, position] and answer not in self.table:
+                labels = labels.astype(object)  # the predictions' type may not hold it
             labels[position] = answer
         return labels
 

@@ -93,26 +93,27 @@ class LinearSurvivors(Survivors):
 
     def __init__(self, arms: LinearClass, noise: float, delta: float) -> None:
         super().__init__(len(arms.points), noise, delta)
-        self.arms = arms
+        self.arms = self.left = arms.take(self.alive)
         self.baseline = np.zeros(len(arms.points)) if arms.mean is None else arms.mean
 
     def are_tied(self) -> bool:
-        features = self.arms.features[self.alive]
+        features = self.left.features
         return bool((features == features[0]).all())
 
     def design(self, exploration: Exploration, horizon: int) -> Choice:
-        return self._on_all_arms(explore(self.arms.take(self.alive), exploration))
+        return self._on_all_arms(explore(self.left, exploration))
 
     def eliminate(self, phase: int, counts: Indices, sums: Floats) -> None:
-        estimates = self._fit(self.alive, counts, sums)
+        estimates = self._fit(self.left, self.alive, counts, sums)
         self.alive = self.alive[estimates >= estimates.max() - 2 * self.noise * self.accuracy(phase)]
+        self.left = self.arms.take(self.alive)
 
     def estimates(self) -> Floats:
-        return self._fit(np.arange(len(self.pulls)), self.pulls, self.totals)
+        return self._fit(self.arms, np.arange(len(self.pulls)), self.pulls, self.totals)
 
-    def _fit(self, rows: Indices, counts: Indices, sums: Floats) -> Floats:
+    def _fit(self, arms: LinearClass, rows: Indices, counts: Indices, sums: Floats) -> Floats:
         data = self._pooled(counts[rows], (sums - counts * self.baseline)[rows], 1.0)
-        return self.baseline[rows] + least_squares(self.arms.take(rows).whitened(0.0), data).estimate
+        return self.baseline[rows] + least_squares(arms.whitened(0.0), data).estimate
 
 
 class TableSurvivors(Survivors):
