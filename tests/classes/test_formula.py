@@ -137,3 +137,24 @@ def test_runs_need_not_be_candidates():
     assert fd.evaluate(line, design.to_frame()).value == pytest.approx(design.value)
     with pytest.raises(fd.InputError, match="no column weight"):
         fd.evaluate(line, pd.DataFrame({"mass": [1.0]}))
+
+
+@pytest.mark.parametrize("formula", ["a + b + c", "quadratic", "(a + b + c) * kind", "(a + b + c)**3 + t + log(a)"])
+@pytest.mark.parametrize("highest", [0.5, 0.7])  # with the first, the middles of the ranges sum to 1
+def test_coding_a_mixture_keeps_its_span_and_its_determinant(formula, highest):
+    factors = {"a": (0.2, 0.4), "b": (0.2, 0.4), "c": (0.3, highest), "t": (20, 60), "kind": ["p", "q", "r"]}
+    region = fd.Region(factors, mixture=["a", "b", "c"])
+    functions = fd.LinearClass.from_formula(formula, region)
+    runs = region.frame(region.sample(60, np.random.default_rng(0)))
+    sizes = np.linalg.svd(functions.natural(runs) / np.sqrt(len(runs)), compute_uv=False)
+    assert fd.evaluate(functions, runs, criterion="D").value == pytest.approx(np.exp(-2 * np.log(sizes).mean()))
+
+
+def test_a_factor_may_be_named_as_a_keyword():
+    functions = fd.LinearClass.from_formula("Quadratic", fd.candidate_grid(**{"lambda": [1, 2, 3]}))
+    assert functions.features.tolist() == [[1, 1, 1], [1, 2, 4], [1, 3, 9]]
+
+
+def test_a_quadratic_without_any_square_is_refused():
+    with pytest.raises(fd.InputError, match="only two of x, y"):
+        fd.LinearClass.from_formula("quadratic", fd.Region({"x": [150, 200], "y": [1, 5]}))

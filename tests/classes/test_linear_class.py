@@ -35,7 +35,7 @@ def test_a_formula_codes_targets_as_it_codes_candidates():
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
-        ("wood + lode", {}, "lode, but the columns of candidates are wood, load"),
+        ("wood + lode", {}, "lode, but the factors are wood, load"),
         ("load + load**2", {}, r"write I\(load\*\*2\)"),
         ("wood * (load + load ^ 3)", {}, r"write I\(load\*\*3\)"),
         ("wood + ", {}, "cannot be used"),

@@ -64,6 +64,11 @@ class FormulaClass(LinearClass):
         if targets is None:
             self.defect = self._defect()
 
+    @property
+    def natural(self) -> FormulaModel:
+        """The `model` in the factors' own units."""
+        return self._natural
+
     def _place(self, domain: Domain, targets: Domain | None, target_features: Floats | None = None) -> None:
         if targets is not None and target_features is None:
             target_features = self._features("targets", targets)

@@ -40,6 +40,15 @@ def coded(
     return result, log_scales, list(dict.fromkeys(factor for found in products.values() for factor in found.powers))
 
 
+def pseudo_components(ranges: Ranges, shares: Collection[str]) -> Ranges:
+    """Return the ranges with which `coded` makes each share ``(x - low) / (1 - sum of the lows)``.
+
+    Those still sum to 1, so they span the constant. Shares from -1 to 1 lose it if their middles sum to 1.
+    """
+    room = 1 - sum(ranges[name][0] for name in shares)
+    return {**ranges, **{name: (ranges[name][0] - room, ranges[name][0] + room) for name in shares}}
+
+
 def _codable(variables: Mapping[str, Variable], effects: Collection[Effect], ranges: Ranges) -> dict[str, Leading]:
     """Return the variables that are products of factors which can all be shifted, with their highest terms.
 

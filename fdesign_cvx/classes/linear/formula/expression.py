@@ -11,7 +11,7 @@ import numpy as np
 
 from ....errors import InputError
 from ....labels import listing
-from .parsing import backticks_advice
+from .parsing import backticks_advice, names_advice
 
 Columns = Mapping[str, np.ndarray]
 
@@ -114,8 +114,8 @@ class Expression:
     def _column(self, name: str) -> ast.Name:
         if name not in self._names:
             raise InputError(
-                f"The formula uses {name}, but the columns of candidates are {listing(self._names, 20)}."
-                + backticks_advice(self._names)
+                f"The formula uses {name}, but the factors are {listing(self._names, 20)}."
+                + (backticks_advice(self._names) or names_advice(self.text))
             )
         if name not in self.factors:
             self.factors.append(name)

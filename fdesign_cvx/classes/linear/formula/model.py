@@ -12,10 +12,10 @@ import numpy as np
 from ....arrays import Floats, Indices, blocks, spread_sample
 from ....errors import InputError
 from ....labels import show
-from .coding import Ranges, coded
+from .coding import Ranges, coded, pseudo_components
 from .expression import Columns, Expression
 from .parsing import MOST_TERMS, parse, spelt_out
-from .terms import Block, Effect, blocks_of
+from .terms import Block, Effect, blocks_of, implied
 from .variables import Categorical, Variable, fitted
 
 MOST_CELLS = 250_000_000  # 2 GB of features
@@ -33,8 +33,10 @@ class FormulaModel:
         Its text, with a named model spelt out.
     ranges
         The least and the greatest value of each factor that is a number.
+    shares
+        A mixture's components, if their sum stands in for a term that has no column, such as the intercept.
     coded_factors
-        Those that run from -1 to 1 in these columns.
+        Those that run from -1 to 1 in these columns; but `shares` become pseudo-components, from 0 to at most 1.
     log_det_shift
         What to add to ``log det M`` to have it in natural units.
     """
@@ -44,6 +46,7 @@ class FormulaModel:
     blocks: Sequence[Block]
     effects: Collection[Effect]
     ranges: Ranges
+    shares: Sequence[str] = ()
     coded_factors: Sequence[str] = ()
     log_det_shift: float = 0.0
 
@@ -70,7 +73,8 @@ class FormulaModel:
             for name, values in columns.items()
             if name in used and values.dtype.kind in "iuf"
         }
-        model = cls(formula, variables, *blocks_of(terms, categorical, mixture), ranges)
+        term_blocks, effects = blocks_of(terms, categorical, mixture)
+        model = cls(formula, variables, term_blocks, effects, ranges, mixture if implied(effects, mixture) else ())
         if not 0 < model.width <= MOST_TERMS:
             raise InputError(
                 f"The formula {formula!r:.200} has {model.width:,} terms; a model can have from 1 to {MOST_TERMS:,}."
@@ -81,7 +85,7 @@ class FormulaModel:
     @cached_property
     def width(self) -> int:
         """How many columns there are."""
-        return sum(prod(map(len, self._choices(block))) for block in self.blocks)
+        return sum(map(self._width, self.blocks))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -143,13 +147,18 @@ class FormulaModel:
 
     def coded(self) -> Self:
         """Return the model in coded units, with the same span. Call it on one that is in natural units."""
-        variables, log_scales, factors = coded(self.variables, self.effects, self.ranges)
+        variables, log_scales, factors = coded(
+            self.variables, self.effects, pseudo_components(self.ranges, self.shares)
+        )
         shift = sum(
             log_scales.get(name, 0.0)
             for _, block in self._products
             for name in block.variables
             if name in block.contrasted or not isinstance(variables[name], Categorical)
         )
+        # Shifting the shares also rescales their sum, and so each column that this sum stands in for.
+        unwritten = sum(self._width(Block(tuple(each), each)) for each in implied(self.effects, self.shares))
+        shift -= unwritten * np.log(1 - sum(self.ranges[name][0] for name in self.shares if name in factors))
         return replace(self, variables=variables, coded_factors=factors, log_det_shift=2 * float(shift))
 
     def require_pointwise(self, columns: Columns) -> None:
@@ -166,6 +175,9 @@ class FormulaModel:
                             f"The formula's {name} depends on all the rows together, so it means something else at "
                             "other settings. Write the number itself, or use center(x) or scale(x), which remember it."
                         )
+
+    def _width(self, block: Block) -> int:
+        return prod(map(len, self._choices(block)))
 
     def _choices(self, block: Block) -> list[range]:
         """Return the rows that each of a block's variables offers, among those of all the variables."""

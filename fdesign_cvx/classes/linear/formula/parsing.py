@@ -1,21 +1,24 @@
 """From a formula's text to its terms. Whatever Wilkinson's grammar would silently lose is refused."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from keyword import iskeyword
+from keyword import iskeyword, kwlist
 from typing import Any
 
 import numpy as np
 
-from ....errors import InputError
+from ....errors import InputError, argument
+from ....labels import listing
 
 MOST_TERMS = 5000
 MOST_PRODUCTS = 2_000_000  # that the parser forms for a power, before it drops the repeats
+KEYWORD = "|".join(kwlist)
 NAMED = ("linear", "interactions", "quadratic")
 
 
 def spelt_out(formula: str, columns: Mapping[str, np.ndarray], mixture: Sequence[str]) -> str:
     """Return the formula that a name stands for, in every factor that varies; any other formula as it is."""
-    if (name := formula.strip()) not in NAMED or name in columns:
+    if (name := formula.strip().lower()) not in NAMED or formula.strip() in columns:
         return formula
     distinct = {factor: len(set(values.tolist())) for factor, values in columns.items()}
     varying = [factor for factor in columns if distinct[factor] > 1]
@@ -24,14 +27,13 @@ def spelt_out(formula: str, columns: Mapping[str, np.ndarray], mixture: Sequence
     linear = " + ".join(map(quoted, varying)) or "1"
     if name == "linear":
         return linear
-    curved = [
-        factor
-        for factor in varying
-        if name == "quadratic"
-        and columns[factor].dtype.kind in "iuf"
-        and distinct[factor] > 2
-        and factor not in mixture
-    ]
+    numbers = [factor for factor in varying if columns[factor].dtype.kind in "iuf" and factor not in mixture]
+    curved = [factor for factor in numbers if name == "quadratic" and distinct[factor] > 2]
+    if name == "quadratic" and numbers and not (curved or mixture):
+        raise InputError(
+            f"A quadratic needs three settings of a factor, but there are only two of {listing(numbers)}. Give a range "
+            f"(in Python a tuple, not a list) or a third level; or ask for the {argument('formula')} interactions."
+        )
     crossed = f"({linear})**2" if len(varying) > 1 else linear
     return " + ".join([crossed, *(f"I({quoted(factor)}**2)" for factor in curved)])
 
@@ -48,25 +50,37 @@ def parse(formula: str, names: Sequence[str]) -> list[Any]:
     from formulaic.parser import DefaultFormulaParser
 
     parser = DefaultFormulaParser(feature_flags=DefaultFormulaParser.FeatureFlags.TWOSIDED)
-    context = {"__formulaic_variables_available__": list(names), "__formulaic_variables_used_lhs__": []}
+    # formulaic strips the backticks from a name such as `lambda`, and then fails on it. With a space, it is no keyword.
+    padded = re.sub(f"`({KEYWORD})`", r"`\1 `", formula)
+    available = [name + " " * iskeyword(name) for name in names]
+    context = {"__formulaic_variables_available__": available, "__formulaic_variables_used_lhs__": []}
     try:
-        for node in _operations(parser.get_ast(formula, context=context)):
+        for node in _operations(parser.get_ast(padded, context=context)):
             if node.operator.symbol in _CHECKS and len(node.args) == 2:
                 sides = (_terms_of(side, context) for side in node.args)
                 _CHECKS[node.operator.symbol](*sides)
-        terms = Formula(formula, _parser=parser, _context=context)
+        parsed = Formula(padded, _parser=parser, _context=context)
     except InputError:
         raise
     except (FormulaicError, SyntaxError, ValueError, TypeError) as error:
         reason = str(error).splitlines()[0]
-        raise InputError(f"The formula {formula!r} cannot be used: {reason}{backticks_advice(names)}") from error
-    return list(getattr(terms, "rhs", terms))
+        advice = backticks_advice(names) or names_advice(formula)
+        raise InputError(f"The formula {formula!r} cannot be used: {reason}{advice}") from error
+    terms = list(getattr(parsed, "rhs", parsed))
+    for factor in (factor for term in terms for factor in term.factors):
+        factor.expr = re.sub(f"(^|`)({KEYWORD}) (`|$)", r"\1\2\3", factor.expr)
+    return terms
 
 
 def backticks_advice(names: Sequence[str]) -> str:
     """Say how to write a name that is not a plain word, if there is one."""
     odd = [quoted(name) for name in names if quoted(name) != name]
     return f" Put a name with spaces or signs in backticks, as in {odd[0]}." if odd else ""
+
+
+def names_advice(text: str) -> str:
+    """List the models that have a name, if some text may have been meant as one."""
+    return f" The models with a name are {listing(NAMED)}." * text.replace(" ", "").isalpha()
 
 
 def _operations(root: Any) -> Iterator[Any]:

@@ -27,7 +27,7 @@ def blocks_of(
     terms: Mapping[tuple[str, ...], float], categorical: Collection[str], mixture: Sequence[str]
 ) -> tuple[list[Block], set[Effect]]:
     """Return the blocks of some terms, which are given with their scales; and all the effects that they span."""
-    spanned = _implied({effect for term in terms for effect in effects_of(term, categorical)}, mixture)
+    spanned = implied({effect for term in terms for effect in effects_of(term, categorical)}, mixture)
     blocks = []
     for term, scale in terms.items():
         new = [effect for effect in effects_of(term, categorical) if effect not in spanned]
@@ -37,7 +37,7 @@ def blocks_of(
     return blocks, spanned
 
 
-def _implied(effects: set[Effect], mixture: Sequence[str]) -> set[Effect]:
+def implied(effects: Collection[Effect], mixture: Sequence[str]) -> set[Effect]:
     """Shares sum to 1, so an effect needs no column if every component multiplies it. The intercept is one such."""
     rests = {effect - {mixture[0]} for effect in effects if mixture[0] in effect} if mixture else set()
     return {rest for rest in rests if rest.isdisjoint(mixture) and all(rest | {name} in effects for name in mixture)}
