@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Floats, Mask
 from ..errors import InputError, argument
 from ..labels import listing
+from .factor import Factor
 
 FUNCTIONS = {name: getattr(np, name) for name in ("abs", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "pi")}
 EQUAL_WITHIN = 1e-13  # relative; so that 0.1 + 0.2 <= 0.3, as its writer meant
@@ -25,17 +26,21 @@ class Condition:
     In an expression, ``and``, ``or``, ``not``, ``in`` and chains such as ``0 < x < 1`` act on each row.
     """
 
-    def __init__(self, where: str | Callable[[Any], Any], names: Sequence[str]) -> None:
+    def __init__(self, where: str | Callable[[Any], Any], factors: Sequence[Factor]) -> None:
         if not (isinstance(where, str) or callable(where)):
             raise InputError(
-                f"{argument('where')} must be an expression, such as 'x + y <= 1', or a function of a DataFrame."
+                f"{argument('where')} must be one expression, such as 'x + y <= 1 and x > 0', or a function of a "
+                "DataFrame."
             )
         self.where = where
         self.text = where.strip() if isinstance(where, str) else "a function"
         #: The factors that it may depend on.
-        self.names = tuple(names)
+        self.names = tuple(factor.name for factor in factors)
         if isinstance(where, str):
             self._parse()
+            for node in ast.walk(self._tree):
+                if isinstance(node, ast.Compare):
+                    self._check_comparison(node, {factor.name: factor for factor in factors})
 
     def _parse(self) -> None:
         quoted = re.findall(r"`([^`]*)`", self.text)
@@ -43,7 +48,8 @@ class Condition:
         try:
             self._tree = ast.parse(code, mode="eval").body
         except SyntaxError as error:
-            raise self._refusal(f"{error.msg}. Put a name with spaces or signs in `backticks`") from None
+            advice = "Compare with ==, <= or >=, and put a name with spaces or signs in `backticks`"
+            raise self._refusal(f"{error.msg}. {advice}") from None
         nodes = list(ast.walk(self._tree))
         if any(isinstance(node, ast.BitXor) for node in nodes):
             raise self._refusal("a power is ** and not ^")
@@ -57,6 +63,25 @@ class Condition:
         if not self._variables:
             raise self._refusal(f"it names no factor; the factors are {listing(self.names, 30)}")
         self.names = tuple(name for name in self.names if name in self._variables.values())
+
+    def _check_comparison(self, node: ast.Compare, factors: Mapping[str, Factor]) -> None:
+        """Refuse what Python would take in silence, but not as it was meant."""
+        sides = [node.left, *node.comparators]
+        if len(sides) > 2 and any(isinstance(getattr(side, "op", None), ast.BitAnd | ast.BitOr) for side in sides):
+            raise self._refusal("& and | act before a comparison does. Write `and` or `or`")
+        for left, sign, right in zip(sides, node.ops, node.comparators, strict=False):
+            if isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+                for side, other in (left, right), (right, left):
+                    if isinstance(side, ast.Name) and side.id in self._variables:
+                        self._check_levels(factors[self._variables[side.id]], other)
+
+    def _check_levels(self, factor: Factor, node: ast.expr) -> None:
+        """A misspelt level matches no run, so what it was to forbid would be planned."""
+        for item in getattr(node, "elts", [node]):
+            if not (isinstance(item, ast.Constant) and factor.levels):
+                continue
+            if not any(_compare(level, ast.Eq(), item.value) for level in factor.levels):
+                raise self._refusal(f"{item.value!r} is none of the levels of {factor}")
 
     def holds(self, columns: Columns) -> Mask:
         """Say for each row whether it is allowed."""

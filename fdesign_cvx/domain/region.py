@@ -31,6 +31,7 @@ HALVINGS = 45  # bring a setting within rounding of a region's edge
 MOST_BITS_AT_ONCE = 6
 ALONG_EDGES = 0.7  # how often a corner that is cut off takes each edge that leads back
 ROUNDING_TRIES = 48
+MIDDLES_PER_CORNER = 1.5
 
 
 class Region:
@@ -85,7 +86,7 @@ class Region:
         self.high = np.array([factor.high for factor in self.factors])
         self.blend = None if mixture is None else Mixture(mixture, self.factors)
         self.mixture = () if mixture is None else tuple(mixture)
-        self.condition = None if where is None else Condition(where, self.names)
+        self.condition = None if where is None else Condition(where, self.factors)
         self._inside = self._first_points()
 
     def columns(self, settings: Floats) -> dict[str, np.ndarray]:
@@ -150,6 +151,11 @@ class Region:
                 anchors[chosen] = flipped[chosen]
         return self.rounded(self.towards(anchors, settings))
 
+    def extremes(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draw so many `corners`, and as many with a range or two at the middle: where a quadratic's weights lie."""
+        middles = min(MIDDLES_PER_CORNER / len(self.factors), 0.5)
+        return np.vstack([self.corners(count, rng), self.corners(count, rng, middles=middles)])
+
     def towards(self, inside: Floats, goals: Floats) -> Floats:
         """Go straight from each setting to its goal, or else to the region's edge. Ranges' steps are ignored."""
         reached = goals.copy()
@@ -194,7 +200,10 @@ class Region:
 
     @cached_property
     def centre(self) -> Floats:
-        """The setting that can be run nearest to the middle. Levels that are names have no middle: any one is taken."""
+        """The setting that can be run nearest to the middle. Levels that are names have no middle: any one is taken.
+
+        Where the condition cuts off the middle of the ranges, the centroid takes its place.
+        """
         middle = (self.low + self.high) / 2
         for position, factor in enumerate(self.factors):
             if factor.levels is not None and factor.is_numeric:
@@ -202,6 +211,9 @@ class Region:
                 middle[position] = np.abs(levels - (levels.min() + levels.max()) / 2).argmin()
         if self.blend is not None:
             middle[self.blend.positions] = self.blend.centre
+        if self.condition is not None and not self.contains(self.nearest(middle[None]))[0]:
+            is_cut = [factor.levels is None and factor.name in self.condition.names for factor in self.factors]
+            middle = np.where(is_cut, self._inside.mean(axis=0), middle)
         return self.rounded(middle[None])[0]
 
     @property
@@ -302,8 +314,8 @@ class Region:
             raise InputError(f"No blend on these {argument('steps')} sums to 1: {self}. Change the steps.")
         raise InputError(
             f"The region is empty, or too thin to find: no setting that was tried meets the condition in "
-            f"{argument('where')} ({self}). Loosen it, or narrow the ranges to what it allows. For shares that sum to "
-            f"1, use {argument('mixture')}."
+            f"{argument('where')} ({self}). Loosen it, or narrow the ranges to what it allows. An equation leaves "
+            f"no room: drop a factor that the others fix, or for shares that sum to 1, use {argument('mixture')}."
         )
 
     def _repaired(self, setting: Floats) -> Floats:

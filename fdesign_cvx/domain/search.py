@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Indices, Mask, blocks, distinct_rows, smallest
+from ..clock import Clock
 from .region import Region
 
 Score = Callable[[Floats], Floats]
@@ -46,6 +47,7 @@ def maxima(
     starts: int = STARTS,
     level: float | None = None,
     tol: float = FLAT,
+    clock: Clock | None = None,
 ) -> Maxima:
     """Search a region for the maxima of a positive function of settings. It may miss some.
 
@@ -59,6 +61,8 @@ def maxima(
         Maxima below this are not polished; by default, those below the highest.
     tol
         The share of a maximum that is not worth another sweep.
+    clock
+        Once it has expired, the climbs end where they are.
 
     Examples
     --------
@@ -66,7 +70,7 @@ def maxima(
     >>> maxima(triangle, lambda at: at[:, 0] * at[:, 1], np.random.default_rng(0)).settings[0].round(4)
     array([0.5 , 0.25])
     """
-    search = _Search(region, score, rng, tol)
+    search = _Search(region, score, rng, tol, clock or Clock())
     if region.count <= LISTED:
         return _ranked(region, *search.scored(region.grid(LISTED)))
     parts = [
@@ -105,6 +109,7 @@ class _Search:
     score: Score
     rng: np.random.Generator
     tol: float
+    clock: Clock
     directions: Floats = field(init=False)
 
     def __post_init__(self) -> None:
@@ -176,7 +181,8 @@ class _Search:
         return leads
 
     def _shuffled(self) -> Iterator[Floats]:
-        return iter(self.rng.permutation(self.directions))
+        """Yield the directions in a random order, while there is time."""
+        return takewhile(lambda _: not self.clock.expired, self.rng.permutation(self.directions))
 
     def _reach(self, settings: Floats, direction: Floats) -> tuple[Floats, Floats]:
         """Return how far back and forth each setting can go within the ranges."""

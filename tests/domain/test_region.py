@@ -32,6 +32,10 @@ REGIONS = [
         (SQUARE, {"where": "x + y"}, "True or False"),
         (SQUARE, {"where": "x^2 < 1"}, r"power is \*\*"),
         ({"x": [1, 2]}, {"where": "x > 2"}, "empty"),
+        ({"x": (0, 1), "metal": ["Pd", "Pt"]}, {"where": "not (metal == 'pd' and x > 0.5)"}, "'pd' is none of"),
+        ({"metal": ["Pd", "Pt"]}, {"where": "metal not in ['Pd', 'Ni']"}, "'Ni' is none of"),
+        ({"x": [1, 2, 3]}, {"where": "'2' != x"}, "'2' is none of"),
+        ({"x": [1, 2, 3], "y": [1, 2, 3]}, {"where": "x < 3 & y < 3"}, "Write `and`"),
         ({"a": (0.6, 1), "b": (0.5, 1)}, {"mixture": ["a", "b"]}, "low ends sum to 1.1"),
         ({"a": (0, 0.4), "b": (0, 0.5)}, {"mixture": ["a", "b"]}, "high ends to 0.9"),
         ({"a": (0, 1), "b": (0, 1)}, {"mixture": ["a", "b"], "steps": {"a": 0.3, "b": 0.3}}, "sums to 1"),
@@ -91,3 +95,8 @@ def test_a_pair_of_numbers_is_not_taken_for_two_points():
 def test_a_huge_grid_is_refused_before_it_is_built(levels):
     with pytest.raises(fd.InputError, match="limit"):
         fd.candidate_grid(**levels)
+
+
+def test_the_centre_of_a_region_without_its_middle_is_the_centroid():
+    assert fd.Region(SQUARE, where="x + y <= 0.6").centre == pytest.approx([0.2, 0.2], abs=0.02)
+    assert fd.Region(SQUARE, where="x + y <= 1.5").centre.tolist() == [0.5, 0.5]

@@ -18,6 +18,7 @@ HARD_DIFFERENCES = 20  # that guide the search for targets, in a class that is n
 STARTS_PER_FACTOR = 48  # for the value that is reported: the variance of a plan has very many local maxima
 FEWEST_STARTS = 32
 MOST_STARTS = 512
+COSTLY_STARTS = 48  # for a class that is not linear, where each setting may cost thousands of calls of a model
 SWEEP_WORK = 3e8  # starts times factors times squared terms: a search then takes a second or two
 
 
@@ -134,7 +135,9 @@ class Listing:
 
     def most_starts(self, region: Region) -> int:
         """Return how many starts a search can afford."""
-        rank = 1 if self.problem.linear is None else max(self.problem.whitened.rank, 1)
+        if self.problem.linear is None:
+            return COSTLY_STARTS
+        rank = max(self.problem.whitened.rank, 1)
         return int(np.clip(SWEEP_WORK / (len(region.factors) * rank**2), FEWEST_STARTS, MOST_STARTS))
 
     def _top(self, score: Score, near: Floats | None, starts: int) -> Maxima:

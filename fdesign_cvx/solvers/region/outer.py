@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arrays import Floats, reciprocal, support_of
 from ...backends.threads import serial_blas
+from ...clock import Clock
 from ...domain import Domain, Region
 from ...domain.search import FEW_FACTORS, Score, maxima
 from ...errors import InfeasibleError, InputError, Interrupted, argument
@@ -83,6 +84,7 @@ class OuterLoop:
 
     def __post_init__(self) -> None:
         problem = self.bounds.problem
+        self._require_few_terms()
         self.settings = self._first_settings()
         # Where G is D, the points serve as the targets, which keeps that far easier problem.
         self.g_equals_d = (
@@ -93,20 +95,25 @@ class OuterLoop:
         )
         self.targets = self.listing.first_targets if self.listing.picks_targets and not self.g_equals_d else None
 
+    def _require_few_terms(self) -> None:
+        problem = self.bounds.problem
+        is_listed = self.region.count <= len(problem.functions.domain)
+        if problem.linear is None or is_listed or self.bounds.clock.is_limited:
+            return
+        if (rank := problem.whitened.rank) > MOST_TERMS and len(self.region.factors) > FEW_FACTORS:
+            raise InputError(
+                f"Weights for {rank} terms may need {rank * (rank + 1) // 2:,} settings; on a region the limit is "
+                f"{MOST_TERMS} terms. Ask for whole runs with {argument('plan')}, or set {argument('time_limit')}."
+            )
+
     def _first_settings(self) -> Floats:
         """Return the class's own points and, for a large linear model, enough corners to hold most of its support."""
         problem = self.bounds.problem
         parts = [self.region.settings(problem.functions.domain.coordinates)]
         if problem.linear is not None and self.region.condition is None and self.region.count > len(parts[0]):
             rank = problem.whitened.rank
-            if rank > MOST_TERMS and len(self.region.factors) > FEW_FACTORS and not self.bounds.clock.is_limited:
-                raise InputError(
-                    f"Weights for {rank} terms may need {rank * (rank + 1) // 2:,} settings; on a region the limit is "
-                    f"{MOST_TERMS} terms. Ask for whole runs with {argument('plan')}, or set {argument('time_limit')}."
-                )
             count = min(2 * rank**2, FIRST_CELLS // max(rank, 1) // 2)
-            middles = 0.0, min(1.5 / len(self.region.factors), 0.5)
-            parts += [self.region.corners(count, self.listing.rng, middles=share) for share in middles]
+            parts.append(self.region.extremes(count, self.listing.rng))
         return np.unique(np.vstack(parts), axis=0)
 
     def solve(self) -> None:
@@ -164,6 +171,8 @@ class OuterLoop:
         most = self.listing.most_starts(self.region)
         starts = min(STARTS_PER_FACTOR * len(self.region.factors) + len(listed.settings), most)
         new = self.listing.rng.permutation(listed.settings)[: 4 * most]
+        # A linear class's search is quick, so its first one is always finished, for the sake of some bound.
+        clock = Clock() if self.proof is None and inner.problem.linear is not None else self.bounds.clock
         for effort in starts, min(CONFIRMING * starts, most):
             found = maxima(
                 self.region,
@@ -173,7 +182,10 @@ class OuterLoop:
                 starts=effort,
                 level=on_list,
                 tol=inner.tol / GAP_REDUCTION,
+                clock=clock,
             )
+            if clock.expired:  # an unfinished search would overstate the bound
+                return new
             new = np.vstack([new, found.settings[found.values > on_list]])
             proof = proof._replace(most=max(proof.most, found.values[0]))
             if self.bounds.value > proof.bound * (1 + LOOP_SHARE * self.bounds.tol) or self.bounds.clock.expired:
