@@ -186,7 +186,15 @@ class _Check:
             found = found._replace(upper=recompute(*self._in_blocks(checked, case)).upper)
         if self.is_largest:
             found = found._replace(upper=self._at_least(found.upper, self.design.value))
+            found = found._replace(lower=max(found.lower, self._rank_bound(checked)))
         return found._replace(rounding=found.rounding + (SEARCHED if checked.certified else SEARCHED_TWICE))
+
+    def _rank_bound(self, checked: Any) -> float:
+        """Where every run is at a target, the mean variance over the runs is the rank, whatever the weights."""
+        is_plain = isinstance(self.problem.measured, LinearClass) and self.noise is None and not self.nu0
+        if not (is_plain and self.stated.predicts_points and len(self.own) == len(self.design.weights)):
+            return 0.0
+        return float(Model(checked.features, checked.targets, 0.0, checked.precision).basis.shape[1])
 
     def _at_least(self, found: float, claimed: float) -> float:
         """In many factors one search may miss a maximum that another found, so only a higher one refutes a claim."""

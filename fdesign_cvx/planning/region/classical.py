@@ -1,10 +1,11 @@
 """The classical plans, as starts. No local search finds a Hadamard design of 24 runs, but Paley wrote it down."""
 
 from collections.abc import Iterator, Sequence
+from math import isqrt
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Indices, Mask
 from .aliasing import LETTER_WEIGHT
 from .matrices import conference, ehlich_wojtas, hadamard, orthogonal_array
 
@@ -13,6 +14,7 @@ MOST_COLUMNS = 128  # of an irregular Hadamard matrix, among which the least ali
 EXCHANGE_PASSES = 3  # over the chosen columns; more seldom change any
 SMALLER_ORDERS = 3  # tried where no Hadamard matrix of about the right order is known
 HIGHEST_RESOLUTION = 8
+MOST_TREATMENTS = 200  # of a balanced design in blocks, whose finite geometry is listed whole
 
 
 def classical_plans(levels: Sequence[int], runs: int) -> Iterator[Floats]:
@@ -56,6 +58,39 @@ def _more_levels(factors: int, levels: int, runs: int) -> Iterator[Floats]:
     axial = np.vstack([np.eye(factors), -np.eye(factors)])
     if runs > len(axial) and (cube := fraction(factors, 1 << (runs - len(axial)).bit_length() - 1)) is not None:
         yield np.vstack([cube, axial])
+
+
+def balanced_blocks(treatments: int, size: int, count: int) -> Indices | None:
+    """Return ``count`` blocks in which any two treatments meet equally often, if a geometry or Hadamard gives them.
+
+    Examples
+    --------
+    >>> balanced_blocks(11, 5, 11).shape
+    (11, 5)
+    """
+    for incidence in _incidences(treatments):
+        for members in incidence, ~incidence:
+            if members[0].sum() == size and count % len(members) == 0:
+                return np.tile(members.nonzero()[1].reshape(-1, size), (count // len(members), 1))
+    return None
+
+
+def _incidences(points: int) -> Iterator[Mask]:
+    """Yield balanced designs, with a row for each block and a column for each point."""
+    if points > MOST_TREATMENTS:
+        return
+    for order in range(2, isqrt(points) + 1):
+        # Each column of Rao's array cuts an affine space into parallel hyperplanes.
+        if (array := orthogonal_array(order, points)) is not None:
+            yield (array.T[:, None] == np.arange(order)[:, None]).reshape(-1, points)
+        # Its columns are the points of a projective space, in which the zeros of a row are a hyperplane.
+        if (array := orthogonal_array(order, points * (order - 1) + 1)) is not None:
+            yield np.unique(array[1:] == 0, axis=0)
+    if points > 3 and (matrix := hadamard(points + 1)) is not None:
+        yield (matrix * matrix[0])[1:, 1:] > 0
+    if points > 2 and (matrix := hadamard(2 * points)) is not None:
+        core = (matrix * matrix[0])[1:, 1:] > 0
+        yield core[1:, ~core[0]]  # the residual: what is left without one block and its points
 
 
 def fraction(factors: int, runs: int) -> Floats | None:

@@ -25,7 +25,7 @@ SEARCH_SHARE = 0.92  # of a time limit; the rest is for scoring the plan, and fo
 BOUND_SHARE = 0.15  # of that, for the optimal weights when they serve only as a bound
 START_SHARE = 0.4  # for each kind of start that pools have
 BOUND_SECONDS = 3.0  # a shorter time limit is all spent on the plan
-BOUND_TERMS = 21  # with more, the optimal weights cost more than the plan; its own gradient then gives a bound
+BOUND_TERMS = 21  # with more, the optimal weights cost more than the plan; a rougher bound then serves
 FEW_FACTORS = 2  # for a model with no more, pools are as good and need no compiler
 
 

@@ -6,16 +6,14 @@ import numpy as np
 
 from ...arrays import Floats, Indices
 from ...domain import Domain
-from ...domain.search import maxima
-from ...results import Certificate, Design, Hardest, Limits, Status
+from ...results import Design, Hardest, Limits, Status
 from ...results.plan import Plan
 from ...solvers.evaluate import evaluate
 from . import exact
+from .bound import EquivalenceBound
 from .problem import RegionProblem
 
 WEIGHTS_TOL = 1e-3  # of the optimal weights; a plan that comes as near to their bound tries its own
-LEAST_EFFICIENCY = 0.5  # a looser bound of its own says nothing of the plan, and is not worth a search
-OWN_BOUND_SECONDS = 0.15  # with less left of a time limit, it does not
 
 
 def region_plan(problem: RegionProblem, settings: Floats, weights: Design | None, *, is_cut_short: bool) -> Plan:
@@ -74,7 +72,7 @@ def _evaluated(problem: RegionProblem, plan: Plan) -> Plan:
 
 
 def _bounded(problem: RegionProblem, plan: Plan, points: Floats, centres: Indices, weights: Design | None) -> Plan:
-    """Add the better of two bounds: that of the optimal weights, and that of the plan's own gradient."""
+    """Add the better of two bounds: that of the optimal weights, and that of the equivalence theorem."""
     is_blocked = plan.run_blocks is not None
     is_inside = problem.region.contains(points).all()  # runs from outside may beat any weights within
     given = np.zeros(len(points))  # the share that is not free to move
@@ -89,8 +87,8 @@ def _bounded(problem: RegionProblem, plan: Plan, points: Floats, centres: Indice
         certificate = weights.certificate
     has_own = problem.is_linear and not plan.singular and (is_inside or not is_blocked)
     may_be_tighter = given.any() or not bound or plan.value <= bound * (1 + 2 * WEIGHTS_TOL)
-    if has_own and may_be_tighter and problem.request.clock.left > OWN_BOUND_SECONDS:
-        own = _own_bound(problem, plan, points, given)
+    if has_own and may_be_tighter:
+        own = EquivalenceBound(problem, plan, points, given).best(bound)
         bound, certificate = max((bound, certificate), own, key=lambda each: each[0])
     return replace(
         plan,
@@ -99,39 +97,3 @@ def _bounded(problem: RegionProblem, plan: Plan, points: Floats, centres: Indice
         limits=Limits(given, np.ones(len(given)), np.empty((0, len(given))), np.empty(0)) if given.any() else None,
         status=Status.CONVERGED if plan.value <= bound * (1 + plan.tol) else plan.status,
     )
-
-
-def _own_bound(problem: RegionProblem, plan: Plan, points: Floats, given: Floats) -> tuple[float, Certificate | None]:
-    """Return what the equivalence theorem says of weights that are at least ``given``, as a search finds it.
-
-    It is tight for an orthogonal plan. Of the losses that are not smooth, only G has such a bound.
-    """
-    weights = plan.weights
-    whitened = problem.listed.whitened
-    criterion = problem.listed.loss
-    rows = problem.features(points) @ whitened.to_features
-    factor = np.linalg.inv(np.linalg.qr(np.vstack([rows * np.sqrt(weights)[:, None], whitened.ridge]), mode="r"))
-    if criterion.is_smooth:
-        no_targets = np.empty(0, np.intp)
-        root = proof = criterion.steepest_directions(whitened, factor, no_targets)
-        multipliers = criterion.multipliers(whitened, proof, no_targets)
-        worth = criterion.dual_value(whitened, proof, no_targets)
-    elif criterion.smooth_equivalent(whitened) is not None and problem.region.contains(points).all():
-        root = factor  # the points are targets too, and each gives its hardest direction
-        proof = factor @ (rows @ factor).T
-        multipliers = weights * np.square(rows @ factor).sum(axis=1) ** 2
-        worth = multipliers.sum()
-    else:
-        return 0.0, None
-    directions = whitened.to_features @ root
-
-    def pays(settings: Floats) -> Floats:
-        return np.square(problem.features(settings) @ directions).sum(axis=1)
-
-    def bound(most: float) -> float:
-        return float(worth / ((1 - given.sum()) * most + given @ pays(points) + np.square(whitened.ridge @ root).sum()))
-
-    if bound(pays(problem.region.representatives()).max()) < LEAST_EFFICIENCY * plan.value:
-        return 0.0, None
-    most = maxima(problem.region, pays, problem.request.rng, near=points).values[0]
-    return bound(most), Certificate((whitened.to_features @ proof).T, multipliers)

@@ -11,7 +11,7 @@ from ...clock import Clock
 from ...errors import InputError
 from .annealing import Annealer
 from .budget import LONG_EFFORT, Budget
-from .classical import classical_plans
+from .classical import balanced_blocks, classical_plans
 from .factoring import factored_menu
 from .gradient import Gradient
 from .menu import Menu
@@ -43,6 +43,8 @@ LOCAL_SWEEPS, LOCAL_SECONDS = 200, 0.1  # the most in one annealing among the ne
 GAIN = 1e-7
 PROBES = 200
 NEW_PEAK = 2e-4  # a target that raises the loss by less is not worth another descent
+#: Runs that are this close in coded units become repeats, which measure the noise, at up to this share of the loss.
+TWIN_DISTANCES, TWIN_LOSS = (0.05, 0.01), 1e-5
 #: For so many digits of a range, the share of the loss that they may cost. Few can set a factor to more than four.
 NEAT_LOSSES = {2: 2e-5, 3: 2e-5, 4: 5e-4, 5: 2e-3, 6: 2e-3, 8: 2e-3}
 
@@ -111,6 +113,10 @@ class RegionSearch:
         if self.space.has_steps.all():
             return settings
         loss = self.loss(settings)
+        for distance in TWIN_DISTANCES:
+            if self.loss(joined := self.space.joined(settings, distance)) <= loss + TWIN_LOSS:
+                settings = joined
+                break
         for digits, allowed in NEAT_LOSSES.items():
             neat = self.space.neat(settings, digits)
             if (neat == settings).all() or self.loss(neat) <= loss + allowed:
@@ -157,6 +163,17 @@ class RegionSearch:
             chosen = annealer.random_plan()
             chosen[free[: len(settings)]] = annealer.menu.nearest(settings)
             yield annealer.settled(chosen)
+        if layout.is_blocked and not np.ptp(layout.sizes):
+            yield from self._balanced_starts(annealer)
+
+    def _balanced_starts(self, annealer: Annealer) -> Iterator[Indices]:
+        """Spread the levels of one factor over equal blocks as a balanced design does. Other factors are random."""
+        sizes = self.space.layout.sizes
+        for position, factor in enumerate(self.space.region.factors):
+            if factor.levels and (levels := balanced_blocks(len(factor.levels), sizes[0], len(sizes))) is not None:
+                settings = annealer.menu.settings(annealer.random_plan())
+                settings[:, position] = levels.ravel()
+                yield annealer.settled(annealer.menu.nearest(settings))
 
     def _follow_gradient(self, gradient: Gradient, budget: Budget, effort: float) -> None:
         """Descend roughly from the finalists and from many other starts, and finely from the best that this gives."""

@@ -89,6 +89,15 @@ class Space:
         is_split = (hard != hard[layout.leaders]).any(axis=1)
         return np.where(np.isin(layout.new_blocks, layout.new_blocks[is_split])[:, None], fallback, rounded)
 
+    def joined(self, settings: Floats, distance: float) -> Floats:
+        """Give each run the settings of the first one within this coded distance, if it has the same steps and plot."""
+        coded = self.region.coded(settings)
+        reach = np.where(self.has_steps | self.is_hard, 0, distance)
+        joined = settings.copy()
+        for run in np.flatnonzero(~self.layout.at_centre):
+            joined[run] = joined[(np.abs(coded - coded[run]) <= reach).all(axis=1).argmax()]
+        return joined
+
     def neat(self, settings: Floats, digits: int) -> Floats:
         """Write each range without steps to so many digits of its width, in the runs that stay inside if it is."""
         region = self.region

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fdesign_cvx.planning.region.aliasing import LETTER_WEIGHT, aliasing
-from fdesign_cvx.planning.region.classical import fraction
+from fdesign_cvx.planning.region.classical import balanced_blocks, fraction
 from fdesign_cvx.planning.region.matrices import conference, ehlich_wojtas, hadamard, orthogonal_array
 
 
@@ -62,3 +62,14 @@ def test_aliasing_sums_the_words():
     expected = sum(words(runs, length) * LETTER_WEIGHT**length for length in range(1, 5))
     assert aliasing(runs.T, np.ones(10)) == pytest.approx(expected, rel=1e-9)
     assert aliasing(runs.T.astype(str), np.ones(10)) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("treatments", "size", "count"),
+    [(7, 4, 14), (10, 5, 18), (11, 5, 11), (13, 4, 13), (15, 7, 15), (16, 4, 20), (21, 5, 21), (27, 9, 39)],
+)
+def test_any_two_treatments_of_balanced_blocks_meet_equally_often(treatments, size, count):
+    incidence = np.eye(treatments)[balanced_blocks(treatments, size, count)].sum(axis=1)
+    meetings = (incidence.T @ incidence)[np.triu_indices(treatments, 1)]
+    assert incidence.max() == 1
+    assert (meetings == count * size * (size - 1) / (treatments * (treatments - 1))).all()

@@ -101,3 +101,10 @@ def test_centre_points_on_a_list():
 def test_only_linear_classes_take_blocks():
     with pytest.raises(fd.InputError, match="needs a linear class"):
         fd.plan(fd.FiniteClass(np.eye(3)), 4, blocks=[2, 2])
+
+
+def test_sixteen_treatments_in_fours_get_the_affine_plane():
+    functions = fd.LinearClass.from_formula("C(variety)", fd.candidate_grid(variety=range(16)))
+    sheet = fd.plan(functions, 80, criterion="D", blocks=[4] * 20, time_limit=0.3).run_sheet()
+    incidence = pd.crosstab(sheet["variety"], sheet["block"]).to_numpy()
+    assert (incidence @ incidence.T == 4 * np.eye(16) + 1).all()

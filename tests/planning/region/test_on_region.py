@@ -156,3 +156,20 @@ def test_no_time_and_ctrl_c_keep_a_plan(monkeypatch):
 def test_refusals(runs, options, cause):
     with pytest.raises(fd.InputError, match=cause):
         fd.plan(model("quadratic", 2), runs, criterion="D", **options)
+
+
+@pytest.mark.parametrize(("criterion", "optimum"), [("D", 1.9011), ("G", 28)])
+def test_a_large_model_has_a_useful_bound(criterion, optimum, monkeypatch):
+    monkeypatch.setattr("fdesign_cvx.planning.region.search.SECONDS", 0.05)
+    monkeypatch.setattr("fdesign_cvx.planning.region.search.MAXIMUM_SECONDS", 0.05)
+    functions = model("quadratic", 6, [-1, 0, 1] if criterion == "D" else (-1, 1))
+    plan = fd.plan(functions, 32, criterion=criterion)
+    assert 0.9 * optimum < plan.lower_bound <= optimum
+    assert fd.verify(functions, plan).holds
+
+
+def test_runs_that_all_but_coincide_become_repeats():
+    region = fd.Region({"a": (0.1, 0.6), "b": (0.1, 0.7), "c": (0, 0.7), "t": (20, 60)}, mixture=["a", "b", "c"])
+    sheet = fd.plan(fd.LinearClass.from_formula("quadratic", region), 16, criterion="I").run_sheet()
+    coded = region.coded(sheet.drop_duplicates().to_numpy())
+    assert min(np.abs(first - second).max() for first, second in combinations(coded, 2)) > 0.01
