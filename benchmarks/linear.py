@@ -100,5 +100,20 @@ def large():
     report("enclosing_ellipsoid, 1,000,000 x 3", timed(partial(fd.enclosing_ellipsoid, cloud), 2)[0])
 
 
+def awkward():
+    """Problems whose optimum has very many points, ties or constraints."""
+    rng = np.random.default_rng(7)
+    rules = LinearConstraint(rng.normal(size=(300, 5000)), ub=0.01)
+    curves = fd.LinearClass.from_samples(rng.normal(size=(100, 2000)).cumsum(axis=1))
+    for name, features, options in [
+        ("D, quadratic in 10 factors", tables.response_surface(10, 3), {"criterion": "D"}),
+        ("ridge D, 50 x 2,000", rng.normal(size=(50, 2000)), {"criterion": "D", "nu0": 0.1}),
+        ("G with caps of 1/2,000, 20,000 x 10", rng.normal(size=(20_000, 10)), {"weight_bounds": (None, 1 / 2000)}),
+        ("D with 300 constraints, 5,000 x 10", rng.normal(size=(5000, 10)), {"criterion": "D", "constraints": rules}),
+        ("ridge G, 100 sample curves on 2,000 points", curves.features, {"nu0": 0.025}),
+    ]:
+        report(name, timed(partial(solve, features, **options), 2)[0])
+
+
 if __name__ == "__main__":
-    main(rex, conic, large)
+    main(rex, conic, large, awkward)

@@ -45,7 +45,9 @@ class BayesianClass(ScenarioClass):
             counts = [len(self.scenarios)]
         if counts == [1]:
             return Description()
-        line = f"The loss and its bound are means over {sum(counts):,} scenarios"
+        line = (
+            f"The loss, its bound and the variances behind any standard error are means over {sum(counts):,} scenarios"
+        )
         facts: dict[str, Any] = {"scenarios": sum(counts)}
         if self.certified:
             line += ", which are the prior"

@@ -45,15 +45,15 @@ class ScenarioProblem:
         return value, self.scenarios.name(int(terms.argmax())) if is_decided else ""
 
     def variances(self, assessment: Assessment) -> Floats:
-        """Return the variance at each target, averaged with the `shares`."""
-        shares = self.shares(assessment)
-        counted = shares > 0
+        """Return the variance at each target: its mean over the prior or, for a worst case, its largest."""
+        prior = self.loss.prior
+        counted = np.ones(len(self.scenarios), bool) if prior is None else prior > 0
         targets = self.scenarios.targets[counted] @ self.whitened.to_parameters[counted]
-        variances = shares[counted] @ np.square(targets @ assessment.inverses.factor[counted]).sum(axis=2)
+        each = np.square(targets @ assessment.inverses.factor[counted]).sum(axis=2)
+        variances = each.max(axis=0) if prior is None else prior[counted] @ each
         outside = np.linalg.norm(targets @ assessment.null_space[counted], axis=2)
-        missed = (outside > IN_SPAN * np.linalg.norm(targets, axis=2)) | self.whitened.misses(self.scenarios.targets)[
-            counted
-        ]
+        missed = outside > IN_SPAN * np.linalg.norm(targets, axis=2)
+        missed |= self.whitened.misses(self.scenarios.targets)[counted]
         return np.where(missed.any(axis=0), np.inf, variances)
 
 
@@ -109,7 +109,7 @@ class ScenarioClass(FunctionClass):
         return _ScenarioOracle(self, nu0)
 
     def largest_variance(self, weights: Floats, nu0: float) -> float:
-        """Return the largest variance at a target: its prior mean, or its value where the efficiency is worst."""
+        """Return the largest variance at a target: its prior mean, or its largest in a worst case's scenarios."""
         return float(self.oracle(nu0).pointwise(weights).max())
 
     def at_targets(self, variances: Floats) -> Floats:

@@ -8,6 +8,7 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import fdesign_cvx as fd
+from fdesign_cvx.clock import Clock
 from tests.reference import PUBLISHED, linear_loss
 
 ENTRIES = {entry["id"]: entry for entry in PUBLISHED["entries"]}
@@ -308,6 +309,20 @@ def test_ctrl_c_in_the_first_round_keeps_the_start(criterion, monkeypatch):
         fd.solve(fd.LinearClass(features), criterion=criterion)
     design = caught.value.design
     assert design.value == pytest.approx(linear_loss(features, design.weights, criterion))
+
+
+@pytest.mark.parametrize(
+    ("count", "options"), [(40_000, {}), (400, {"nu0": 0.1}), (900, {"weight_bounds": (0, 0.004)})]
+)
+def test_time_may_run_out_at_any_look_at_the_clock(count, options, monkeypatch):
+    functions = fd.LinearClass(np.random.default_rng(0).normal(size=(count, 3)))
+    for allowed in [*range(8), *range(8, 90, 13)]:
+        answers = iter([False] * allowed)
+        monkeypatch.setattr(Clock, "expired", property(lambda _, answers=answers: next(answers, True)))
+        design = fd.solve(functions, **options)
+        assert design.value < np.inf
+        assert design.status in ("optimal", "time_limit")
+        assert fd.verify(functions, design).problems == ()
 
 
 @pytest.mark.parametrize("criterion", "DA")

@@ -95,8 +95,8 @@ class Program:
     def cheap_columns(self) -> range:
         """The sizes of working set for which a step goes through the moments, in time linear in the points."""
         moments = moment_count(self.whitened.rank)
-        rows = moments + (0 if self.limits is None else len(self.limits.bound))
-        return range(max(POINTS_PER_MOMENT * rows, FEW_COLUMNS), MOST_MOMENT_CELLS // max(moments, 1))
+        rows = 0 if self.limits is None else len(self.limits.bound)
+        return range(max(POINTS_PER_MOMENT * moments + rows, FEW_COLUMNS), MOST_MOMENT_CELLS // max(moments, 1))
 
     def part(self, columns: Indices, targets: Indices) -> Self:
         """Return the problem on some points, which must include all that have weight, and some targets."""
@@ -113,8 +113,8 @@ class Program:
         recentring: float,
         tol: float,
         last: ScoredSolution | None = None,
-    ) -> Solution:
-        """Move the weights in ``columns``, and hold the others.
+    ) -> Solution | None:
+        """Move the weights in ``columns``, and hold the others; None if time runs out before any step.
 
         The less the ``recentring``, the warmer the start. Criterion G also starts from the ``last`` multipliers.
         """
@@ -136,6 +136,8 @@ class Program:
         weights = held.copy()
         weights[columns] = mass * start
         factor, null_space, _ = self.whitened.information(weights)
+        if not self.has_time():
+            return None
         axes = np.hstack([factor, null_space])
         base = gram(axes.T @ np.vstack([self.whitened.root(held), null_space.T]).T)
         objective = self._objective(self.whitened.images(columns, axes * mass**0.5), base, axes, targets)
@@ -145,6 +147,8 @@ class Program:
             if shares[targets].any():
                 objective.warm_start(shares[targets], recentring)
         best = self._minimise(objective, start, limits, recentring, tol)
+        if best.weights is start and not self.has_time():
+            return None
         if best.gap > RETRY_GAP * tol and recentring < COLD and self.has_time():
             return self.optimise(weights, columns, targets, COLD, tol)
         weights[columns] = np.maximum(best.weights, 0)

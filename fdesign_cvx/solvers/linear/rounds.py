@@ -57,7 +57,7 @@ class _Goal(NamedTuple):
 
 
 def rounds(program: Program, weights: Floats, targets: Indices, tol: float) -> Iterator[ScoredSolution]:
-    """Yield a scored solution for each round from a feasible start; the last is sparse."""
+    """Yield a scored solution for each round from a feasible start; the last is sparse, if time allows."""
     whitened = program.whitened
     tol = min(tol, ROUGH / 4)
     length = max(len(weights), len(whitened.targets) if program.picks_targets else 0)
@@ -81,6 +81,8 @@ def _on_pools(program: Program, start: Floats, targets: Indices, tol: float) -> 
     for number, goal in enumerate(chain(goals, repeat(_Goal(tol, is_cold=False)))):
         target_pool = union(target_pool, targets)
         solution = _solve_on_pool(program, start if goal.is_cold else weights, targets, pool, target_pool, goal)
+        if solution is None:
+            return
         scored = program.evaluate(solution, screen)
         yield scored
         stall.record(scored.gap)
@@ -100,11 +102,13 @@ def _on_pools(program: Program, start: Floats, targets: Indices, tol: float) -> 
 
 def _solve_on_pool(
     program: Program, weights: Floats, targets: Indices, pool: Indices, target_pool: Indices, goal: _Goal
-) -> Solution:
+) -> Solution | None:
     """Solve on the pools, and return the solution with its positions among all the points and targets."""
     part = program.part(pool, target_pool)
     inner_rounds = _on_working_sets(part, weights[pool], np.searchsorted(target_pool, targets), goal)
-    solution = deque(inner_rounds, maxlen=1).pop().solution
+    if not (last := deque(inner_rounds, maxlen=1)):
+        return None
+    solution = last.pop().solution
     weights = np.zeros(len(weights))
     weights[pool] = solution.weights
     targets = (pool if program.g_equals_d else target_pool)[solution.targets]
@@ -131,8 +135,10 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: 
     solution = None
     if goal.is_cold and program.is_plain and not is_small:
         solution = sieved(program, weights, min(round(SIEVED * program.whitened.rank**1.5), POOL))
-    if solution is None:
+    if solution is None and program.has_time():
         solution = program.optimise(weights, _first_columns(program, weights, is_small), targets, *effort)
+    if solution is None:
+        return
     scored = program.evaluate(solution)
     best = best_bound = scored
     stall = _Stall()
@@ -151,7 +157,9 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: 
         may_grow = gap > LACKING * effort.tol
         weights, columns, targets = exchanged(program, scored, may_drop=stall.rounds == 0, may_grow=may_grow)
         effort = _next_effort(program, min(gap, 1.0), effort, final_tol)
-        scored = program.evaluate(program.optimise(weights, columns, targets, *effort, last=scored))
+        if (solution := program.optimise(weights, columns, targets, *effort, last=scored)) is None:
+            break
+        scored = program.evaluate(solution)
     yield best if goal.is_rough else thinned(program, best, best_bound.solution, goal.tol / 2)
 
 

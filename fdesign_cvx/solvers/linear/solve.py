@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Floats
 from ...classes.linear.whitening import WhitenedFeatures
 from ...classes.protocols import Evaluable
 from ...errors import InputError
@@ -15,7 +14,7 @@ from ..bounds import BestBounds
 from ..limits import best_response
 from .program import Program
 from .rounds import rounds
-from .start import first_targets, first_weights
+from .start import Start, first_targets, first_weights
 
 LARGEST_VALUE = 1e300  # beyond this, or its reciprocal, a loss has overflowed or lost digits
 Loss = Callable[[float], float]
@@ -57,6 +56,7 @@ def _coordinates(problem: Problem) -> tuple[WhitenedFeatures, Loss]:
     its points keeps all its directions, since the search of a region needs them in the certificate.
     """
     assert problem.linear is not None
+    assert not callable(problem.nu0)
     if problem.nu0 and problem.loss.splits_off_ridge and not isinstance(problem.functions, Evaluable):
         whitened = problem.linear.whitened(problem.nu0, for_predictions=True)
         width, rank = whitened.to_features.shape
@@ -66,8 +66,8 @@ def _coordinates(problem: Problem) -> tuple[WhitenedFeatures, Loss]:
     return problem.whitened, float
 
 
-def _search(bounds: BestBounds, program: Program, start: Floats, whole_loss: Loss) -> None:
-    for scored in rounds(program, start, first_targets(program, start), bounds.tol):
+def _search(bounds: BestBounds, program: Program, start: Start, whole_loss: Loss) -> None:
+    for scored in rounds(program, start.weights, first_targets(program, start), bounds.tol):
         solution = scored.solution
         witnesses = (program.whitened.to_features @ solution.proof).T
         bounds.offer_bound(whole_loss(scored.bound), Certificate(witnesses, scored.multipliers, solution.prices))
@@ -77,10 +77,10 @@ def _search(bounds: BestBounds, program: Program, start: Floats, whole_loss: Los
         bounds.record()
 
 
-def _offer_start(bounds: BestBounds, program: Program, start: Floats, whole_loss: Loss) -> None:
-    information = program.whitened.information(start)
+def _offer_start(bounds: BestBounds, program: Program, start: Start, whole_loss: Loss) -> None:
+    information = start.information
     if program.criterion.is_maximum:
         variances = program.whitened.variances(information)
-        bounds.offer_weights(start, variances.max(), str(bounds.problem.hardest_target(variances)))
+        bounds.offer_weights(start.weights, variances.max(), str(bounds.problem.hardest_target(variances)))
     else:
-        bounds.offer_weights(start, whole_loss(program.criterion.loss(program.whitened, information)))
+        bounds.offer_weights(start.weights, whole_loss(program.criterion.loss(program.whitened, information)))

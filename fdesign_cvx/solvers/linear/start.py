@@ -1,8 +1,11 @@
 """Where the search starts: feasible weights on few points, and for criterion G a few targets."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...arrays import Floats, Indices, smallest, spread_sample, union
+from ...classes.linear.whitening import Information
 from ...criteria.newton import LowRank, NewtonObjective
 from ...errors import InfeasibleError, argument
 from ...results import Limits
@@ -22,7 +25,14 @@ FEASIBILITY_STEPS = 20  # feasible weights take about five, so a sample that nee
 UNSEEN = 1e-20  # a point with less than this share of its squared length in a null space is outside it
 
 
-def first_weights(program: Program) -> Floats:
+class Start(NamedTuple):
+    """Feasible weights, and their information matrix."""
+
+    weights: Floats
+    information: Information
+
+
+def first_weights(program: Program) -> Start:
     """Return feasible weights on few points that see every direction that any feasible weights see."""
     whitened = program.whitened
     weights = _feasible_sample(program.limits, len(whitened.points), SAMPLE + SAMPLE_PER_RANK * whitened.rank)
@@ -43,15 +53,15 @@ def first_weights(program: Program) -> Floats:
         weights = mixture
         information = mixed
         parts += 1
-    return weights
+    return Start(weights, information)
 
 
-def first_targets(program: Program, weights: Floats) -> Indices:
-    """Return the targets that are worst under the weights, and as many from all over."""
+def first_targets(program: Program, start: Start) -> Indices:
+    """Return the targets that are worst at the start, and as many from all over."""
     if not program.picks_targets:
         return np.empty(0, np.intp)
     whitened = program.whitened
-    variances = whitened.variances(whitened.information(weights))
+    variances = whitened.variances(start.information)
     size = FIRST_TARGETS + FIRST_TARGETS_PER_RANK * whitened.rank
     return union(smallest(-variances, size), spread_sample(len(variances), size))
 

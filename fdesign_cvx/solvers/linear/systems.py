@@ -9,7 +9,7 @@ With H the Hessian, R the general rows, and diagonal matrices B and S that stand
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dgesv, dpotrf, dpotrs
+from scipy.linalg.lapack import dgetrf, dgetrs, dpotrf, dpotrs, dtrtrs
 
 from ...arrays import Floats
 from ...criteria.newton import LowRank
@@ -34,17 +34,17 @@ class _DenseSystem:
     """Factors ``H + B``, and eliminates the rows through its Schur complement. The cost is cubic in the points."""
 
     def __init__(self, hessian: Floats, bounds: Floats, rows: Floats, slacks: Floats) -> None:
-        self.rows = rows
         self.cholesky = _cholesky(hessian, bounds)
-        self.solved_rows = dpotrs(self.cholesky, rows.T, lower=1)[0]
-        self.schur = rows @ self.solved_rows
+        self.half_solved = dtrtrs(self.cholesky, rows.T, lower=1)[0]
+        schur = self.half_solved.T @ self.half_solved
         if len(rows) > 1:  # equations may repeat each other
-            self.schur += np.diag(slacks + JITTERS[0] * self.schur.diagonal() + TINY)
+            schur += np.diag(slacks + JITTERS[0] * schur.diagonal() + TINY)
+        self.schur_factors = dgetrf(schur)[:2]
 
     def solve(self, rhs: Floats, residuals: Floats) -> tuple[Floats, Floats]:
-        unconstrained = dpotrs(self.cholesky, rhs, lower=1)[0]
-        prices = dgesv(self.schur, self.rows @ unconstrained - residuals)[2]
-        return unconstrained - self.solved_rows @ prices, prices
+        half = dtrtrs(self.cholesky, rhs, lower=1)[0]
+        prices = dgetrs(*self.schur_factors, half @ self.half_solved - residuals)[0]
+        return dtrtrs(self.cholesky, half - self.half_solved @ prices, lower=1, trans=1)[0], prices
 
 
 class _LowRankSystem:

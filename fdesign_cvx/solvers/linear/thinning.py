@@ -54,7 +54,10 @@ def thinned(program: Program, scored: ScoredSolution, evidence: Solution, tol: f
             if is_settled or tries == TRIES - 1 or solution.weights[solution.columns].sum() < LEAST_MASS:
                 break
             targets = scored.solution.targets
-            solution = program.optimise(solution.weights, solution.columns, targets, RECENTRING, tol / MARGIN)
+            solved = program.optimise(solution.weights, solution.columns, targets, RECENTRING, tol / MARGIN)
+            if solved is None:
+                return scored
+            solution = solved
     return program.evaluate(scored.solution.proved_by(evidence))
 
 
