@@ -1,7 +1,12 @@
 """Finite classes: both methods against what one would otherwise write, then sizes that only this package reaches."""
 
+import os
 import resource
+import subprocess
+import sys
+import tempfile
 import warnings
+from pathlib import Path
 
 import cvxpy as cp
 import highspy
@@ -121,13 +126,42 @@ def verbs():
             report(f"{job}, fields {functions:,} x {points:,}", timed(call)[0])
 
 
-def scale():
-    solve(tables.fields(700, 50, np.random.default_rng(7)))
-    for family in tables.kinetics, tables.fields:
-        tenth, whole = (family(functions, 500, np.random.default_rng(7)) for functions in (10_000, 100_000))
-        before, seconds = (timed(lambda table=table: solve(table))[0] for table in (tenth, whole))
+def growth(family, sizes):
+    """Solve ever taller tables, after one that loads the kernels."""
+    solve(tables.kinetics(3000, 50, np.random.default_rng(7)))
+    before = None
+    for functions in sizes:
+        table = family(functions, 500, np.random.default_rng(7))
+        seconds = timed(lambda table=table: solve(table))[0]
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        report(f"{family.__name__} 100,000 x 500", seconds, note=f"{seconds / before:.0f}x 10,000; peak {peak:.1f} GiB")
+        ratio = f"{seconds / before:.0f}x a tenth of the rows; " if before else ""
+        report(f"{family.__name__} {functions:,} x 500", seconds, note=f"{ratio}peak {peak:.1f} GiB")
+        before = seconds
+
+
+def few_parameters():
+    growth(tables.kinetics, [10_000, 100_000])
+
+
+def million():
+    growth(tables.kinetics, [100_000, 1_000_000])
+
+
+def many_parameters():
+    growth(tables.fields, [10_000, 100_000])
+
+
+def first_run():
+    """A new user's first large table, in a process with no compiled kernels, and their second."""
+    script = (
+        "import finite, numpy, tables, timing; table = tables.fields(3000, 1000, numpy.random.default_rng(7)); "
+        "print(timing.timed(lambda: finite.solve(table))[0])"
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        options = {"cwd": Path(__file__).parent, "env": os.environ | {"NUMBA_CACHE_DIR": cache}}
+        for run in "first", "second":
+            seconds = float(subprocess.check_output([sys.executable, "-c", script], **options))
+            report(f"{run} process, fields 3,000 x 1,000", seconds)
 
 
 def cluster():
@@ -150,4 +184,4 @@ def cluster():
 
 
 if __name__ == "__main__":
-    main(small, large, textbook, verbs, scale, cluster)
+    main(small, large, textbook, verbs, few_parameters, million, many_parameters, first_run, cluster)

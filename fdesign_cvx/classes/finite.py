@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..arrays import Floats, Indices, Nu0, read_only
+from ..arrays import Floats, Indices, Nu0, blocks, read_only
 from ..description import Description
 from ..domain import Domain
 from ..domain.domain import span
 from ..errors import InputError, argument
-from ..labels import Labels, axis_labels, is_frame, locate
+from ..labels import Labels, axis_labels, is_frame, listing, locate
 from ..noise import Noise
 from .base import FunctionClass
 from .differences import Differences
@@ -160,7 +160,19 @@ class FiniteClass(FunctionClass):
         else:
             line = f"Two members differ by one of {span(self.names, 'row')}"
         facts = {"class": "finite" if self.paired else "differences", "functions": len(self.values)}
-        return Description((f"{line}, on {self._places()}",), facts, self._axis)
+        return Description((f"{line}, on {self._places()}", *self._known_lines()), facts, self._axis)
+
+    def _known_lines(self) -> list[str]:
+        """Say where all the members agree, since no run is ever planned there."""
+        if not self.paired or len(self.values) < 2:
+            return []
+        columns = np.flatnonzero(self.values[0] == self.values[-1])
+        for block in blocks(len(self.values), len(columns)):
+            columns = columns[(self.values[block, columns] == self.values[0, columns]).all(axis=0)]
+            if not len(columns):
+                return []
+        known = listing([self.domain.name(int(column)) for column in columns])
+        return [f"All the functions agree at {known}, so the class takes the value there as known"]
 
     def members_of(self, witness: np.ndarray) -> tuple[Hashable, ...]:
         return tuple(self.names[row] for row in witness)

@@ -58,3 +58,8 @@ def test_later_changes_to_a_small_table_do_not_reach_the_class(make, value, wrap
     functions = make(wrap(table := np.eye(4)))
     table[:] = np.nan
     assert fd.solve(functions).value == pytest.approx(value)
+
+
+def test_the_summary_says_where_all_the_functions_agree():
+    assert "agree at 0, so" in str(fd.solve(fd.FiniteClass([[0, 1], [0, 2]])))
+    assert "agree at" not in str(fd.solve(fd.FiniteClass([[0, 1], [1, 3], [0, 2]])))

@@ -6,7 +6,7 @@ import pytest
 import fdesign_cvx as fd
 from fdesign_cvx.arrays import first_copies
 from fdesign_cvx.classes.oracle import OutOfTime
-from fdesign_cvx.classes.pairs import scans, screened
+from fdesign_cvx.classes.pairs import cuts, encoding, scans, screened
 from fdesign_cvx.classes.pairs.plain import PlainOracle
 from fdesign_cvx.classes.pairs.screened import ScreenedOracle
 from fdesign_cvx.clock import Clock
@@ -91,6 +91,32 @@ def test_tiles_take_over_when_cuts_run_out_of_budget(cuts_taken, monkeypatch):
     monkeypatch.setattr(scans, "CURVE_WORK", 0.01)
     assert_agrees(fd.FiniteClass(smooth_table(300, 8)), np.full(8, 1 / 8), 1e-3, 1, varied=False)
     assert cuts_taken == [None, None]
+
+
+def test_a_search_that_overdraws_its_budget_skips_no_target():
+    table = fd.FiniteClass(smooth_table(100, 4)).values
+    order = np.arange(len(table))
+    denominator = scans.denominator_of(table, np.full(4, 0.25), 1e-3)
+    cloud = cuts.project(denominator, order, np.eye(4))
+    assert cuts.hardest_of_targets(denominator, cloud, table, np.zeros(4), 1, budget=1.0) == ([], np.inf)
+
+
+def test_later_scans_and_projected_ones_lose_nothing(monkeypatch):
+    monkeypatch.setattr(encoding, "DENSE_ROWS", 0)
+    rng = np.random.default_rng(0)
+    functions = fd.FiniteClass(smooth_table(200, 120) + 1e-4 * rng.normal(size=(200, 120)))
+    plain = PlainOracle(functions, functions.values, functions.targets, 1e-6, paired=True)
+    oracle = ScreenedOracle(functions, functions.values, functions.targets, 1e-6, client=None)
+    for sparsity in 1, 0.05, 1, 0.3, 0.9:
+        weights = rng.dirichlet(np.ones(120)) * (rng.random(120) < sparsity)
+        assert oracle.hardest(weights).value(weights) == pytest.approx(plain.pairs.value(weights), rel=1e-9)
+
+
+def test_the_ceiling_of_a_linear_family_is_close_to_its_value():
+    rng = np.random.default_rng(0)
+    functions = fd.FiniteClass(rng.normal(size=(1000, 2)) @ np.vander(np.linspace(-1, 1, 50), 2).T)
+    oracle, weights = functions.oracle(1e-4), np.full(50, 0.02)
+    assert 1 <= oracle.ceiling(weights) / oracle.hardest(weights).value(weights) < 1.01
 
 
 def test_only_a_tall_table_with_few_parameters_is_cut():

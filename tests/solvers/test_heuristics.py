@@ -56,7 +56,7 @@ def test_greedy_takes_the_printed_steps(name, route):
 def test_frank_wolfe_takes_the_printed_steps(name, share, route):
     table, moves = TABLES[name], [(1 - share(t), share(t)) for t in range(1, 31)]
     weights, values = plain_steps(table, 0.01, np.full(table.shape[1], 1 / table.shape[1]), moves)
-    design = fd.frank_wolfe(fd.FiniteClass(table), 30, nu0=0.01, step_size=share)
+    design = fd.frank_wolfe(fd.FiniteClass(table), 30, nu0=0.01, step_size=share, ties="first")
     assert design.weights == pytest.approx(weights)
     assert [step.value for step in design.history] == pytest.approx(values)
 
@@ -249,3 +249,18 @@ def test_random_ties_spare_greedy_the_handicap_of_never_reaching_the_last_point(
 @pytest.mark.parametrize("functions", [fd.LinearClass(np.eye(4)), fd.HolderClass(np.arange(4.0), beta=1)])
 def test_any_tied_point_may_come_first(functions):
     assert {fd.greedy(functions, 1, nu0=0.1, seed=seed).picks[0] for seed in range(30)} == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_region_is_refused(method):
+    line = fd.LinearClass.from_formula("x", fd.Region({"x": (-1, 1)}))
+    with pytest.raises(fd.InputError, match=method.__name__):
+        method(line, 5, nu0=0.1)
+
+
+def test_frank_wolfe_breaks_ties_by_its_seed():
+    def chosen(**options):
+        return fd.frank_wolfe(fd.FiniteClass(np.eye(4)), 1, nu0=0.1, **options).weights.argmax()
+
+    assert {chosen(seed=seed) for seed in range(30)} == {0, 1, 2, 3}
+    assert chosen(ties="first") == 0

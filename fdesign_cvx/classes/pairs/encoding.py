@@ -12,15 +12,17 @@ Lengths are in *steps*: 1/255 of the widest range of a target.
   ``N = |y_i|**2 + |y_j|**2`` and s coordinates, rounding them moves the squared distance by at most ``4 u N``, their
   product ``2 y_i . y_j`` errs by at most ``s u N``, the norms by as much again, and putting the terms together by
   ``6 u N``. `Metric.norms` are shrunk by ``(2 s + 32) u``, which covers all four. Clipping large coordinates only
-  shortens distances.
+  shortens distances, and so does projecting them on principal axes. That is done in double precision, and its error
+  is covered by taking N from the coordinates as they were before.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, blocks, distinct_rows, spaced
-from .exact import Denominator
+from ...arrays import Floats, Indices, distinct_rows, spaced
+from .exact import Denominator, fill_centred
+from .workers import share_out
 
 TILE = 64  # rows that are screened together
 GROUPS = 64  # of targets, in an outline: one vector of bytes
@@ -29,7 +31,14 @@ FINE = 257  # fine steps to a step
 ONE_UNIT = np.float32(1.001)
 EPSILON = float(np.finfo(np.float32).eps)
 SKETCH = 24  # rows or columns that stand for the rest in clustering
-CENTRE_SAMPLE = 256  # any centre is valid, and the mean of this many rows is near enough to the best
+CENTRE_SAMPLE = 64  # any centre is valid, and the mean of this many rows is near enough to the best
+PROBES = 64  # rows in whose span the principal axes are sought
+AXES_SAMPLE = 256  # rows that rank them
+LOST_PER_NU0 = 1e-4  # this much of nu0, which is in every denominator, may always lie beyond them
+DENSE_SUPPORT = 100  # from here on, projecting the coordinates may save more than it costs
+DENSE_ROWS = 1500
+LOST_IF_DENSE = 1e-3  # the share of their variance that the screens can spare
+SMALLEST_UNIT = 1e-290  # the root of a weight over it must be finite; a larger unit only shortens distances
 LARGEST_COORDINATE = 1e12  # sums of their squares must fit in single precision
 UNDERFLOW = 1e-30  # more than a squared length can lose to it
 
@@ -60,7 +69,7 @@ class Codes(NamedTuple):
 class Metric(NamedTuple):
     """The rows' coordinates under one set of weights, in steps."""
 
-    coordinates: Floats
+    coordinates: Floats  #: A column for each row.
     norms: Floats
     nu0: np.float32
 
@@ -104,12 +113,15 @@ def encode(targets: Floats, layout: Layout, scale: Floats) -> Codes:
     factors = scale * (FINE / step)
     fine = np.zeros((len(order), -(-width // VECTOR) * VECTOR), np.uint16)
     codes = np.empty(fine.shape, np.uint8)
-    for block in blocks(len(order), width):
+
+    def round_down(block: slice) -> None:
         rows = targets[order[block]].astype(float, copy=False)
         rows -= layout.low
         rows *= factors
         fine[block, :width] = rows
         codes[block] = fine[block] >> 8
+
+    share_out(round_down, len(order), width)
     radii, outlines = _outline(codes, layout.groups)
     padded = np.pad(outlines, ((0, -len(order) % TILE), (0, 0)))
     tile_outlines = padded.reshape(-1, TILE, 2 * GROUPS).max(axis=1)
@@ -121,42 +133,75 @@ def _outline(codes: np.ndarray, groups: Indices) -> tuple[Floats, np.ndarray]:
     centre = codes[spaced(len(codes), CENTRE_SAMPLE)].mean(axis=0).astype(np.int16)[groups, None]
     radii = np.empty(len(codes), np.float32)
     outlines = np.empty((len(codes), 2 * GROUPS), np.uint8)
-    for block in blocks(len(codes), groups.size, 1 << 18):
+
+    def draw(block: slice) -> None:
         grouped = codes[block].T[groups] - centre
         least, most = grouped.min(axis=0).T, grouped.max(axis=0).T
         radii[block] = np.maximum(most, -least).max(axis=1)
         outlines[block, :GROUPS] = 255 - ((least + 255) >> 1)
         outlines[block, GROUPS:] = (most + 256) >> 1
+
+    share_out(draw, len(codes), groups.size // 2)  # its cells are small
     return radii, outlines
 
 
-def centred(values: Floats, rows: Indices, columns: Indices, centre: Floats) -> Floats:
-    """Return part of a table less a ``centre``, in double precision."""
-    if len(columns) == values.shape[1]:
-        return values[rows] - centre
-    return values.take(rows[:, None] * values.shape[1] + columns) - centre
+def places(denominator: Denominator, rows: Indices, centre: Floats, unit: float = 1.0) -> Floats:
+    """Return the y of some rows in double precision: their values less a centre, times the roots of the weights."""
+    values, support, weights, _ = denominator
+    result = np.empty((len(rows), len(support)))
+    fill_centred(values, rows, support, centre, np.sqrt(weights) / unit, result)
+    return result
 
 
-def centre_of(values: Floats, order: Indices, columns: Indices) -> Floats:
-    """Return a point among the rows, at some of the columns."""
-    origin = values[order[0], columns].astype(float)
-    return origin + centred(values, order[spaced(len(order), CENTRE_SAMPLE)], columns, origin).mean(axis=0)
+def centre_of(denominator: Denominator, order: Indices) -> Floats:
+    """Return a point among the rows, on the support."""
+    sample = denominator.values[order[spaced(len(order), CENTRE_SAMPLE)][:, None], denominator.support].astype(float)
+    return sample[0] + (sample - sample[0]).mean(axis=0)
+
+
+def principal_axes(denominator: Denominator, order: Indices, lost: float) -> tuple[Floats, bool]:
+    """Return orthonormal columns, and whether they hold all but a share ``lost`` of the variance of y.
+
+    They are the fewest that do; or else the best `PROBES` of them.
+    """
+    _, support, _, root_nu0 = denominator
+    sample = places(denominator, order[spaced(len(order), AXES_SAMPLE)], centre_of(denominator, order))
+    unit = max(float(np.abs(sample).max()), root_nu0) or 1.0
+    sample /= unit
+    basis = np.linalg.qr(sample[spaced(len(sample), PROBES)].T)[0] if len(support) > PROBES else np.eye(len(support))
+    reduced = sample @ basis
+    variances, axes = np.linalg.eigh(reduced.T @ reduced)
+    total = np.vdot(sample, sample)
+    allowed = max(lost * total, LOST_PER_NU0 * len(sample) * (root_nu0 / unit) ** 2)
+    count = 1 + np.count_nonzero(total - variances[::-1].cumsum() > allowed)
+    return basis @ axes[:, ::-1][:, :count], count <= len(variances)
 
 
 def measure(table: Codes, denominator: Denominator) -> Metric:
-    """Place the rows so that their squared distances are the denominators of V."""
-    values, support, weights, root_nu0 = denominator
-    centre = centre_of(values, table.order, support)
-    coordinates = np.empty((len(table.order), len(support)), np.float32)
-    with np.errstate(over="ignore"):
-        factors = np.minimum(np.sqrt(weights) / table.step, 1e300)
-        for block in blocks(len(coordinates), len(support)):
-            rows = centred(values, table.order[block], support, centre)
-            rows *= factors
-            coordinates[block] = rows
-    coordinates.clip(-LARGEST_COORDINATE, LARGEST_COORDINATE, out=coordinates)
-    shrink = 1 - (len(support) + 16) * EPSILON
-    norms = np.vecdot(coordinates, coordinates) * np.float32(shrink) - np.float32(UNDERFLOW)
-    if shrink < 0.9:  # so long a sum has no useful error bound
+    """Place the rows so that their squared distances are the denominators of V, or a little less."""
+    _, support, _, root_nu0 = denominator
+    axes = None
+    if len(support) >= DENSE_SUPPORT and len(table.order) >= DENSE_ROWS:
+        leading, suffice = principal_axes(denominator, table.order, LOST_IF_DENSE)
+        axes = leading if suffice else None
+    centre = centre_of(denominator, table.order)
+    width = len(support) if axes is None else axes.shape[1]
+    error = (width + 16) * EPSILON
+    coordinates = np.empty((width, len(table.order)), np.float32)
+    norms = np.empty(len(table.order), np.float32)
+
+    def place(block: slice) -> None:
+        rows = places(denominator, table.order[block], centre, max(table.step, SMALLEST_UNIT))
+        with np.errstate(over="ignore"):
+            squares = np.vecdot(rows, rows)
+        if squares.max() > LARGEST_COORDINATE**2:
+            rows.clip(-LARGEST_COORDINATE, LARGEST_COORDINATE, out=rows)
+            squares = np.vecdot(rows, rows)
+        rows = rows if axes is None else rows @ axes
+        coordinates[:, block] = rows.T
+        norms[block] = np.vecdot(rows, rows) - error * squares - UNDERFLOW
+
+    share_out(place, len(table.order), len(support))
+    if error > 0.1:  # so long a sum has no useful error bound
         norms[:] = -np.inf
     return Metric(coordinates, norms, np.float32(min(root_nu0 / table.step, 1e15) ** 2))

@@ -8,6 +8,7 @@ from ...arrays import Floats, Indices, smallest
 from ...backends.jit import lean_kernel, subroutine
 
 STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
+AGREEMENT = 1 - 1e-9  # the kernels and NumPy round a pair's V differently
 LARGEST_SCORE = 1e307  # stands for infinity, which the jitter could not move
 JITTER = 1e-13  # of a score, to scramble ties: else all the pairs that stay would share a row
 JITTER_STEPS = 65536
@@ -108,7 +109,25 @@ def fill_coverages(
     values: Floats, pairs: Indices, peaks: Floats, support: Indices, weights: Floats, totals: Floats
 ) -> None:
     for k in range(len(pairs)):
-        totals[k] = coverage(values, pairs[k, 0], pairs[k, 1], peaks[k], support, weights)
+        a, b = pairs[k, 0], pairs[k, 1]
+        peak = peaks[k]
+        if len(support) < values.shape[1]:
+            totals[k] = coverage(values, a, b, peak, support, weights)
+            continue
+        total = 0.0
+        for x in range(len(weights)):  # with no index to follow, the loop vectorises
+            shape = (np.float64(values[a, x]) - values[b, x]) / peak
+            total += weights[x] * shape * shape
+        totals[k] = total
+
+
+@lean_kernel
+def fill_centred(values: Floats, rows: Indices, support: Indices, centre: Floats, factors: Floats, out: Floats) -> None:
+    """Write ``(values - centre) * factors`` for some rows on the support."""
+    for i in range(len(rows)):
+        row = np.uintp(rows[i])
+        for k in range(len(support)):
+            out[i, k] = (values[row, np.uintp(support[k])] - centre[k]) * factors[k]
 
 
 @lean_kernel

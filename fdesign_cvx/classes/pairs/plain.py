@@ -10,6 +10,9 @@ from ..differences import EVERYWHERE, Differences, offsets_of, peaks_of, square_
 from ..oracle import Oracle
 
 STORED_CELLS = 1_000_000  # a game up to this size is quicker to keep than to work out again
+GRAM_SAVING = 60  # a matrix product of all the rows is this much quicker, cell for cell, than their differences
+LEAST_SHARE = 0.02  # of the squared norms: a squared distance above it has lost at most two digits to cancellation
+UNDERFLOW = 1e-280
 
 
 def subtract(table: Floats, pairs: Indices, columns: Indices | slice = EVERYWHERE) -> Floats:
@@ -42,9 +45,29 @@ class Pairs(Differences):
             used = np.zeros(len(self._source), bool)
             used[self.witnesses] = True
             narrow, pairs = self._source[np.ix_(used, support)], (used.cumsum() - 1)[self.witnesses]
-            for block in blocks(len(self), len(support)):
-                total[block] += square_shapes(subtract(narrow, pairs[block]), self.peaks[block]) @ weights[support]
+            left = np.arange(len(self))
+            if pairs.shape[1] == 2 and len(narrow) ** 2 <= GRAM_SAVING * len(self):
+                lengths = _long_distances(narrow, pairs, weights[support])
+                total += square_shapes(lengths[:, None].copy(), self.peaks)[:, 0]
+                left = np.flatnonzero(lengths == 0)
+            for block in blocks(len(left), len(support)):
+                rows = left[block]
+                total[rows] += square_shapes(subtract(narrow, pairs[rows]), self.peaks[rows]) @ weights[support]
         return total
+
+
+def _long_distances(table: Floats, pairs: Indices, weights: Floats) -> Floats:
+    """Return the pairs' weighted distances from one matrix product, and 0 where that would lose digits."""
+    places = table - table[0].astype(float)
+    places -= places.mean(axis=0)
+    places *= np.sqrt(weights)
+    unit = np.abs(places).max() or 1.0
+    places /= unit
+    gram = places @ places.T
+    first, second = pairs.T
+    norms = gram.diagonal()[first] + gram.diagonal()[second]
+    squares = norms - 2 * gram[first, second]
+    return np.sqrt(np.where(squares > LEAST_SHARE * (norms + gram[0, 0]) + UNDERFLOW, squares, 0)) * unit
 
 
 def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0, *, store: bool = False) -> Differences:

@@ -12,26 +12,29 @@ from ...clock import Clock
 from ..differences import peaks_of
 from . import cuts
 from .compiled import compiled_pairs
-from .encoding import Codes, measure
-from .exact import LARGEST_SCORE, Denominator, Shortlist
+from .encoding import Codes, measure, principal_axes
+from .exact import AGREEMENT, LARGEST_SCORE, Denominator, Shortlist
 from .plain import subtract
 from .tiles import ScanThreshold, Strip, candidates_of_strip, hardest_of_strip
 from .workers import Workers
 
-AGREEMENT = 1 - 1e-9  # the kernels and NumPy round a pair's V differently
 SPREAD = 1.5  # where variety is wanted, no strip supplies more than this times its even share
 LEAST_ROOM = 32  # but each may supply this many
+SHORT_STRIPS = 5000  # up to so many rows, a strip takes little longer than handing it to a thread
+LEAST_JOBS = 12  # so they go in about this many batches
 SURPLUS = 1.25  # the pairs found are thinned when there are this many times too many
 
 ROWS_PER_TARGET = 25  # with fewer, tiles are quicker than cuts
 LEAST_ROWS = 2000  # and so they are below this
+MOST_AXES = 24  # with more, sets of rows must be halved too often
+LOST_VARIANCE = 1e-8  # the share that may lie beyond them: close pairs matter, so it is small
 TILE_WORK = 10  # nanoseconds that tiles take for a pair of a class with few parameters
 CURVE_WORK = 600  # allowed for each row and target on one axis, where pairs tie and tiles take far longer
 HEAD_START = 0.1  # the share of its budget by which a scan by cuts may run ahead
 LEAST_HEAD_START = 3  # and the budget of this many targets more, since some are far harder than others
-GOLDEN = 0.618034
+GOLDEN = 0.618034  # its multiples spread evenly
 TARGETS_PER_PIECE = 8  # they share a line of the cache
-LEAST_PIECES = 32
+LEAST_PIECES = 32  # so that few targets still keep the workers busy
 
 
 class Table(NamedTuple):
@@ -64,17 +67,25 @@ def by_tiles(
     count: int,
     *,
     varied: bool,
+    roughly: bool = False,
 ) -> Found:
-    """Return about ``count`` pairs of the strips, the hardest among them unless its V is below the ``floor``."""
+    """Return about ``count`` pairs of the strips, the hardest among them unless its V is below the ``floor``.
+
+    ``roughly`` ranks them by their bounds alone, which proves nothing but is quick even where all of them tie.
+    """
     room = min(count, max(LEAST_ROOM, int(SPREAD * count / len(strips)))) if varied else count
-    best = others = floor = min(float(floor), LARGEST_SCORE / 2)
+    others = floor = min(float(floor), LARGEST_SCORE / 2)
+    best = np.inf if roughly else floor
     kept = Shortlist.with_room(0)
+    batch = 1 + len(strips) // LEAST_JOBS if len(workers.data.codes.order) <= SHORT_STRIPS else 1
     scanner = partial(_strip_scanner, weights, nu0)
-    with closing(workers.run(scanner, strips, lambda: ScanThreshold(floor, best, room), cutoff)) as results:
+    with closing(workers.run(scanner, strips, lambda: ScanThreshold(floor, best, room), cutoff, batch)) as results:
         for new in results:
+            if not len(new.scores):
+                continue
             if len(new.scores) == room:
                 others = max(others, new.scores.min())
-            best = max(best, float(new.scores.max(initial=0)) * AGREEMENT)
+            best = max(best, float(new.scores.max()) * AGREEMENT)
             kept = kept.joined(new)
             if len(kept.scores) >= int(SURPLUS * count):
                 kept = kept.top(count)
@@ -122,7 +133,8 @@ def axes_for_cuts(table: Table, weights: Floats, nu0: Nu0) -> Floats | None:
     rows = len(table.codes.order)
     if callable(nu0) or rows < max(LEAST_ROWS, ROWS_PER_TARGET * table.codes.targets.shape[1]):
         return None
-    return cuts.principal_axes(denominator_of(table.values, weights, nu0), table.codes.order)
+    axes, suffice = principal_axes(denominator_of(table.values, weights, nu0), table.codes.order, LOST_VARIANCE)
+    return axes if suffice and axes.shape[1] <= MOST_AXES else None
 
 
 def by_cuts(
@@ -143,7 +155,7 @@ def by_cuts(
     scanner = partial(_target_scanner, weights, nu0, axes, floors, room)
     with closing(workers.run(scanner, pieces, lambda: allowed, cutoff)) as results:
         for found, work in results:
-            if work > allowed:
+            if work > allowed:  # it is infinite if the piece was abandoned
                 return None
             allowed += per_target * len(found) - work
             lists += found

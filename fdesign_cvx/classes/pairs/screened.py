@@ -10,11 +10,12 @@ from ...backends.threads import serial_blas
 from ..base import FunctionClass
 from ..differences import EVERYWHERE, Differences
 from ..oracle import Oracle
+from .ceiling import target_ceilings
 from .compiled import compiled_pairs
 from .encoding import TILE, arrange, encode
-from .exact import LARGEST_SCORE
+from .exact import AGREEMENT, LARGEST_SCORE
 from .plain import pointwise_of
-from .scans import AGREEMENT, Found, Table, axes_for_cuts, by_cuts, by_tiles
+from .scans import Found, Table, axes_for_cuts, by_cuts, by_tiles, denominator_of
 from .tiles import Strip, every_strip
 from .workers import Workers
 
@@ -24,6 +25,7 @@ TARGET_SAVING = 12  # or at this many times fewer targets
 GOOD_GUESS = 1.02  # a guess that raises V so much need look no further
 MOST_PER_TARGET = 16  # of the pairs from a scan by cuts; more would be much alike
 POINTWISE_PAIRS = 20_000  # from each scan that raises the targets' values
+REMEMBERED_ROWS = 16_000  # up to here a byte is kept for each pair: 128 MB
 TIE = 1 + 1e-13  # values this close differ by rounding alone
 
 
@@ -46,7 +48,7 @@ class ScreenedOracle(Oracle):
         self.workers = Workers(self.table, client)
 
         rows = len(self.layout.order)
-        self.strips = every_strip(rows)
+        self.strips = every_strip(rows, remember=client is None and rows <= REMEMBERED_ROWS)
         self.position = np.zeros(len(values), np.intp)
         self.position[self.layout.order] = np.arange(rows)
         self.worth_asking = rows // 3
@@ -108,7 +110,10 @@ class ScreenedOracle(Oracle):
         if not strips:
             return None
         nu0 = self._stand_in(near) if callable(self.nu0) else self.nu0
-        pairs = _distinct(by_tiles(self.threads, self.cutoff, weights, nu0, strips, floor, count, varied=True).pairs)
+        found = by_tiles(
+            self.threads, self.cutoff, weights, nu0, strips, floor, count, varied=True, roughly=near is None
+        )
+        pairs = _distinct(found.pairs)
         if near is not None:
             pairs = self._widened(weights, near, pairs, count)
         self.met = pairs if near is None else np.concatenate([near.witnesses, pairs])
@@ -134,6 +139,14 @@ class ScreenedOracle(Oracle):
         with np.errstate(over="ignore"):
             return float(np.square(np.sqrt(sample.offsets) * sample.peaks).min(initial=LARGEST_SCORE))
 
+    def ceiling(self, weights: Floats) -> float:
+        with serial_blas():
+            bounds = target_ceilings(denominator_of(self.values, weights, self.nu0), self.targets, self.layout)
+        if self.targets is self.values:
+            with np.errstate(divide="ignore", over="ignore"):
+                bounds = np.minimum(bounds, 1 / weights)
+        return float(bounds[self.layout.ranges > 0].max(initial=0)) / AGREEMENT
+
     def pointwise(self, weights: Floats) -> Floats:
         values = pointwise_of(self._pairs(_distinct(self._extreme_rows())), self.targets, weights)
         if (axes := axes_for_cuts(self.table, weights, self.nu0)) is not None:
@@ -147,7 +160,8 @@ class ScreenedOracle(Oracle):
             scale[is_open] = np.sqrt(least / values[is_open])
             workers = Workers(Table(self.values, encode(self.targets, self.layout, scale)))
             floor = least / AGREEMENT
-            found = by_tiles(workers, self.cutoff, weights, self.nu0, self.strips, floor, POINTWISE_PAIRS, varied=True)
+            strips = every_strip(len(self.layout.order))  # what the others remember is for another scale
+            found = by_tiles(workers, self.cutoff, weights, self.nu0, strips, floor, POINTWISE_PAIRS, varied=True)
             raised = np.maximum(values, pointwise_of(self._pairs(found.pairs), self.targets, weights))
             if found.others * AGREEMENT**4 <= least or (raised == values).all():
                 return raised

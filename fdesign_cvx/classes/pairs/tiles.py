@@ -12,12 +12,13 @@ import numpy as np
 from ...arrays import Floats, Indices
 from ...backends.jit import lean_kernel, subroutine
 from .encoding import FINE, GROUPS, ONE_UNIT, TILE, Codes, Metric
-from .exact import Denominator, Shortlist, keep, largest_gap, score_of
+from .exact import AGREEMENT, Denominator, Shortlist, keep, largest_gap, score_of
 
 COARSE = np.float32(0.5)  # so few steps say little about a peak
 MARGIN = 1 - 1e-5  # for the few single-precision operations in each comparison
 HIGHEST_LEVEL = 1e30  # a higher floor could overflow in single precision
-CHUNK = 16 * TILE  # a strip's products with this many rows stay in the cache
+TO_SAVING = np.float32(256.5)  # less a bound, which is a difference plus one unit, it rounds down to a saving
+CHUNK = 24 * TILE  # a strip's products with this many rows stay in the cache
 
 
 class ScanThreshold(NamedTuple):
@@ -33,21 +34,27 @@ class Strip(NamedTuple):
 
     rows: Indices
     later_only: bool
+    #: The `_Chunk.savings` of each chunk, if they are kept. They do not depend on the weights, so later scans gain.
+    memory: dict[int, np.ndarray] | None = None
 
 
 class _Chunk(NamedTuple):
     """The ``products`` of a strip's coordinates with those of the rows from ``start`` on, and room to work."""
 
+    rows: Indices
+    later_only: bool
     start: int
     products: Floats
+    savings: np.ndarray  #: For each pair, how far below 255 its codes' difference is known to be.
     lengths: Floats
     is_open: np.ndarray
     queue: Indices
 
 
-def every_strip(size: int) -> list[Strip]:
+def every_strip(size: int, *, remember: bool = False) -> list[Strip]:
     """Return strips that hold every pair once. The short ones come first, to raise the threshold cheaply."""
-    return [Strip(np.arange(start, min(start + TILE, size)), True) for start in range(0, size, TILE)][::-1]
+    starts = range(0, size, TILE)[::-1]
+    return [Strip(np.arange(start, min(start + TILE, size)), True, {} if remember else None) for start in starts]
 
 
 def hardest_of_strip(
@@ -60,7 +67,7 @@ def hardest_of_strip(
     shortlist = Shortlist.with_room(threshold.room)
     count, best = 0, threshold.best
     for chunk in _chunks(metric, strip):
-        count, best = _screen(table, denominator, metric, strip, chunk, shortlist, count, threshold.floor, best)
+        count, best = _screen(table, denominator, metric, chunk, shortlist, count, threshold.floor, best)
     return shortlist.first(count)
 
 
@@ -70,14 +77,18 @@ def candidates_of_strip(
     """Yield, in batches, pairs among which are all whose V reaches the ``floor``, with upper bounds on their V."""
     shortlist = Shortlist.with_room(TILE * CHUNK + 1)
     for chunk in _chunks(metric, strip):
-        yield shortlist.first(_screen(table, denominator, metric, strip, chunk, shortlist, 0, floor, np.inf)[0])
+        yield shortlist.first(_screen(table, denominator, metric, chunk, shortlist, 0, floor, np.inf)[0])
 
 
 def _chunks(metric: Metric, strip: Strip) -> Iterator[_Chunk]:
-    own = metric.coordinates[strip.rows]
+    own = metric.coordinates.T[strip.rows]
     room = np.empty(TILE, np.float32), np.empty(TILE, np.bool_), np.empty(TILE, np.uintp)
     for start in range(int(strip.rows[0]) if strip.later_only else 0, len(metric.norms), CHUNK):
-        yield _Chunk(start, own @ metric.coordinates[start : start + CHUNK].T, *room)
+        products = own @ metric.coordinates[:, start : start + CHUNK]
+        memory = {} if strip.memory is None else strip.memory
+        if start not in memory:
+            memory[start] = np.zeros(products.shape, np.uint8)
+        yield _Chunk(strip.rows, strip.later_only, start, products, memory[start], *room)
 
 
 @subroutine
@@ -108,7 +119,6 @@ def _screen(
     table: Codes,
     denominator: Denominator,
     metric: Metric,
-    strip: Strip,
     chunk: _Chunk,
     shortlist: Shortlist,
     count: int,
@@ -122,8 +132,7 @@ def _screen(
     targets, scale, _, order, codes, fine_codes, radii, outlines, tile_outlines = table
     values, support, weights, root_nu0 = denominator
     _, norms, nu0 = metric
-    rows, later_only = strip
-    first, products, lengths, is_open, queue = chunk
+    rows, later_only, first, products, savings, lengths, is_open, queue = chunk
     scores, pairs = shortlist
     for offset in range(0, products.shape[1], TILE):
         start = first + offset
@@ -133,7 +142,7 @@ def _screen(
             floor = scores[0] if count == len(scores) else floor
             level = np.float32((floor if floor < HIGHEST_LEVEL else HIGHEST_LEVEL) * MARGIN)
 
-            # By the radii, and the tile's outline.
+            # By the radii, the tile's outline, and earlier scans.
             norm = norms[i]
             radius = radii[i] + ONE_UNIT
             cap = _outline_gap(outlines, i, tile_outlines, np.uintp(start // TILE))
@@ -144,6 +153,8 @@ def _screen(
                 lengths[c] = length = nu0 + (distance if distance > 0 else np.float32(0))
                 bound = radius + radii[np.uintp(start + c)]
                 bound = bound if bound < cap else cap
+                known = np.float32(255) - np.float32(savings[r, np.uintp(offset + c)]) + ONE_UNIT
+                bound = bound if bound < known else known
                 is_open[c] = passes = bound * bound >= level * length
                 left = np.int32(left + passes)
             if left == 0:
@@ -157,6 +168,9 @@ def _screen(
             for k in range(candidates):
                 queue[kept] = place = queue[k]
                 bound = _outline_gap(outlines, i, outlines, np.uintp(start) + place)
+                saving = np.uint8(TO_SAVING - bound)
+                cell = np.uintp(offset) + place
+                savings[r, cell] = saving if saving > savings[r, cell] else savings[r, cell]
                 kept += bound * bound >= level * lengths[place]
 
             # By its codes, its fine codes, and the table itself.
@@ -164,6 +178,7 @@ def _screen(
                 j = np.uintp(start) + queue[k]
                 length = lengths[queue[k]]
                 bound = _code_gap(codes, i, j)
+                savings[r, np.uintp(offset) + queue[k]] = np.uint8(TO_SAVING - bound)
                 if bound * bound < level * length:
                     continue
                 bound = _code_gap(fine_codes, i, j) / np.float32(FINE)
@@ -176,7 +191,7 @@ def _screen(
                     if peak == 0:
                         continue
                     score = score_of(values, a, b, peak, support, weights, root_nu0)
-                    best = score if score > best else best
+                    best = score * AGREEMENT if score * AGREEMENT > best else best
                 if score > 0 and score >= floor:
                     count = keep(scores, pairs, count, score, a, b)
     return count, best

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
+from ...arrays import blocks
 from ...backends.threads import cores, serial_blas
 from ...clock import Clock
 from ..oracle import OutOfTime
 
 CLUSTER_JOBS = 16  # for each worker of a cluster, where every job costs a round trip
+BLOCK_CELLS = 1 << 16  # of a table, for one call: the second cache holds them
 QUEUED = 2  # jobs for each worker: few, so that each starts from recent findings and Ctrl-C is prompt
 
 #: Given the data, it prepares what a scan's pieces share, and returns the function that does one of them.
@@ -28,10 +30,13 @@ class Workers:
 
             self.cluster = Cluster(client, data)
 
-    def run(self, scanner: Scanner, pieces: Sequence[Any], state: Callable[[], Any], cutoff: Clock) -> Iterator[Any]:
+    def run(
+        self, scanner: Scanner, pieces: Sequence[Any], state: Callable[[], Any], cutoff: Clock, batch: int = 1
+    ) -> Iterator[Any]:
         """Yield the result of each piece, in order, so that timing changes nothing.
 
-        A piece is given the ``state()`` of the scan when its turn comes. Close the iterator to cancel the rest.
+        A piece is given the ``state()`` of the scan when its turn comes, and threads take a ``batch`` of them at a
+        time. Close the iterator to cancel the rest.
 
         Raises
         ------
@@ -39,7 +44,7 @@ class Workers:
             If the ``cutoff`` expires first.
         """
         threads = self.cluster.threads() if self.cluster else cores()
-        size = max(1, -(-len(pieces) // (CLUSTER_JOBS * threads))) if self.cluster else 1
+        size = max(1, -(-len(pieces) // (CLUSTER_JOBS * threads))) if self.cluster else batch
         waiting = deque(pieces[start : start + size] for start in range(0, len(pieces), size))
         running: deque[Any] = deque()
         with serial_blas(), ThreadPoolExecutor(threads) as pool:
@@ -59,6 +64,22 @@ class Workers:
             finally:
                 for job in running:
                     job.cancel()
+
+
+def share_out(task: Callable[[slice], None], length: int, width: int) -> None:
+    """Do a task for every block of ``length`` rows of ``width`` cells, on this process's threads."""
+    parts = list(blocks(length, width, BLOCK_CELLS))
+    threads = max(1, min(cores(), len(parts) // QUEUED))
+
+    def take_turns(first: int) -> None:
+        with serial_blas():
+            for block in parts[first::threads]:
+                task(block)
+
+    with ThreadPoolExecutor(threads) as pool:
+        helpers = pool.map(take_turns, range(1, threads))
+        take_turns(0)
+        list(helpers)
 
 
 def _result(job: Any, cutoff: Clock) -> list[Any]:

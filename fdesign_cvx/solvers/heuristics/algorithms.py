@@ -71,7 +71,7 @@ def greedy(
     """
     bounds, steps = _begin(functions, steps, nu0, time_limit, "greedy")
     _require_positive(nu0, "greedy starts with no points")
-    rng = np.random.default_rng(seed) if checks.choice("ties", ties, ("random", "first")) == "random" else None
+    rng = _tie_breaker(ties, seed)
     nu0 = bounds.problem.nu0
     picks = []
     with serial_blas():
@@ -96,7 +96,7 @@ def _continue_greedily(bounds: BestBounds, picks: list[int], steps: int, rng: Ti
     functions, nu0 = bounds.functions, bounds.problem.nu0
     counts = np.bincount(np.array(picks, np.intp), minlength=len(functions.points))
     choosing = _walk(functions, nu0, counts / steps, steps, rng)
-    scoring = _walk(functions, nu0, counts / max(len(picks), 1), steps, rng)
+    scoring = choosing.scaled(steps / max(len(picks), 1))
     for _ in _rounds(bounds, steps - len(picks)):
         picks.append(point := choosing.hardest_point())
         choosing.mix(point, 1.0, 1 / steps)
@@ -111,6 +111,8 @@ def frank_wolfe(
     *,
     nu0: Nu0,
     step_size: StepSize | None = None,
+    ties: str = "random",
+    seed: Seed = 0,
     time_limit: float | None = None,
 ) -> Design:
     """Start from uniform weights, and move some to the hardest point at each step (Algorithm 3).
@@ -126,7 +128,7 @@ def frank_wolfe(
         The share of the weight that moves: a number in [0, 1], or a function of t = 1, 2, ...; by default
         ``1 / (t + 1)``. ``"line_search"`` takes the share that minimises V, which may soon be 0, since V has kinks.
         On a linear class that predicts its own points it maximises ``det M`` instead, as Fedorov does.
-    time_limit
+    ties, seed, time_limit
         As for `greedy`.
 
     Returns
@@ -145,8 +147,9 @@ def frank_wolfe(
     if not isinstance(functions, Linear):
         _require_positive(nu0, "Frank-Wolfe can take all the weight from a point")
     shares = _schedule((lambda t: 1 / (t + 1)) if step_size is None else step_size, steps, "line_search")
+    rng = _tie_breaker(ties, seed)
     with serial_blas():
-        walk = _walk(functions, bounds.problem.nu0, bounds.start(), steps, looks_ahead=shares is None)
+        walk = _walk(functions, bounds.problem.nu0, bounds.start(), steps, rng, looks_ahead=shares is None)
         share = 1.0
         for t in _rounds(bounds, steps):
             point = walk.hardest_point()
@@ -218,8 +221,12 @@ def subgradient(
 def _begin(
     functions: FunctionClass, steps: int, nu0: Nu0, time_limit: float | None, method: str
 ) -> tuple[BestBounds, int]:
-    bounds = BestBounds(Problem.checked(functions, nu0=nu0), method, clock=Clock.start(time_limit))
+    bounds = BestBounds(Problem.checked(functions, nu0=nu0).on_a_list(method), method, clock=Clock.start(time_limit))
     return bounds, checks.whole("steps", steps, most=MOST_STEPS)
+
+
+def _tie_breaker(ties: str, seed: Seed) -> Ties:
+    return np.random.default_rng(seed) if checks.choice("ties", ties, ("random", "first")) == "random" else None
 
 
 def _rounds(bounds: BestBounds, steps: int) -> Iterator[int]:

@@ -18,6 +18,7 @@ class LinearWalk(Walk):
 
     def __init__(self, functions: FunctionClass, nu0: Nu0, weights: Floats, rng: Ties = None) -> None:
         self.functions = functions
+        self.nu0 = nu0
         self.weights = weights
         self.rng = rng
         self.oracle = oracle = functions.oracle(nu0)

@@ -1,6 +1,7 @@
 """A walk on a table that keeps every pair's denominator, so that a step costs one column and ties cost little."""
 
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,21 @@ class TableWalk(Walk):
         with ThreadPoolExecutor(workers := cores()) as pool:
             list(pool.map(lambda worker: _open(self.sums, self.values, weights, worker, workers), range(workers)))
         self._find()
+
+    def scaled(self, factor: float) -> "TableWalk":
+        """The two walks share the pairs' peaks, which take most of the time. This one must not have moved."""
+        other, sums = copy(self), self.sums
+        other.weights = factor * self.weights
+        other.moves = self.moves.copy()
+        other.pairs = self.pairs.copy()
+        other.sums = sums._replace(
+            totals=factor * sums.totals,
+            cursors=sums.cursors.copy(),
+            clocks=sums.clocks.copy(),
+            least=np.zeros(len(sums.least)),
+        )
+        other._find()
+        return other
 
     def _find(self) -> None:
         order = self.sums.least.argsort()

@@ -66,6 +66,10 @@ class Walk:
         if len(self.latest) > room(self.functions):
             del self.latest[next(iter(self.latest))]
 
+    def scaled(self, factor: float) -> "Walk":
+        """Return a second walk that starts from these weights, times a factor."""
+        return type(self)(self.functions, self.nu0, factor * self.weights, self.rng)
+
     def met(self) -> Differences:
         """Return the latest distinct hardest differences."""
         return joined(list(self.latest.values()))
