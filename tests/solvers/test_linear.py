@@ -364,3 +364,8 @@ def test_screened_passes_miss_no_point(criterion, seed):
 
 def test_a_strong_ridge_on_many_points_puts_all_weight_on_the_longest():
     assert optimum(fd.LinearClass(np.vander(np.linspace(0, 1, 40_000), 2)), criterion="D", nu0=10).support == [39_999]
+
+
+def test_small_caps_on_a_fine_grid_take_few_rounds():
+    design = optimum(fd.LinearClass(np.vander(np.linspace(-1, 1, 5000), 4)), weight_bounds=(None, 1 / 500))
+    assert len(design.history) < 20

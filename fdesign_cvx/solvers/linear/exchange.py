@@ -12,6 +12,7 @@ BATCH = 15  # points that enter in a round, and so many more for each feature:
 BATCH_PER_RANK = 2
 GROWTH = 3  # a large working set grows by one part in so many
 MOST_SWAPS = 300  # of capped points in a round, if the Hessian is dense
+MANY_CAPPED = 100  # points at their caps; fewer are soon put right
 LEAVING_DRIFT = 0.7  # safely above the 1/2 that marks a weight on its way to a bound
 NEEDED_LEVERAGE = 0.3  # a point with this share of what is known in some direction keeps M regular
 IDLE_SHARE = 0.05  # a target with this much of the mean multiplier is idle
@@ -26,7 +27,7 @@ def exchanged(
     program: Program, scored: ScoredSolution, may_drop: bool, may_grow: bool
 ) -> tuple[Floats, Indices, Indices]:
     """Return the next round's starting weights, its points and its targets."""
-    kept = _kept(program, scored) if may_drop else scored.solution
+    kept = _kept(program, scored) if may_drop and not _is_worth_keeping(program, scored.solution) else scored.solution
     batch = BATCH + BATCH_PER_RANK * program.whitened.rank
     if may_grow:
         batch = max(batch, len(scored.solution.columns) // GROWTH)
@@ -36,6 +37,13 @@ def exchanged(
     if len(columns) in program.cheap_columns:
         batch = max(batch, len(columns) // GROWTH)
     return kept.weights, columns, _next_targets(program, scored, kept.targets, batch)
+
+
+def _is_worth_keeping(program: Program, solution: Solution) -> bool:
+    """Many capped weights swing back and forth if they are dropped, and cost little while there is room to grow."""
+    cheap = program.cheap_columns
+    size = len(solution.columns)
+    return size in cheap and 2 * size in cheap and np.count_nonzero(solution.drift > LEAVING_DRIFT) > MANY_CAPPED
 
 
 def _kept(program: Program, scored: ScoredSolution) -> Solution:
