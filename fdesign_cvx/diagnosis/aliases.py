@@ -8,13 +8,17 @@ import pandas as pd
 
 from ..arrays import Indices
 from ..classes.linear.formula_class import FormulaClass
+from ..domain import Domain
 
 
 def omitted_terms(functions: FormulaClass, positions: Indices) -> pd.DataFrame:
     """Return, at some points and in coded units, each product and square of the factors that the formula lacks."""
     if not functions.factors:
         return pd.DataFrame(index=range(len(positions)))
-    full = FormulaClass("quadratic", _places(functions)).coded().model
+    places = _places(functions)
+    columns = Domain.of(places).coordinates.values()
+    can_bend = any(column.dtype.kind in "iuf" and len(np.unique(column)) > 2 for column in columns)
+    full = FormulaClass("quadratic" if can_bend else "interactions", places).coded().model
     own, available = (Counter(model.column_factors) for model in (functions.model, full))
     # A formula may spell a term in many ways, so terms are told apart by their factors: a square is a second column.
     omitted = [

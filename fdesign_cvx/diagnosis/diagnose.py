@@ -17,6 +17,7 @@ from ..domain import Domain
 from ..domain.quadrature import even_sample
 from ..errors import InputError, argument
 from ..labels import Labels, locate
+from ..results.band import coding_phrase
 from ..results.diagnosis import Diagnosis
 from .experiment import Experiment
 from .fit import Fit
@@ -135,7 +136,7 @@ def _notes(experiment: Experiment, models: list[Sensitivities], effect: Any, *, 
         size = "its own value" if effect is None and has_values else f"{effect or experiment.noise.scale:g}"
     notes = [f"Power is that of a two-sided test at 5%, for a coefficient of {size}"]
     if isinstance(experiment.functions, FormulaClass):
-        notes.append("Coefficients are in coded units: each range runs from -1 to 1")
+        notes.append(f"Coefficients are in coded units: {coding_phrase(experiment.functions.model.shares)}")
     if any(len(model.gradients) > 1 for model in models):
         notes.append("Values are the prior's means, and errors the roots of its mean variances")
     if experiment.blocks is not None:

@@ -28,7 +28,8 @@ def runs_needed(
     Parameters
     ----------
     error
-        In the units of the response, or of the quantities of interest.
+        In the units of the response, or of the quantities of interest. Under a criterion that averages over a prior,
+        it is the root of the mean variance; under G it is the worst over the ranges.
     noise, time_limit, options
         As for `plan`, but without ``blocks``, whose sizes fix the number of runs.
 

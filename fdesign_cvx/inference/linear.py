@@ -1,16 +1,18 @@
 """Weighted least squares, and bands for a linear class."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
+from ..classes.linear.formula_class import FormulaClass
 from ..classes.linear.linear_class import LinearClass
 from ..classes.linear.whitening import WhitenedFeatures
 from ..errors import InputError, argument
 from ..noise import Normal
-from ..results.band import Band
+from ..results.band import Band, coding_phrase
 from .observations import Observations
 
 ADVICE = f"Add features, or use {argument('ParametricClass')} or {argument('HolderClass')}."
@@ -79,7 +81,7 @@ def band_of(functions: LinearClass, data: Observations, fit: Fit, scale: float) 
         truth = "so near the guess that the model is linear in its parameters"
     if fit.rank < len(names):
         names = []
-    return data.band(
+    found = data.band(
         functions,
         fit.estimate,
         *limits_about(fit.estimate, scale * radius * np.sqrt(fit.variances)),
@@ -87,9 +89,22 @@ def band_of(functions: LinearClass, data: Observations, fit: Fit, scale: float) 
         assumes=f"the truth is {truth}, and {data.proof_assumption}",
         fit=dict(zip(names, fit.coefficients.tolist())),
         standard_errors=dict(zip(names, (scale * np.linalg.norm(fit.root, axis=1)).tolist())),
-        is_coded=bool(getattr(getattr(functions, "model", None), "coded_factors", ())),
         certified=functions.origin is None and not data.noise.depends_on_mean,
     )
+    if names and isinstance(functions, FormulaClass) and functions.model.coded_factors:
+        return replace(
+            found, coding=coding_phrase(functions.model.shares), natural_fit=_natural_fit(functions, fit, scale)
+        )
+    return found
+
+
+def _natural_fit(functions: FormulaClass, fit: Fit, scale: float) -> dict[Hashable, tuple[float, float]]:
+    """Return the coefficients in the factors' own units, with their standard errors."""
+    # The coded columns are the well-conditioned ones, so the others are regressed on them.
+    columns = np.linalg.lstsq(functions.features, functions.natural(functions.coordinates))[0]
+    coefficients = np.linalg.solve(columns, fit.coefficients)
+    errors = scale * np.linalg.norm(np.linalg.solve(columns, fit.root), axis=1)
+    return dict(zip(functions.natural.names, zip(coefficients.tolist(), errors.tolist())))
 
 
 def limits_about(estimate: Floats, reach: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """A fitted curve, with limits that hold at every target at once."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -44,8 +44,8 @@ class Band(Report):
         Of each coefficient or parameter in `fit` that was estimated; infinite if the runs do not determine it.
     at_limits
         The parameters in `fit` that a limit of their range stopped.
-    is_coded
-        True if the coefficients are in coded units, as those of a formula on a `Region` are.
+    coding
+        In words, the coded units of the coefficients if they have any, as those of a formula on a `Region` do.
     natural_fit
         In that case, each coefficient in the factors' own units, with its standard error.
     region
@@ -76,7 +76,7 @@ class Band(Report):
     fit: Mapping[Hashable, Any] = field(default_factory=dict)
     standard_errors: Mapping[Hashable, float] = field(default_factory=dict)
     at_limits: tuple[Hashable, ...] = ()
-    is_coded: bool = False
+    coding: str = ""
     natural_fit: Mapping[Hashable, tuple[float, float]] = field(default_factory=dict)
     region: str | None = None
     problem: Description = field(default_factory=Description)
@@ -149,7 +149,7 @@ class Band(Report):
             lines.append(line)
         if hidden := len(self.fit) - len(lines):
             lines.append(f"... and {hidden} more; see fit and standard_errors")
-        heading = "Fit, in coded units (a range runs from -1 to 1):" if self.is_coded else "Fit:"
+        heading = f"Fit, in coded units ({self.coding}):" if self.coding else "Fit:"
         if len(lines) <= 1:
             return [f"{heading} {line}" for line in lines]
         return [heading, *(f"  {line}" for line in lines)]
@@ -165,6 +165,11 @@ class Band(Report):
         return described_rows(
             self.targets, self.coordinates, range(len(self.targets)), self.region is not None, **columns
         )
+
+
+def coding_phrase(shares: Sequence[str]) -> str:
+    """Say what coded units are, given the names of a mixture's shares."""
+    return "a range runs from -1 to 1" + "; shares are pseudo-components" * bool(shares)
 
 
 def _estimate_line(name: Hashable, value: Any, error: float | None) -> str:

@@ -85,5 +85,10 @@ class Diagnosis(Report):
         )
         return [f"Aliases: terms left out would bias {listing(pairs, SHOWN_ALIASES)}"]
 
+    def _cells(self, rows: int | None) -> tuple[list[list[str]], list[str]]:
+        """Leave blank what does not apply, such as the intercept's variance inflation."""
+        cells, footer = super()._cells(rows)
+        return [[label, *("" if cell == "nan" else cell for cell in rest)] for label, *rest in cells], footer
+
     def _table(self) -> tuple[Labels, dict[str, Any]]:
         return list(self.parameters.index), {name: column.to_numpy() for name, column in self.parameters.items()}

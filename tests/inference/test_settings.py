@@ -115,3 +115,12 @@ def test_an_own_class_gets_a_band_at_its_targets(own):
 @pytest.mark.parametrize("own", [ListedSlopes, DrawnSlopes])
 def test_an_own_class_gets_held_out_errors_at_its_targets(own):
     assert fd.held_out_error(own(), 4, noise=0.04).loc[(4, "plan"), "rms"] == pytest.approx(0.1, rel=0.15)
+
+
+def test_a_fit_on_a_region_is_also_given_in_natural_units():
+    functions = fd.LinearClass.from_formula("heat + I(heat**2)", fd.Region({"heat": (100, 200)}))
+    band = fd.confidence_band(functions, RUNS[["heat"]], SEEN)
+    coefficients, covariance = np.polyfit(RUNS["heat"], SEEN, 2, cov=True)
+    expected = np.column_stack([coefficients, np.sqrt(covariance.diagonal())])[::-1]
+    assert np.array(list(band.natural_fit.values())) == pytest.approx(expected)
+    assert "own units" in repr(band)

@@ -121,6 +121,11 @@ class Family:
         return self.observed.is_elementwise
 
     @property
+    def is_costly(self) -> bool:
+        """Whether each of its members takes a call of its own."""
+        return bool(self.ranges) and not (self.vectorised and self.predicted.is_elementwise)
+
+    @property
     def has_quantities(self) -> bool:
         return isinstance(self.predicted.output, Quantities)
 

@@ -83,17 +83,22 @@ class Interpolant:
 
 
 def interpolate(
-    function: Callable[[Floats], Floats], checks: Floats, units: Floats, clock: Clock = UNLIMITED
+    function: Callable[[Floats], Floats],
+    checks: Floats,
+    units: Floats,
+    clock: Clock = UNLIMITED,
+    needed: float = np.inf,
 ) -> Interpolant:
     """Interpolate a function from places to rows, until its error at the places ``checks`` stops falling.
 
-    Errors are measured in ``units``, one for each column. While they are too large to be a solver's, a pause in their
-    fall is no reason to stop: doing without the interpolant takes far more calls than all its terms.
+    Errors are measured in ``units``, one for each column. While they are above what is ``needed``, a pause in their
+    fall is no reason to stop.
     """
     axes = checks.shape[1]
     residuals = function(checks)
     check_factors = _factors(checks, MOST_DEGREE)
     errors: list[float] = []
+    least = np.inf
     halved = 0  # the term at which the error last halved
     degrees = np.zeros((min(TERMS_PER_AXIS * axes, MOST_TERMS, MOST_CELLS // len(units)), axes), np.intp)
     coefficients = np.zeros((len(degrees), len(units)))
@@ -102,10 +107,11 @@ def interpolate(
         errors.append(float(np.abs(residuals / units).max()))
         if errors[term] <= errors[halved] / 2:
             halved = term
-        has_stalled = term > halved + halved // 2 + PATIENCE * axes and errors[halved] <= SOLVER_ERROR / 2
+        least = min(least, errors[term])
+        has_stalled = term > halved + halved // 2 + PATIENCE * axes and least <= needed
         if errors[term] <= GOAL or has_stalled or (clock.expired and term >= FEWEST_PER_AXIS * axes):
             break
-    last = next(term for term, error in enumerate(errors) if error <= NEARLY_AS_GOOD * min(errors))
+    last = next(term for term, error in enumerate(errors) if error <= NEARLY_AS_GOOD * least)
     return Interpolant(degrees[: last + 1].copy(), coefficients[: last + 1].copy(), units, errors[last])
 
 

@@ -9,7 +9,7 @@ from ...arrays import Floats, Indices, spaced, union
 from ...clock import Clock
 from ...errors import InputError, argument
 from .family import Family
-from .interpolant import SOLVER_ERROR, Interpolant, interpolate
+from .interpolant import NEARLY_AS_GOOD, SOLVER_ERROR, Interpolant, interpolate
 from .survey import LINES, Ruler, Survey
 
 PROBES = 48  # members of each family that show the size of its values, and check its interpolant
@@ -22,8 +22,7 @@ NET_SIZES = (0.75, 3)  # the least and the most members of a net, for each of th
 NET_PER_LENGTH = 0.25  # and between those, for each unit of `Survey.length`
 LONGEST_STEP = 1e-2  # of a finite difference, in places
 LEAST_STEP = 2.0**-44  # as a share of the place
-INTERPOLATION_SHARE = 0.6  # of the time that is left
-SURVEY_COST = 3  # of a model without an interpolant, as a multiple of the time that the attempt at one took
+NEEDED_ERROR = SOLVER_ERROR / NEARLY_AS_GOOD  # doing without an interpolant takes far more calls than all its terms
 
 
 class Members:
@@ -49,8 +48,8 @@ class Members:
     resolution, blur
         The relative error of the values, and a relative difference that is above it.
     is_hurried
-        True if the clock left no time for anything better than an inaccurate interpolant. That only guides a search,
-        whose findings are `confirmed`.
+        True if the clock ran out while a costly model was being interpolated or surveyed. An interpolant then stays
+        however inaccurate it is: it only guides a search, whose findings are `confirmed`.
     """
 
     def __init__(self, families: Sequence[Family], draws: int, rng: np.random.Generator, clock: Clock) -> None:
@@ -59,13 +58,14 @@ class Members:
         self.targets = families[0].targets
         self.dimension = max(1, *(len(family.ranges) for family in families))
         self.interpolants: dict[int, Interpolant] = {}
-        self.is_hurried = False
         self._rulers: dict[tuple[int, int], Ruler] = {}
 
         probes = self._spread_out(PROBES, rng)
         self._gauge(probes)
         self._interpolate(probes, clock)
-        surveys = {number: self._survey(number, draws, rng) for number, family in enumerate(families) if family.ranges}
+        varied = [number for number, family in enumerate(families) if family.ranges]
+        surveys = {number: self._survey(number, draws, rng, clock) for number in varied}
+        self.is_hurried = clock.expired and any(family.is_costly for family in families)
         self.is_rough = any(survey.is_rough for survey in surveys.values())
         self.sample = self._spread_out(draws, rng)
         self.net = self._net(surveys, draws, rng)
@@ -164,20 +164,19 @@ class Members:
         """Let a polynomial stand in for each costly model that it matches at the probes."""
         columns = np.arange(len(self.units))
         for number, family, rows in self._by_family(probes):
-            if family.ranges and not (family.vectorised and family.predicted.is_elementwise):
+            if family.is_costly:
                 checks = probes[rows, 1 : len(family.ranges) + 1]
-                own = Clock(INTERPOLATION_SHARE * clock.left / (len(self.families) - number))
-                interpolant = interpolate(partial(self._curves, number, columns), checks, self.units, own)
-                self.is_hurried |= own.expired or (
-                    not interpolant.is_accurate and clock.left < SURVEY_COST * own.elapsed
+                interpolant = interpolate(
+                    partial(self._curves, number, columns), checks, self.units, clock, NEEDED_ERROR
                 )
-                if interpolant.is_accurate or self.is_hurried:
+                if interpolant.is_accurate or clock.expired:
                     self.interpolants[number] = interpolant
                     self.resolution = max(self.resolution, min(interpolant.error, SOLVER_ERROR) / self._magnitude)
                     self.blur = max(self.blur, self.resolution)
 
-    def _survey(self, number: int, draws: int, rng: np.random.Generator) -> Survey:
-        box = self.families[number].box
+    def _survey(self, number: int, draws: int, rng: np.random.Generator, clock: Clock) -> Survey:
+        family = self.families[number]
+        box = family.box
         columns = union(spaced(self.size, SURVEYED_COLUMNS), self.targets[spaced(len(self.targets), SURVEYED_COLUMNS)])
         anchors = np.vstack([hypercube(LINES, len(box), rng) for _ in box.ranges])
         survey = Survey(
@@ -187,6 +186,7 @@ class Members:
             budget=min(SURVEYED_MEMBERS * draws, SURVEYED_CELLS // len(columns)),
             blur=self.blur * self._magnitude,
             rng=rng,
+            clock=clock if family.is_costly and number not in self.interpolants else Clock(),
         )
         self._rulers |= {(number, axis): ruler for axis, ruler in enumerate(survey.rulers) if not ruler.is_even}
         return survey

@@ -166,7 +166,7 @@ class ParametricClass(FunctionClass):
         self.families = tuple(families)
         self.responses = first.curve.responses
         self._last_measured: tuple[Noise, Self] | None = None
-        self._prepared: tuple[Clock, Members] | None = None
+        self._space: Members | None = None
         self._starts: StartingPairs | None = None
         usual = ELEMENTWISE_DRAWS if all(family.vectorised for family in families) else COSTLY_DRAWS
         self.draws = usual if draws is None else checks.whole("draws", draws, least=8, most=MOST_DRAWS)
@@ -185,10 +185,10 @@ class ParametricClass(FunctionClass):
         return self._space_within(Clock())
 
     def _space_within(self, clock: Clock) -> Members:
-        """Members that were prepared in a hurry serve only the verb whose clock ran out."""
-        if self._prepared is None or (self._prepared[1].is_hurried and self._prepared[0].started != clock.started):
-            self._prepared = clock, Members(self.families, self.draws, np.random.default_rng(self._seed), clock)
-        return self._prepared[1]
+        """Members that were prepared in a hurry serve only until there is time again."""
+        if self._space is None or (self._space.is_hurried and not clock.expired):
+            self._space = Members(self.families, self.draws, np.random.default_rng(self._seed), clock)
+        return self._space
 
     def _starts_within(self, clock: Clock) -> StartingPairs:
         members = self._space_within(clock)
@@ -271,17 +271,12 @@ class ParametricClass(FunctionClass):
         """Return about the largest difference at a point, since ``nu0`` is in those units whatever the targets."""
         if not all(family.vectorised for family in self.families):  # a search would first have to interpolate
             rng = np.random.default_rng(self._seed)
-            tables = [
-                family.values(family.parameters(hypercube(PROBES, len(family.box), rng)), self._site_columns(PROBES))
-                for family in self.families
-            ]
+            sites = np.tile(np.arange(len(self.sites.points)), (PROBES, 1))
+            tables = [one.values(one.parameters(hypercube(PROBES, len(one.box), rng)), sites) for one in self.families]
             return float(np.ptp(np.vstack(tables), axis=0).max())
         if self.predicts_points:
             return super().largest_difference()
         return float(np.ptp(self.space.values(self.space.sample), axis=0).max())
-
-    def _site_columns(self, count: int) -> Indices:
-        return np.tile(np.arange(len(self.sites.points)), (count, 1))
 
     @final
     def hardest(self, weights: Floats, nu0: Nu0) -> Differences:

@@ -49,9 +49,9 @@ class PairSearch(Oracle):
         self.last: tuple[Floats, Differences] | None = None
         self._prepare = prepare
 
-    @cached_property
+    @property
     def starts(self) -> StartingPairs:
-        """They are prepared at the first question, since only then is the clock known."""
+        """They are prepared when a question is asked, since only then is the clock known."""
         return self._prepare(self.clock)
 
     @cached_property

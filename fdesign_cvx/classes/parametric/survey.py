@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, Mask, smallest
+from ...clock import Clock
 from .box import Box
 
 LINES = 8  # for each axis
@@ -79,6 +80,8 @@ class Survey:
         The most members to evaluate.
     blur
         A difference between curves that may be no more than their error.
+    clock
+        Once it has expired, no more segments are cut.
 
     Attributes
     ----------
@@ -101,7 +104,9 @@ class Survey:
         budget: int,
         blur: float,
         rng: np.random.Generator,
+        clock: Clock,
     ) -> None:
+        self._clock = clock
         self._curves = curves
         self._box = box
         self._anchors = anchors
@@ -135,7 +140,7 @@ class Survey:
             self._levels += 1
             middles = segments.ends.mean(axis=1)
             centre = self._curves(self._places(segments.line, middles))
-            budget -= len(centre)
+            budget = 0 if self._clock.expired else budget - len(centre)
             np.maximum.at(self._reach, segments.line, _distance(centre, origins[segments.line]))
             is_bent = _distance(centre, (left + right) / 2) > BENT * segments.chord
 
