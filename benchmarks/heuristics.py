@@ -34,7 +34,7 @@ def plain_steps(table, weights, moves):
 def race(method, start, moves, shape=(1000, 500)):
     for family in (*STRUCTURED, unstructured):
         table = family(*shape, np.random.default_rng(0))
-        ours, design = timed(lambda table=table: method(fd.FiniteClass(table), STEPS, nu0=NU0), 3)
+        ours, design = timed(lambda table=table: method(fd.FiniteClass(table), STEPS, nu0=NU0, ties="first"), 3)
         theirs, weights = timed(lambda table=table: plain_steps(table, np.full(shape[1], start / shape[1]), moves))
         assert np.allclose(design.weights, weights, rtol=1e-9, atol=0)
         job = f"{STEPS} steps of {method.__name__}, {family.__name__} {shape[0]:,} x {shape[1]:,}"

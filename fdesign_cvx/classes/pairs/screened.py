@@ -22,7 +22,7 @@ from .workers import Workers
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
 FIRST_GUESS_ROWS = 4 * TILE
 TARGET_SAVING = 12  # or at this many times fewer targets
-GOOD_GUESS = 1.02  # a guess that raises V so much need look no further
+GOOD_GUESS = 1.005  # a guess that raises V so much need look no further
 MOST_PER_TARGET = 16  # of the pairs from a scan by cuts; more would be much alike
 POINTWISE_PAIRS = 20_000  # from each scan that raises the targets' values
 REMEMBERED_ROWS = 16_000  # up to here a byte is kept for each pair: 128 MB
@@ -52,6 +52,8 @@ class ScreenedOracle(Oracle):
         self.position = np.zeros(len(values), np.intp)
         self.position[self.layout.order] = np.arange(rows)
         self.worth_asking = rows // 3
+        if rows > GUESS_SAVING * 2 * TILE:  # guesses are so cheap that any gain is worth another
+            self.guess_margin = 0.0
         self.met: Indices = np.empty((0, 2), np.intp)  # the pairs of the latest question
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
