@@ -1,6 +1,6 @@
 """Runs that need not be candidates: people set 193 for a planned 200, and bring old data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from .. import checks
 from ..arrays import Floats, Indices
 from ..domain import Domain
+from ..domain.factor import SET_WITHIN
 from ..errors import InputError, argument
 from ..labels import is_frame, listing, locate
 from ..results.design import Bounded
@@ -15,6 +16,7 @@ from .base import FunctionClass
 from .protocols import Evaluable
 
 AMOUNTS = ("weight", "count")
+BLEND_WITHIN = 0.05  # shares that were weighed out, or typed as 0.33, miss their sum of 1 by less
 
 
 class Runs(NamedTuple):
@@ -177,6 +179,8 @@ def _by_settings(
             raise InputError(f"Run {missing.argmax() + 1} in {argument(name)} has no {key}; fill it in or drop it.")
         if domain.coordinates[key].dtype.kind in "iuf":
             shared[key] = checks.vector(f"Column {key} of {argument(name)}", shared[key])
+    if domain.region is not None and domain.region.mixture:
+        shared |= _as_shares(shared, domain.region.mixture, name)
     # Number the distinct settings, the class's first, and send each run to the first row that has its number.
     both = {key: _comparable(np.concatenate([domain.coordinates[key], shared[key]])) for key in shared}
     groups = pd.DataFrame(both).groupby(list(both), sort=False, dropna=False).ngroup().to_numpy()
@@ -197,6 +201,20 @@ def _by_settings(
         )
     firsts[is_new] = len(domain) + places
     return Runs(functions.at(domain.extended({key: values[new] for key, values in shared.items()})), firsts, amounts)
+
+
+def _as_shares(columns: dict[str, np.ndarray], mixture: Sequence[str], name: str) -> dict[str, np.ndarray]:
+    """Return the components of blends as they really were: each over the total, where that missed 1 by a little."""
+    if not set(mixture) <= set(columns):  # the formula leaves one out
+        return {}
+    shares = {key: checks.vector(f"Column {key} of {argument(name)}", columns[key]) for key in mixture}
+    totals = np.sum(list(shares.values()), axis=0)
+    if (is_off := np.abs(totals - 1) > BLEND_WITHIN).any():
+        raise InputError(
+            f"In run {is_off.argmax() + 1} of {argument(name)}, {listing(shares)} sum to {totals[is_off][0]:g}, but a "
+            "mixture's shares sum to 1. Divide each by their total."
+        )
+    return {key: np.where(np.abs(totals - 1) > SET_WITHIN, column / totals, column) for key, column in shares.items()}
 
 
 def _comparable(values: np.ndarray) -> np.ndarray:

@@ -120,7 +120,8 @@ class Plan(Bounded):
             del bounds[1]
         if 0 < self.efficiency < 1 - self.tol:
             weights = "fractional weights" + " without blocks" * (self.run_blocks is not None)
-            bounds.insert(2, f"That bound is for {weights}; whole runs may not reach it")
+            reach = "the best split plot may be far from it" if self.hard_to_change else "whole runs may not reach it"
+            bounds.insert(2, f"That bound is for {weights}; {reach}")
         verdict = f"Plan of {size} on {self._size()}: {VERDICTS[self.status]}"
         return [*self.problem.lines, verdict, *self._block_lines(), *bounds, *self._error_lines(of_runs=True), *warning]
 

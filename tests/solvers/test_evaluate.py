@@ -47,3 +47,11 @@ def test_linear_losses(criterion, nu0):
 def test_bad_designs(design, message):
     with pytest.raises(fd.InputError, match=message):
         fd.evaluate(fd.FiniteClass(FRAME), design)
+
+
+def test_a_mixtures_runs_must_be_shares():
+    functions = fd.LinearClass.from_formula("linear", fd.Region({"a": (0, 1), "b": (0, 1)}, mixture=["a", "b"]))
+    typed = fd.evaluate(functions, pd.DataFrame({"a": [0.33, 1], "b": [0.66, 0]}), criterion="D")
+    assert typed.value == pytest.approx(3)  # the runs' determinant is 2/3, and each has half the weight
+    with pytest.raises(fd.InputError, match="a, b sum to 100"):
+        fd.evaluate(functions, pd.DataFrame({"a": [30, 100], "b": [70, 0]}))

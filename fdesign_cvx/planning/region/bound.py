@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, triangle_of
-from ...domain.search import maxima
+from ...arrays import Floats, Indices, smallest, triangle_of
+from ...domain.search import STARTS, maxima
 from ...results import Certificate
 from ...results.plan import Plan
 from .problem import RegionProblem
@@ -14,9 +14,10 @@ from .problem import RegionProblem
 STEPS = 30  # of the multiplicative algorithm; later ones add well under a percent each
 POOL_PER_TERM = 40  # extreme settings among which it moves the weight
 POOL_WORK = 2e8  # their number times the squared terms, so that all the steps take about a second
+MOST_TERMS = 250  # with more, so small a pool is no better than the plan itself
 POOL_SHARE = 0.5  # of the free weight starts on them
 SEARCH_SECONDS = 0.15  # with less left of a time limit, no bound is sought
-LEAST_EFFICIENCY = 0.2  # a looser bound says nothing of the plan, and is not worth a search
+LEAST_EFFICIENCY = 0.5  # a looser bound says nothing of the plan, and is not worth a search
 NO_TARGETS: Indices = np.empty(0, np.intp)
 
 
@@ -49,7 +50,7 @@ class EquivalenceBound:
         """Return the best bound that is cheap. ``known`` is that of the optimal weights, or 0."""
         listed = self.problem.listed
         if listed.loss.is_smooth:
-            return self._searched(improves=bool(self.given.any()) or not known)
+            return self._searched(improves=listed.whitened.rank <= MOST_TERMS and (self.given.any() or not known))
         if (
             listed.loss.smooth_equivalent(listed.whitened) is None
             or not self.problem.region.contains(self.points).all()
@@ -61,7 +62,9 @@ class EquivalenceBound:
 
     def _searched(self, *, improves: bool) -> Bound:
         problem = self.problem
-        if problem.request.clock.left < SEARCH_SECONDS:
+        clock = problem.request.clock
+        rng = problem.request.rng
+        if clock.left < SEARCH_SECONDS:
             return Bound()
         own = self._rows(self.points)
         pool = self._rows(problem.region.representatives())
@@ -74,7 +77,10 @@ class EquivalenceBound:
             slope = max(slope, self._improved(own, pool), key=hope)
         if hope(slope) < LEAST_EFFICIENCY * self.plan.value:
             return Bound()
-        found = maxima(problem.region, lambda at: _gains(self._rows(at), slope), problem.request.rng, near=self.points)
+        near = self.points[smallest(-_gains(own, slope), STARTS)]
+        found = maxima(problem.region, lambda at: _gains(self._rows(at), slope), rng, near=near, clock=clock)
+        if clock.expired:  # an unfinished search would overstate the bound
+            return Bound()
         witnesses = (problem.listed.whitened.to_features @ slope.proof).T
         return Bound(self._value(slope, own, found.values[0]), Certificate(witnesses, slope.multipliers))
 

@@ -45,6 +45,7 @@ PROBES = 200
 NEW_PEAK = 2e-4  # a target that raises the loss by less is not worth another descent
 #: Runs that are this close in coded units become repeats, which measure the noise, at up to this share of the loss.
 TWIN_DISTANCES, TWIN_LOSS = (0.05, 0.01), 1e-5
+MOST_TWINNED = 300  # runs; all their pairs are compared
 #: For so many digits of a range, the share of the loss that they may cost. Few can set a factor to more than four.
 NEAT_LOSSES = {2: 2e-5, 3: 2e-5, 4: 5e-4, 5: 2e-3, 6: 2e-3, 8: 2e-3}
 
@@ -113,8 +114,9 @@ class RegionSearch:
         if self.space.has_steps.all():
             return settings
         loss = self.loss(settings)
-        for distance in TWIN_DISTANCES:
-            if self.loss(joined := self.space.joined(settings, distance)) <= loss + TWIN_LOSS:
+        for distance in TWIN_DISTANCES if len(settings) <= MOST_TWINNED else ():
+            joined = self.space.joined(settings, distance)
+            if (joined == settings).all() or self.loss(joined) <= loss + TWIN_LOSS:
                 settings = joined
                 break
         for digits, allowed in NEAT_LOSSES.items():

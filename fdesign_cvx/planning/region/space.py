@@ -93,10 +93,8 @@ class Space:
         """Give each run the settings of the first one within this coded distance, if it has the same steps and plot."""
         coded = self.region.coded(settings)
         reach = np.where(self.has_steps | self.is_hard, 0, distance)
-        joined = settings.copy()
-        for run in np.flatnonzero(~self.layout.at_centre):
-            joined[run] = joined[(np.abs(coded - coded[run]) <= reach).all(axis=1).argmax()]
-        return joined
+        first = (np.abs(coded[:, None] - coded) <= reach).all(axis=2).argmax(axis=1)
+        return np.where(self.layout.at_centre[:, None], settings, settings[first])
 
     def neat(self, settings: Floats, digits: int) -> Floats:
         """Write each range without steps to so many digits of its width, in the runs that stay inside if it is."""
