@@ -107,7 +107,8 @@ class Scored(Report):
     def _error_lines(self, *, of_runs: bool) -> list[str]:
         if self.standard_error is None:
             return []
-        return [f"Worst standard error of a prediction: {self.standard_error:.4g}" + " / sqrt(runs)" * (not of_runs)]
+        line = f"Worst standard error of a prediction: {self.standard_error:.4g}" + " / sqrt(runs)" * (not of_runs)
+        return [line + ", if the truth is one of the rows" * (self.problem.facts.get("class") == "finite")]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

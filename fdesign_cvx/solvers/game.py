@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..backends import interior, simplex
-from ..classes.differences import Differences
+from ..classes.differences import EVERYWHERE, Differences
 from ..clock import Clock
 from ..results import Limits
 from .limits import affordable, tidy
@@ -49,14 +49,15 @@ class Game:
         self.columns = columns
         self.limits = limits
         self.rest: Limits | None = None  # the limits on what is shared out
+        chosen = EVERYWHERE if len(columns) == rows.width else columns
         if limits is None:
             self.lower: Floats = np.zeros(rows.width)
             self.share = 1.0
-            matrix = rows.rows(columns)
+            matrix = rows.rows(chosen)
         else:
             self.lower = limits.lower
             self.share = max(1 - limits.lower.sum(), NO_SHARE**2)
-            matrix = self.share * rows.squares(columns) + rows.payoffs(limits.lower)[:, None]
+            matrix = self.share * rows.squares(chosen) + rows.payoffs(limits.lower)[:, None]
             if self.share > NO_SHARE:
                 caps = np.minimum((limits.upper - limits.lower)[columns] / self.share, 1)
                 spare = np.minimum((limits.bound - limits.matrix @ limits.lower) / self.share, 2)

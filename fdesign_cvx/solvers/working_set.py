@@ -21,6 +21,7 @@ POOL_CELLS = 4_000_000
 POOL_SIZES = 500, 2600
 LEAST_CAPACITY = 1500  # of the pool
 IDLE_PER_ROUND = 6
+AT_BOUND = 1e-12  # a weight within this share of a bound differs from it only by rounding
 SHORTLIST = 50  # a batch of columns is chosen from this many times as many
 
 MANY_BINDING = 100  # from so many binding rows or caps, the interior-point method beats the simplex method
@@ -97,6 +98,8 @@ class WorkingSet:
         The last solution, and what each difference of the pool pays under it.
     rows, tight, vertex
         Positions in the pool: of the LP's rows, of those with positive ``multipliers``, and of the simplex basis.
+    is_large
+        Whether so much binds that the interior-point method is used.
     is_rough
         Whether the weights were left short of the tolerance on purpose.
     """
@@ -246,7 +249,7 @@ class WorkingSet:
         if len(self.columns) == len(scores):
             return False
         limits = self.bounds.limits
-        movable = self.weights > (0 if limits is None else limits.lower * (1 + 1e-12))
+        movable = self.weights > (0 if limits is None else limits.lower * (1 + AT_BOUND))
         outside = scores > scores[movable].min(initial=np.inf) + margin
         outside[self.columns] = False
         if limits is not None:

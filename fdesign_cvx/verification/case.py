@@ -1,7 +1,7 @@
 """What a checker is given, what it returns, and the registry that finds the checker of a class."""
 
 from dataclasses import dataclass
-from functools import singledispatch
+from functools import cached_property, singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +9,10 @@ import numpy as np
 from ..arrays import Nu0
 from ..classes.base import FunctionClass
 from ..classes.weighted import WeightedClass
+from ..noise import Normal
 from ..problem import Problem
 from ..results import Certificate, Limits
+from .feasible import fractions
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,8 @@ class Case:
         checked has a point for each site.
     certificate
         None if the design has no well-formed one.
+    deviations
+        The noise at each site, if the ``precision`` is its mean variance over each one's, rounded.
     """
 
     weights: np.ndarray
@@ -33,6 +37,15 @@ class Case:
     certificate: Certificate | None
     precision: np.ndarray
     exact: bool = False
+    deviations: np.ndarray | None = None
+
+    @cached_property
+    def exact_precision(self) -> np.ndarray:
+        """The precision in fractions."""
+        if self.deviations is None:
+            return fractions(self.precision)
+        variances = fractions(self.deviations).reshape(self.precision.shape) ** 2
+        return variances.sum() / variances.size / variances
 
     @property
     def effective_weights(self) -> np.ndarray:
@@ -65,6 +78,13 @@ def sites(problem: Problem) -> tuple[FunctionClass, np.ndarray]:
     if isinstance(measured, WeightedClass):
         return measured.sites, measured.precision
     return measured, np.ones((len(measured.points), 1))
+
+
+def fixed_deviations(problem: Problem) -> np.ndarray | None:
+    """Return the standard deviation at each point, if the noise is just a list of those."""
+    noise = problem.noise
+    is_listed = isinstance(noise, Normal) and not (noise.is_constant or noise.depends_on_mean)
+    return noise.deviation(np.zeros(len(problem.functions.points))) if noise and is_listed else None
 
 
 def is_well_formed(certificate: Certificate | None) -> bool:

@@ -74,7 +74,7 @@ class Table:
         if not exact:
             return float(worst)
         shares = fractions(self.case.weights[used])
-        shares = (shares[:, None] / shares.sum() * fractions(self.case.precision[used])).ravel()
+        shares = (shares[:, None] / shares.sum() * self.case.exact_precision[used]).ravel()
         finalists = (pairs[ratios >= level()] for pairs, ratios in close)
         exact_ratios = (self._ratios(pairs, support, shares, fractions) for pairs in finalists)
         return max((ratio for ratios in exact_ratios for ratio in ratios), default=fractions([0])[0])
@@ -91,7 +91,8 @@ class Table:
         if exact:
             # Fractions are dear, so only the highest scores get them. Rounding the others up keeps the bound valid.
             highest = np.argsort(-scores)[: 200 + 2 * len(pairs) + np.count_nonzero(scores > 1e300)]
-            scores = fractions(np.minimum(scores, 1e300) * (1 + (len(pairs) + 10) * 5e-16) + 1e-300)
+            roundings = len(pairs) + 10 + (0 if self.case.deviations is None else self.case.deviations.size)
+            scores = fractions(np.minimum(scores, 1e300) * (1 + roundings * 5e-16) + 1e-300)
             scores[highest] = self._scores(pairs, shares, highest, fractions)
         best = best_score(scores, limits, certificate.prices, convert)
         return convert(shares).sum() / best if best > 0 else convert([0])[0]
@@ -99,7 +100,7 @@ class Table:
     def _scores(self, pairs: np.ndarray, shares: np.ndarray, columns: Any, convert: Convert) -> np.ndarray:
         """Return what a mixture of pairs pays at some of the points."""
         sites = self._sites[columns]
-        precision = convert(self.case.precision[columns])
+        precision = (self.case.precision if convert is floats else self.case.exact_precision)[columns]
         scores = convert(np.zeros(len(sites)))
         for pair, peak, share in zip(pairs[:, None], self._peaks(pairs, convert), convert(shares)):
             with np.errstate(over="ignore"):

@@ -16,7 +16,7 @@ from ..results import Bracket, Design, Status
 from ..results.design import Bounded
 from ..results.plan import Plan
 from .blocks import within_blocks
-from .case import Case, Recomputed, is_well_formed, recompute, sites
+from .case import Case, Recomputed, fixed_deviations, is_well_formed, recompute, sites
 from .claims import inconsistent, other_problem
 from .feasible import oversteps
 from .region import recompute_on_region
@@ -35,7 +35,8 @@ def verify(
     design
         A `Design` or a `Plan`.
     exact
-        For a finite class, work in rational arithmetic, and return `fractions.Fraction` bounds.
+        For a finite class, work in rational arithmetic, and return `fractions.Fraction` bounds. A noise for each
+        point is taken exactly; under one that depends on the mean, the table is first stabilised in floating point.
     noise, criterion
         By default the design's. A file holds no code, so a loaded design needs those of your own making again.
 
@@ -81,7 +82,9 @@ def verify(
 
     checked, precision = sites(problem)
     certificate = design.certificate if is_well_formed(design.certificate) else None
-    case = Case(weights, problem.nu0, problem.loss.name, design.limits, certificate, precision, exact)
+    case = Case(weights, problem.nu0, problem.loss.name, design.limits, certificate, precision)
+    if exact:
+        case = replace(case, exact=True, deviations=fixed_deviations(problem))
     found = recompute(checked, case)
     if isinstance(design, Plan) and design.run_points is not None:
         checked, case = _in_blocks(checked, case, design)
