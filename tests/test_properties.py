@@ -1,24 +1,65 @@
 """Hard random problems, held to brute force. Set FDESIGN_PROBLEMS=10000 for the long run."""
 
 import os
+from fractions import Fraction
+from itertools import combinations
 
 import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint
 
 import fdesign_cvx as fd
+from fdesign_cvx.classes import finite
+from fdesign_cvx.classes.pairs import scans
+from fdesign_cvx.solvers import working_set
 from tests.problems import awkward_table
-from tests.reference import full_game, optimum_of, smooth_table, value_of
+from tests.reference import full_game, optimum_of, smooth_table
 
 PROBLEMS = int(os.environ.get("FDESIGN_PROBLEMS", 200))
 OUTLIERS = 510, 3740  # their games have entries that are clipped, in rows that bind
 GRID = np.linspace(0, 1, 12)
 
 
+# Settings that send even a small table down each route of the scan, and of the game.
+ROUTES = [
+    [],
+    [(finite, "PLAIN_PAIRS", 0)],
+    [(finite, "PLAIN_PAIRS", 0), (scans, "LEAST_ROWS", 0), (scans, "ROWS_PER_TARGET", 0), (scans, "TILE_WORK", 1e6)],
+    [(working_set, "MANY_BINDING", 1)],
+]
+
+
+def with_noise(table, rng):
+    """Return a table that some noise allows, the noise, and the table as that noise measures it, in its own unit."""
+    kind = rng.integers(6)
+    if kind == 0:
+        return table, np.exp(rng.normal(size=table.shape[1]) * rng.choice([0.3, 3])), table
+    if kind == 1:
+        counts = np.abs(table)
+        return counts, fd.noise.Poisson(), 2 * np.sqrt(counts.astype(float))
+    return table, None, table
+
+
+def value_by_brute_force(measured, targets, weights, nu0):
+    """Return V in rationals, pair by pair."""
+    measured, targets = (np.frompyfunc(Fraction, 1, 1)(part.astype(float)) for part in (measured, targets))
+    used = np.flatnonzero(weights)
+    value = Fraction(0)
+    for first, second in combinations(range(len(measured)), 2):
+        if peak := np.abs(targets[first] - targets[second]).max():
+            coverage = Fraction(nu0) + (measured[first, used] - measured[second, used]) ** 2 @ weights[used]
+            value = max(value, peak**2 / coverage)
+    return value
+
+
 @pytest.mark.parametrize("seed", sorted({*range(PROBLEMS), *OUTLIERS}))
-def test_a_hard_table_is_solved_and_proved_in_rationals(seed):
+def test_a_hard_table_is_solved_and_proved_in_rationals(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     table = awkward_table(rng, rng.integers(1, 14), points := rng.choice([1, 3, 8, 20, 160]))
+    variation = np.random.default_rng([seed, 1])
+    table, noise, measured = (table, None, table) if seed in OUTLIERS else with_noise(table, variation)
+    for setting in ROUTES[variation.integers(len(ROUTES))]:
+        monkeypatch.setattr(*setting)
     functions = fd.FiniteClass(table, targets=(targets := table[:, ::2] if seed % 5 == 0 else None))
     nu0 = rng.choice([0, 0, 1e-10, 1e-3, 10]) * min(functions.largest_difference(), 1e150) ** 2
     cost, limits = rng.random(points), {}
@@ -26,12 +67,18 @@ def test_a_hard_table_is_solved_and_proved_in_rationals(seed):
         limits["weight_bounds"] = rng.choice([0, 0.3]) / points, max(1.5 / points, rng.choice([0.1, 1]))
     if seed % 4 == 0:
         limits["constraints"] = LinearConstraint(cost, rng.choice([0, cost.mean()]), cost.mean() + 1e-15)
-    design = fd.solve(functions, nu0=nu0, method="bisection" if seed % 7 == 0 else "auto", **limits)
+    design = fd.solve(functions, nu0=nu0, noise=noise, method="bisection" if seed % 7 == 0 else "auto", **limits)
 
     bracket = fd.verify(functions, design, exact=True)
     assert (design.status, bracket.problems) == ("optimal", ())
-    with np.errstate(over="ignore"):
-        assert design.value == pytest.approx(value_of(table, design.weights, nu0, targets), rel=1e-9, abs=1e-300)
+    weights = np.array([Fraction(weight) for weight in design.weights])
+    weights /= weights.sum()
+    if isinstance(noise, np.ndarray):
+        variances = np.array([Fraction(deviation) ** 2 for deviation in noise])
+        weights *= variances.mean() / variances
+    value = value_by_brute_force(measured, table if targets is None else targets, weights, nu0)
+    assert bracket.upper == value
+    assert design.value == pytest.approx(float(value), rel=1e-9, abs=1e-300)
 
 
 @pytest.mark.parametrize("method", ["auto", "bisection"])

@@ -79,6 +79,13 @@ class Differences:
         keep = self.offsets < HUGE
         return self if keep.all() else self[keep]
 
+    def stored(self) -> "Differences":
+        """Return the same differences with their rows worked out, if these are computed on demand."""
+        if self._source_has_a_row_each:
+            return self
+        squares = np.concatenate([self[block].squares() for block in blocks(len(self), self.width, 1 << 18)])
+        return Differences(self.peaks, self.where, self.offsets, self.witnesses, squares)
+
     def squares(self, columns: Indices | slice = EVERYWHERE) -> Floats:
         """Return ``h**2 / peaks**2`` at some of the points."""
         return self._source[:, columns]

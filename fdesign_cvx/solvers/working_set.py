@@ -15,6 +15,7 @@ from .limits import best_response, net_scores
 
 BATCH = 100  # the fewest rows or columns worth a round
 FEW_POINTS = 128  # up to here, all the columns are in from the start
+TINY_CELLS = 10_000  # and up to here all the rows, since a second round costs more than they do
 MOST_CELLS = 60_000_000  # of the restricted game
 NEARLY = 0.8  # a difference with this share of the largest V is worth keeping in the pool
 POOL_CELLS = 4_000_000
@@ -26,10 +27,12 @@ SHORTLIST = 50  # a batch of columns is chosen from this many times as many
 
 MANY_BINDING = 100  # from so many binding rows or caps, the interior-point method beats the simplex method
 LARGE_BATCH = 1.5  # its steps hardly multiply with the rows, so it takes this many for each that binds
+STORED_CELLS = 1_500_000  # a pool that fits in the cache is quicker to keep than to work out again
+NEAR = 1.6  # it holds at least this many of the best rows or columns for each that binds
 SPARE_COLUMNS = 3  # and at first this many columns for each cap that must be filled
 GAP_REDUCTION = 50  # what it aims for while rows or columns are still missing
 ROUGH = 0.02  # the relative gap that it leaves early in the search
-FAR = 0.1  # which lasts while the oracle raises the pool's V by more than this share
+FAR = 1.0  # which lasts while the oracle raises the pool's V by more than this share
 
 
 def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
@@ -107,6 +110,7 @@ class WorkingSet:
     def __init__(self, bounds: BestBounds, pool: Differences, start: Floats, sketch: Floats) -> None:
         self.bounds = bounds
         self.pool = pool
+        self.stored: Differences | None = None
         self.capacity = LEAST_CAPACITY
         self.weights = sketch
         self.payoffs = pool.payoffs(sketch)
@@ -147,6 +151,7 @@ class WorkingSet:
         self.rows = kept.searchsorted(self.rows)
         self.tight = kept.searchsorted(self.tight)
         self.pool = self.pool[kept] + found
+        self.stored = None
         self.payoffs = np.concatenate([self.payoffs[kept], payoffs])
 
     def optimise(self, *, is_early: bool = False) -> Floats | None:
@@ -187,7 +192,8 @@ class WorkingSet:
                 f"The design needs a game of {len(self.rows):,} differences on {len(self.columns):,} points; the "
                 f"limit is {MOST_CELLS:,} cells. Raise nu0 or tol, or use fewer points."
             )
-        rows = self.pool[self.rows]
+        pool = self._quick_pool()
+        rows = pool[self.rows]
         game = Game(rows, self.columns, self.bounds.limits)
         found = game.centre(self._strategies(), accuracy, self.bounds.clock) if self.is_large else None
         if found is None and not self.bounds.clock.expired:
@@ -198,14 +204,20 @@ class WorkingSet:
         self.bounds.solver = found.solver
         self.rounds += 1
         self.weights = found.weights
-        self.payoffs = self.pool.payoffs(found.weights)
+        self.payoffs = pool.payoffs(found.weights)
         self.vertex = found.vertex._replace(rows=self.rows[found.vertex.rows])
         tight = support_of(found.multipliers)
         self.tight = self.rows[tight]
-        self.binding = rows[tight]
+        self.binding = self.pool[self.tight]
         self.multipliers = found.multipliers[tight]
         self.is_large = self.may_centre and (self.is_large or len(tight) >= MANY_BINDING)
         return found
+
+    def _quick_pool(self) -> Differences:
+        """Return the pool; with its rows stored, if the game is so large that they are used many times."""
+        if self.stored is None and self.is_large and len(self.pool) * self.pool.width <= STORED_CELLS:
+            self.stored = self.pool.stored()
+        return self.stored or self.pool
 
     def _strategies(self) -> Strategies:
         """Return the last solution, on the LP's present rows."""
@@ -215,6 +227,8 @@ class WorkingSet:
         return Strategies(self.weights, multipliers, self._gap())
 
     def _batch(self) -> int:
+        if len(self.pool) * len(self.weights) <= TINY_CELLS:
+            return len(self.pool)
         if self.is_large:
             return max(BATCH, int(len(self.tight) * LARGE_BATCH))
         return max(BATCH if len(self.weights) > FEW_POINTS else BATCH // 2, len(self.tight) * 3 // 4)
@@ -230,6 +244,9 @@ class WorkingSet:
         new: Indices = outside.nonzero()[0]
         if not len(new):
             return False
+        if self.is_large and self.rounds:  # those that nearly bind come too, or each would soon cost a round
+            near = smallest(self.payoffs, int(NEAR * len(self.tight)))
+            new = union(new, np.setdiff1d(near, self.rows, assume_unique=True))
         new = round_robin(new[self.payoffs[new].argsort(kind="stable")], self.pool.where, self._batch())
         if len(self.rows):
             needed = union(self.vertex.rows, self.tight)
@@ -264,5 +281,6 @@ class WorkingSet:
             owners = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
             new = new[round_robin(np.arange(len(new)), owners, batch)]
         kept = self.columns[smallest(-scores[self.columns], self._room(len(needed)))]
-        self.columns = union(needed, kept, new)
+        near = smallest(-scores, int(NEAR * len(needed))) if self.is_large else NONE
+        self.columns = union(needed, kept, new, near)
         return True

@@ -95,3 +95,21 @@ def test_splines_with_few_exact_observations(nu0):
     x = np.linspace(0, 1, 11) ** 3
     found = fd.evaluate(fd.HolderClass(x, beta=2), 1.0 * np.isin(x, [0, 1]), nu0=nu0).pointwise
     assert found[1:-1] * nu0 == pytest.approx((x * (1 - x))[1:-1] ** 2 + nu0 * (2 - 4 * x * (1 - x))[1:-1], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("seed", "constant", "nu0"), [(35, 0.1, 1e-8), (87, 100, 1e-5), (111, 1, 1e-6), (171, 100, 1e-8)]
+)
+def test_splines_on_very_uneven_points_are_verified(seed, constant, nu0):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(4, 22)
+    functions = fd.HolderClass(100 * rng.random(size) ** 4, beta=2, constant=constant)
+    design = fd.solve(functions, nu0=nu0, tol=1e-3)
+    assert (design.status, fd.verify(functions, design).problems) == ("optimal", ())
+
+
+def test_a_steep_spline_is_not_missed():
+    # Its curvature is thousands of times the typical one. The checker bounds V from the other side.
+    functions = fd.HolderClass([0, 0.0701679, 1.64095, 43.6761, 91.8544], beta=2, constant=0.1)
+    design = fd.solve(functions, nu0=1e-8)
+    assert design.value == pytest.approx(fd.verify(functions, design).upper, rel=1e-6)
