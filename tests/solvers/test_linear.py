@@ -315,7 +315,7 @@ def test_ctrl_c_in_the_first_round_keeps_the_start(criterion, monkeypatch):
     ("count", "options"), [(40_000, {}), (400, {"nu0": 0.1}), (900, {"weight_bounds": (0, 0.004)})]
 )
 def test_time_may_run_out_at_any_look_at_the_clock(count, options, monkeypatch):
-    functions = fd.LinearClass(np.random.default_rng(0).normal(size=(count, 3)))
+    functions = fd.LinearClass(np.random.default_rng(0).normal(size=(count, 3 if options else 8)))
     for allowed in [*range(8), *range(8, 90, 13)]:
         answers = iter([False] * allowed)
         monkeypatch.setattr(Clock, "expired", property(lambda _, answers=answers: next(answers, True)))
@@ -356,14 +356,17 @@ def test_thousands_of_tied_points_are_cut_to_the_number_of_moments():
 @pytest.mark.parametrize("criterion", "GD")
 def test_screened_passes_miss_no_point(criterion, seed):
     rng = np.random.default_rng(seed)
-    features = rng.standard_t([3, 30][seed % 2], size=(40_000, 1 + seed)) * 10.0 ** rng.uniform(-2, 2, 1 + seed)
+    width = 1 + 2 * seed
+    features = rng.standard_t([3, 30][seed % 2], size=(40_000, width)) * 10.0 ** rng.uniform(-2, 2, width)
     design = fd.solve(fd.LinearClass(features), criterion=criterion)
     assert design.status == "optimal"
-    assert sensitivities(features, design).max() == pytest.approx(1 + seed, rel=1e-6)
+    assert sensitivities(features, design).max() == pytest.approx(width, rel=1e-6)
 
 
-def test_a_strong_ridge_on_many_points_puts_all_weight_on_the_longest():
-    assert optimum(fd.LinearClass(np.vander(np.linspace(0, 1, 40_000), 2)), criterion="D", nu0=10).support == [39_999]
+@pytest.mark.parametrize("width", [2, 8])
+def test_a_strong_ridge_on_many_points_puts_all_weight_on_the_longest(width):
+    functions = fd.LinearClass(np.vander(np.linspace(0, 1, 40_000), width))
+    assert optimum(functions, criterion="D", nu0=100).support == [39_999]
 
 
 def test_small_caps_on_a_fine_grid_take_few_rounds():

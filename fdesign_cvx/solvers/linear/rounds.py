@@ -32,6 +32,8 @@ SMALL = 30  # points that a working set would soon hold, and so many more for ea
 SMALL_PER_RANK = 3
 LACKING = 5  # a gap this many times what a round aimed for shows that its working set lacked many points
 SIEVED = 2.0  # times rank**1.5: the points that the sieve keeps, about twice the usual support
+SIEVED_RANK = 8  # with fewer features, the first rounds cost less than the sieve
+LEAST_MAXIMUM_RECENTRING = 0.01  # from a warmer start, new targets take many steps to gain their shares
 PROGRESS = 0.999  # a gap must shrink by this factor to count
 PATIENCE = 8  # rounds in which the gap may fail to shrink, once it is below ROUNDING_GAP; twice as many before
 ROUNDING_GAP = 1e-4  # from here on, a stall is likelier due to rounding than to a missing point
@@ -76,7 +78,7 @@ def _on_pools(program: Program, start: Floats, targets: Indices, tol: float) -> 
     pool = union(spread_sample(len(start), POOL), anchors)
     target_pool = spread_sample(len(program.whitened.targets), POOL)
     screen = Screen(program.whitened) if program.limits is None else None
-    goals = [_Goal(ROUGH, is_rough=True)] + [_Goal(FAIR, is_rough=True)] * program.is_plain
+    goals = [_Goal(ROUGH, is_rough=True)] + [_Goal(FAIR, is_rough=True)] * _sieves(program)
     stall = _Stall()
     for number, goal in enumerate(chain(goals, repeat(_Goal(tol, is_cold=False)))):
         target_pool = union(target_pool, targets)
@@ -133,7 +135,7 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: 
     is_small = len(weights) <= SMALL + SMALL_PER_RANK * program.whitened.rank
     effort = _Effort(ALL_AT_ONCE, final_tol) if is_small else FIRST_LOOK
     solution = None
-    if goal.is_cold and program.is_plain and not is_small:
+    if goal.is_cold and _sieves(program) and not is_small:
         solution = sieved(program, weights, min(round(SIEVED * program.whitened.rank**1.5), POOL))
     if solution is None and program.has_time():
         solution = program.optimise(weights, _first_columns(program, weights, is_small), targets, *effort)
@@ -163,6 +165,10 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: 
     yield best if goal.is_rough else thinned(program, best, best_bound.solution, goal.tol / 2)
 
 
+def _sieves(program: Program) -> bool:
+    return program.is_plain and program.whitened.rank >= SIEVED_RANK
+
+
 def _first_columns(program: Program, weights: Floats, take_all: bool) -> Indices:
     """Return the points whose weights are off their bounds, or all that can be; and at least one."""
     limits = program.limits
@@ -179,6 +185,8 @@ def _next_effort(program: Program, gap: float, last: _Effort, final_tol: float) 
     criterion = program.criterion
     gains = criterion.is_smooth or criterion.is_maximum
     recentring = warm_recentring(gap) if gains else COLD
+    if program.picks_targets:
+        recentring = max(recentring, LEAST_MAXIMUM_RECENTRING)
     # A gap no wider than the last round aimed for shows that its working set lacked nothing.
     if gap <= max(NEAR, min(last.tol, FAIR)):
         return _Effort(recentring, final_tol)
