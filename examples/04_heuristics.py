@@ -56,8 +56,8 @@ print(fd.verify(functions, designs["greedy"]))
 # %% [markdown]
 # ## Thinning a design
 #
-# Lemma 4.1: about `V log(pairs)` independent draws from any design keep its V within a factor of 4. The guarantee is
-# cautious, and far fewer draws usually do.
+# Lemma 4.1: about $V \log(\text{pairs})$ independent draws from any design keep its V within a factor of 4. The
+# guarantee is cautious, and far fewer draws usually do.
 
 # %%
 uniform = np.ones(61)
@@ -66,3 +66,9 @@ for draws in 10, 30, needed:
     values = [fd.sparsify(functions, uniform, draws, nu0=nu0, seed=seed).value for seed in range(5)]
     print(f"{draws:4} draws: V is {min(values) / value:.2f} to {max(values) / value:.2f} times the uniform design's")
 plt.show()
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. Write a heuristic of your own, such as weights in proportion to the curves' variance, and score it with `fd.compare`.
+# 2. Give Frank-Wolfe `step_size=lambda t: 2 / (t + 2)`. Is it nearer to the optimum after 30 steps? After 300?
