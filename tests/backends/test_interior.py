@@ -17,7 +17,8 @@ def test_it_matches_an_lp(seed, shape, cap):
     weights, _, gap = interior.solve_game(matrix, np.full(shape[1], cap), start, 1e-7, Clock())
     assert gap <= 1e-7
     assert weights.sum() == pytest.approx(1, abs=1e-12)
-    assert weights.min() == 0 and weights.max() <= cap
+    assert weights.min() == 0
+    assert weights.max() <= cap
     assert (matrix @ weights).min() == pytest.approx(1 / optimum_of(matrix, (0, cap)), rel=2e-7)
 
 

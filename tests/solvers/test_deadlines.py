@@ -52,8 +52,8 @@ def test_a_bound_is_shown_saved_and_verified_as_one(monkeypatch, tmp_path):
         stop_after(patch, 0, OutOfTime)
         design = fd.solve(functions, nu0=1e-3)
     assert " <= " in str(design)
-    design.save(tmp_path / "design.json")
-    bracket = fd.verify(functions, fd.load(tmp_path / "design.json"))
+    fd.save_design(design, tmp_path / "design.json")
+    bracket = fd.verify(functions, fd.load_design(tmp_path / "design.json"))
     assert bracket.holds
     assert not fd.verify(functions, replace(design, value_is_bound=False)).holds
     assert not fd.verify(functions, replace(design, value=0.99 * bracket.upper)).holds
@@ -62,9 +62,10 @@ def test_a_bound_is_shown_saved_and_verified_as_one(monkeypatch, tmp_path):
 @pytest.mark.parametrize("looks", [0, 20])
 def test_ctrl_c_before_any_score_keeps_a_design(looks, monkeypatch):
     functions = fd.HolderClass(UNEVEN, beta=2)
-    with monkeypatch.context() as patch, pytest.raises(fd.Interrupted) as caught:
-        stop_after(patch, looks, KeyboardInterrupt)
+    stop_after(monkeypatch, looks, KeyboardInterrupt)
+    with pytest.raises(fd.Interrupted) as caught:
         fd.solve(functions, nu0=1e-4)
+    monkeypatch.undo()
     assert fd.evaluate(functions, caught.value.design).value <= caught.value.design.value < np.inf
 
 
