@@ -40,7 +40,7 @@ def smallest(values: Floats, count: int) -> Indices:
     return chosen[np.argsort(values[chosen], kind="stable")]
 
 
-def support_of(weights: Floats) -> Indices:
+def support_of(weights: Floats | Indices) -> Indices:
     """Return the positions of the positive weights. NumPy finds them far faster in a mask than among floats."""
     return (weights > 0).nonzero()[0]
 

@@ -45,8 +45,8 @@ def ternary(
         for share in 0.2, 0.4, 0.6, 0.8:
             ends = share * tip + (1 - share) * np.array([left, right])
             ax.plot(*ends.T, color="0.88", linewidth=0.6, zorder=0)
-            outwards = 0.05 * (ends[0] - ends[1]) / (1 - share)
-            ax.text(*ends[0] + outwards, f"{share:g}", ha="center", va="center", fontsize="x-small", color=REFERENCE)
+            beside = ends[0] + 0.05 * (ends[0] - ends[1]) / (1 - share)
+            ax.text(beside[0], beside[1], f"{share:g}", ha="center", va="center", fontsize="x-small", color=REFERENCE)
         title = f"{brief(name)} = 1"
         rise = 24 if component == 0 else -18  # in points, clear of a disc and its caption
         ax.annotate(

@@ -53,7 +53,8 @@ def _bound_quickly(relaxed: BestBounds, loss: SensorLoss) -> None:
         directions = posterior.times(heeded)
         variances = np.vecdot(directions, heeded)
         if prior.aim == Aim.MEAN:
-            mix = multipliers = np.ones(len(heeded))
+            multipliers: Floats = np.ones(len(heeded))
+            mix = multipliers
             dual_value = prior.unit * variances.sum() ** 2 / len(prior.targets)
         else:
             mix = shares
