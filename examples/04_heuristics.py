@@ -70,5 +70,6 @@ plt.show()
 # %% [markdown]
 # ## Exercises
 #
-# 1. Write a heuristic of your own, such as weights in proportion to the curves' variance, and score it with `fd.compare`.
+# 1. Write a heuristic of your own, such as weights in proportion to the curves' variance, and score it with
+#    `fd.compare`.
 # 2. Give Frank-Wolfe `step_size=lambda t: 2 / (t + 2)`. Is it nearer to the optimum after 30 steps? After 300?
