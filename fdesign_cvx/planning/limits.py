@@ -58,7 +58,7 @@ class CountLimits:
     def most_points(self) -> int:
         """The most points that a plan can use."""
         affordable = np.count_nonzero(self.existing) + self.free_runs // self.min_per_point
-        return int(min(affordable, np.count_nonzero(self.caps), self.max_points or self.total))
+        return min(int(affordable), int(np.count_nonzero(self.caps)), self.max_points or self.total)
 
     def on(self, columns: Indices) -> Self:
         """Return the limits on some of the points, which must include all that have runs."""

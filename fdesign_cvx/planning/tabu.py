@@ -112,7 +112,10 @@ class TabuSearch:
             going = moved[idle_steps[moved] <= patience]
             if not len(going) or not go_on():
                 break
-            plans, tabu_until, idle_steps, records = (part[going] for part in (plans, tabu_until, idle_steps, records))
+            plans = plans[going]
+            tabu_until = tabu_until[going]
+            idle_steps = idle_steps[going]
+            records = records[going]
         return plans[0] if best is None else best, least
 
     def _note_record(self, plans: Indices, losses: Floats, least: float) -> None:

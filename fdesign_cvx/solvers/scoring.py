@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..classes.linear.linear_class import LinearClass
 from ..classes.runs import Runs
 from ..domain import Domain
 from ..errors import InputError
@@ -69,16 +68,8 @@ class Scoring:
         """Add a point for each run, less what its block takes. The old points stay, to keep every coordinate."""
         if self.run_points is None or self.run_blocks is None:
             return listed, self.weights
-        linear = listed.measured
-        assert isinstance(linear, LinearClass)
+        linear = listed.linear
+        assert linear is not None
         rows = adjusted_for_blocks(linear.features[self.run_points], self.run_blocks, self.variance_ratio)
-        adjusted = LinearClass(
-            np.vstack([rows, linear.features]),
-            targets=linear.targets,
-            target_points=linear.target_domain,
-            feature_names=linear.feature_names,
-            precision=linear.precision,
-            log_det_shift=linear.log_det_shift,
-        )
         weights = np.pad(np.full(len(rows), 1 / len(rows)), (0, len(linear.features)))
-        return replace(listed, reduction=listed.reduction._replace(functions=adjusted)), weights
+        return replace(listed, reduction=listed.reduction._replace(functions=linear.after(rows))), weights

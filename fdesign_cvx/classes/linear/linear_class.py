@@ -171,17 +171,24 @@ class LinearClass(FunctionClass):
                 f"each point, or a model and a guess to {argument('LinearClass.from_model')}."
             )
         precision = noise.precision(np.zeros(len(self.points)) if self.mean is None else self.mean)
-        weighted = LinearClass(
-            self.features * np.sqrt(precision)[:, None],
+        weighted = self._with_features(self.features * np.sqrt(precision)[:, None], self.domain)
+        weighted.defect = self.defect
+        return weighted
+
+    def after(self, rows: Floats) -> "LinearClass":
+        """Return a class with the same targets, whose points are some rows of features and then its own."""
+        return self._with_features(np.vstack([rows, self.features]))
+
+    def _with_features(self, features: Floats, points: Domain | None = None) -> "LinearClass":
+        return LinearClass(
+            features,
             targets=self.targets,
-            points=self.domain,
+            points=points,
             target_points=self.target_domain,
             feature_names=self.feature_names,
             precision=self.precision,
             log_det_shift=self.log_det_shift,
         )
-        weighted.defect = self.defect
-        return weighted
 
     def sensitivities(self) -> Sensitivities:
         return Sensitivities(

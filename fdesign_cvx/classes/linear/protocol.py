@@ -2,13 +2,20 @@
 
 from typing import Protocol, runtime_checkable
 
-from ...arrays import Nu0
+from ...arrays import Floats, Nu0
+from ..base import FunctionClass
 from .whitening import WhitenedFeatures
 
 
 @runtime_checkable
 class Linear(Protocol):
     """A class whose designs are judged by one information matrix."""
+
+    features: Floats  #: A row for each point.
+    targets: Floats  #: A row for each target.
+
+    def after(self, rows: Floats) -> FunctionClass:
+        """Return a class with the same targets, whose points are some rows of features and then its own."""
 
     def whitened(self, nu0: Nu0, *, for_predictions: bool = True) -> WhitenedFeatures:
         """Return well-conditioned coordinates. Those that serve only predictions may leave out unused directions."""

@@ -50,7 +50,8 @@ class EquivalenceBound:
         """Return the best bound that is cheap. ``known`` is that of the optimal weights, or 0."""
         listed = self.problem.listed
         if listed.loss.is_smooth:
-            return self._searched(improves=listed.whitened.rank <= MOST_TERMS and (self.given.any() or not known))
+            may_gain = bool(self.given.any()) or not known
+            return self._searched(improves=may_gain and listed.whitened.rank <= MOST_TERMS)
         if (
             listed.loss.smooth_equivalent(listed.whitened) is None
             or not self.problem.region.contains(self.points).all()

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, spread_sample
-from ...classes.linear.linear_class import LinearClass
 from ...domain import Domain, Region
 from ...errors import InputError, argument
 from ...problem import Problem
@@ -58,7 +57,7 @@ class RegionProblem:
 
     @property
     def is_linear(self) -> bool:
-        return isinstance(self.request.problem.measured, LinearClass)
+        return self.request.problem.linear is not None
 
     @cached_property
     def listed(self) -> Problem:

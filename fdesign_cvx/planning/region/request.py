@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...classes.linear.formula import FormulaModel
-from ...classes.linear.linear_class import LinearClass
+from ...classes.linear.protocol import Linear
 from ...clock import Clock
 from ...errors import DesignError, InputError, NotEstimableError, argument
 from ...labels import listing
@@ -21,10 +21,10 @@ POOLED_TERMS = 100  # on a region, a model with no more can have more runs: they
 FEW_SETTINGS = 1100  # a region or a grid with no more is searched well as a list
 
 
-def linear_class(problem: Problem) -> LinearClass:
+def linear_class(problem: Problem) -> Linear:
     """Return the measured class of a problem that is known to have features."""
-    assert isinstance(problem.measured, LinearClass)
-    return problem.measured
+    assert problem.linear is not None
+    return problem.linear
 
 
 def formula_of(problem: Problem) -> FormulaModel | None:
@@ -46,20 +46,20 @@ class Request:
     @property
     def is_small_enough(self) -> bool:
         """Whether the runs and the terms are few enough for the runs to be moved one by one."""
-        terms = len(getattr(self.problem.measured, "feature_names", ()))
+        terms = 0 if self.problem.linear is None else self.problem.linear.features.shape[1]
         return self.existing.total + self.layout.runs <= MOST_RUNS and terms <= MOST_TERMS
 
     def require_movable(self) -> None:
         """Raise unless the runs can be moved one by one, as those in blocks must be."""
-        measured = self.problem.measured
+        linear = self.problem.linear
         noise = self.problem.noise
-        if not isinstance(measured, LinearClass) or (self.layout.is_blocked and noise and not noise.is_constant):
+        if linear is None or (self.layout.is_blocked and noise and not noise.is_constant):
             raise InputError(
                 f"{argument('blocks')} needs a linear class with one response and a constant {argument('noise')}: a "
                 f"formula, features, or a model at one guess ({argument('LinearClass.from_model')})."
             )
         kind = "in blocks" if self.layout.is_blocked else "on a region"
-        if (terms := measured.features.shape[1]) > MOST_TERMS:
+        if (terms := linear.features.shape[1]) > MOST_TERMS:
             raise InputError(f"The model has {terms:,} terms; the limit for a plan {kind} is {MOST_TERMS:,}.")
         if (total := self.existing.total + self.layout.runs) > MOST_RUNS:
             raise InputError(
