@@ -183,7 +183,7 @@ def _at_edge(fitted: LocalModel, data: Observations, direction: Floats, radius: 
             inside = max(inside, length)
         if abs(share - 1) <= AT_EDGE:
             break
-        length /= np.clip(share, 0.5, 2)
+        length /= float(np.clip(share, 0.5, 2))
     try:
         return fitted.predict(_named(fitted, best + inside * direction))[1]
     except InputError:

@@ -13,7 +13,7 @@ from .interpolant import TINY_ERROR, interpolate
 from .prior import Prior
 
 CELLS = 1 << 13  # of one call, so that a formula's temporary arrays stay in the cache
-FRAME_CELLS = 1 << 16  # where the points are a DataFrame, since each operation on one has a large fixed cost
+FRAME_CELLS = 1 << 15  # where the points are a DataFrame, since each operation on one has a large fixed cost
 PROBES = 7  # members on which the two ways of calling are compared
 PROBED_COLUMNS = 200
 AGREE = 1e-14
