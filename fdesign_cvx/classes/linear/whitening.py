@@ -77,18 +77,21 @@ class WhitenedFeatures:
         """Return the coordinates of some targets."""
         return self.targets[chosen] @ self.basis
 
-    def root(self, weights: Floats) -> Floats:
+    def root(self, weights: Floats, within: Indices | None = None) -> Floats:
         """Return a short matrix R with ``M = R^T R``. The weights need not sum to 1."""
-        support = support_of(weights)
+        support = support_of(weights) if within is None else within[weights[within] > 0]
         root = self.ridge
         for block in blocks(len(support), self.rank, max(1 << 16, 8 * self.rank**2)):
             root = triangle_of(root) if len(root) > self.rank else root
             root = np.vstack([self.rows(support[block]) * np.sqrt(weights[support[block], None]), root])
         return root
 
-    def information(self, weights: Floats) -> Information:
-        """Factor M. Forming it squares its condition number, so that quick way is kept only if it proves small."""
-        root = self.root(weights)
+    def information(self, weights: Floats, within: Indices | None = None) -> Information:
+        """Factor M. Forming it squares its condition number, so that quick way is kept only if it proves small.
+
+        Points ``within`` which all the weight is known to lie save a search for them.
+        """
+        root = self.root(weights, within)
         triangle, failed = dpotrf(root.T @ root)
         if self.rank and not failed:
             factor = dtrtri(triangle)[0]

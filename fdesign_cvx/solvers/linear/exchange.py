@@ -43,7 +43,7 @@ def _is_worth_keeping(program: Program, solution: Solution) -> bool:
     """Many capped weights swing back and forth if they are dropped, and cost little while there is room to grow."""
     cheap = program.cheap_columns
     size = len(solution.columns)
-    return size in cheap and 2 * size in cheap and np.count_nonzero(solution.drift > LEAVING_DRIFT) > MANY_CAPPED
+    return size in cheap and 2 * size in cheap and int((solution.drift > LEAVING_DRIFT).sum()) > MANY_CAPPED
 
 
 def _kept(program: Program, scored: ScoredSolution) -> Solution:

@@ -62,7 +62,7 @@ class ScoredSolution(NamedTuple):
 
     @property
     def gap(self) -> float:
-        return self.value * reciprocal(self.bound) - 1
+        return relative_gap(self.value, self.bound)
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,8 @@ class Program:
         A ``screen`` spares most of the first, and leaves the lower scores at zero; so there must be no limits.
         """
         whitened = self.whitened
-        information = whitened.information(solution.weights)
+        within = solution.columns if self.limits is None else None  # only limits hold weight elsewhere
+        information = whitened.information(solution.weights, within)
         if self.g_equals_d and not information.null_space.size:
             # Mixing the targets as the design mixes the points gives W = M^-1, whose scores are the variances.
             root = information.factor
@@ -199,7 +200,8 @@ class Program:
             multipliers = self.criterion.multipliers(whitened, solution.proof, solution.targets)
         best = score_bound(self.limits, scores, solution.prices) + np.square(whitened.ridge @ root).sum()
         value = variances.max() if self.criterion.is_maximum else self.criterion.loss(whitened, information)
-        feasible = abs(solution.weights.sum() - 1) < SUM_ROUNDING and is_feasible(self.limits, solution.weights)
+        total = (solution.weights if within is None else solution.weights[within]).sum()
+        feasible = abs(total - 1) < SUM_ROUNDING and is_feasible(self.limits, solution.weights)
         return ScoredSolution(
             solution,
             information,
@@ -214,6 +216,11 @@ class Program:
         if screen is None:
             return self.whitened.squared_norms(self.whitened.points, root)
         return screen.highest_scores(root, members)
+
+
+def relative_gap(value: float, bound: float) -> float:
+    """Return how far a value is above a bound; zero if both have overflowed, or underflowed."""
+    return 0.0 if value <= bound else value * reciprocal(bound) - 1
 
 
 def warm_recentring(gap: float) -> float:

@@ -15,7 +15,7 @@ from ...arrays import Floats
 from ...criteria.newton import SmoothNewton
 from .interior import Iterate
 
-MEMORY = 8  # steps whose curvature is remembered
+MEMORY = 5  # steps whose curvature is remembered
 FIRST_SCALE = 0.5  # makes the first step that of the multiplicative algorithm
 OVERSHOOT = 0.8  # a step may end on this share of its first slope, uphill; by convexity the loss has about fallen
 BACKTRACK = 0.4

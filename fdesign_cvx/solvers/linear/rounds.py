@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, reciprocal, smallest, spread_sample, support_of, union
+from ...arrays import Floats, Indices, smallest, spread_sample, support_of, union
 from .exchange import exchanged
-from .program import COLD, Program, ScoredSolution, Solution, warm_recentring
+from .program import COLD, Program, ScoredSolution, Solution, relative_gap, warm_recentring
 from .screen import Screen
 from .sieve import sieved
 from .thinning import thinned
@@ -112,7 +112,8 @@ def _solve_on_pool(
         return None
     solution = last.pop().solution
     weights = np.zeros(len(weights))
-    weights[pool] = solution.weights
+    support = support_of(solution.weights)
+    weights[pool[support]] = solution.weights[support]  # memory that is not written to costs nothing
     targets = (pool if program.g_equals_d else target_pool)[solution.targets]
     return solution._replace(weights=weights, columns=pool[solution.columns], targets=targets)
 
@@ -148,11 +149,11 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: 
         yield scored
         if scored.bound >= best_bound.bound:
             best_bound = scored
-        gap = scored.value * reciprocal(best_bound.bound) - 1
+        gap = relative_gap(scored.value, best_bound.bound)
         closed = gap <= goal.tol if is_loose else gap <= goal.tol / 4 and effort.tol == final_tol
         if closed or scored.value <= best.value:
             best = scored
-        stall.record(best.value * reciprocal(best_bound.bound) - 1)
+        stall.record(relative_gap(best.value, best_bound.bound))
         if closed or stall.is_hopeless or not program.has_time():
             break
         # After a round without progress nothing is dropped, so the rounds cannot cycle.

@@ -38,7 +38,7 @@ class Screen:
             self.scores = whitened.squared_norms(whitened.points, root)
             return self.scores
         scores = np.zeros(len(whitened.points))
-        scores[self.suspects] = whitened.squared_norms(whitened.points.take(self.suspects, axis=0), root)
+        scores[self.suspects] = whitened.squared_norms(whitened.points[self.suspects], root)
         return scores
 
     def _suspects(self, root: Floats, members: Indices) -> Indices | None:

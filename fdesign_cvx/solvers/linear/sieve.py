@@ -46,7 +46,7 @@ def sieved(program: Program, start: Floats, size: int) -> Solution | None:
             columns = columns[kept]
             floor = floor[kept]
             weights = weights[kept] / weights[kept].sum()
-            objective.points = objective.points[kept]
+            objective.points = objective.points.take(kept, axis=0)
         spread = np.zeros(len(start))
         spread[columns] = weights
         return Solution(spread, columns, no_targets, objective.proof(), np.empty(0), np.zeros(len(columns)))
