@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.extending import is_jitted
 
 from .. import __version__
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+#: Kernels choose their integers' types, for speed and so that a callee is compiled only once.
+Integer = int | np.integer[Any]
 
 
 def kernel(function: Function) -> Function:
@@ -57,8 +60,8 @@ def _part(function: Function, **options: Any) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True} | options
-    compiled: Any = numba.njit(fastmath={"reassoc", "contract"}, **options)(function)
+    defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(fastmath={"reassoc", "contract"}, **(defaults | options))(function)
     with suppress(RuntimeError):  # there is nowhere to write the cache
         compiled._cache = _Cache(function)
     return cast(Function, compiled)

@@ -7,7 +7,7 @@ import fdesign_cvx as fd
 from fdesign_cvx.arrays import first_copies
 from fdesign_cvx.classes.oracle import OutOfTime
 from fdesign_cvx.classes.pairs import cuts, encoding, scans, screened
-from fdesign_cvx.classes.pairs.plain import PlainOracle
+from fdesign_cvx.classes.pairs.plain import PlainOracle, measure_pairs
 from fdesign_cvx.classes.pairs.screened import ScreenedOracle
 from fdesign_cvx.clock import Clock
 from tests.problems import awkward_table
@@ -117,6 +117,16 @@ def test_the_ceiling_of_a_linear_family_is_close_to_its_value():
     functions = fd.FiniteClass(rng.normal(size=(1000, 2)) @ np.vander(np.linspace(-1, 1, 50), 2).T)
     oracle, weights = functions.oracle(1e-4), np.full(50, 0.02)
     assert 1 <= oracle.ceiling(weights) / oracle.hardest(weights).value(weights) < 1.01
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_payoffs_from_a_matrix_product_are_those_of_the_differences(seed):
+    rng = np.random.default_rng(seed)
+    table = fd.FiniteClass(awkward_table(rng, 40, 150)).values
+    pairs = np.column_stack(np.triu_indices(len(table), 1))
+    weights = rng.dirichlet(np.full(150, 0.3))
+    stored, on_demand = (measure_pairs(table, table, pairs, 0.0, store=store) for store in (True, False))
+    assert on_demand.payoffs(weights) == pytest.approx(stored.payoffs(weights), rel=1e-12, abs=0)
 
 
 def test_only_a_tall_table_with_few_parameters_is_cut():

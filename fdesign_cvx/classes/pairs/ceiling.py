@@ -8,13 +8,13 @@ that were rounded to single, which moves R by less than ``4 u (1 + |c|)``.
 
 import numpy as np
 
-from ...arrays import Floats, blocks, spaced
+from ...arrays import Floats, Indices, smallest, spaced, union
 from .cuts import project
 from .encoding import EPSILON, Layout, principal_axes
 from .exact import Denominator
-from .workers import BLOCK_CELLS
+from .workers import share_out
 
-FITTED_ROWS = 2000
+FITTED_ROWS = 500  # ordinary ones, and as many outliers, which set R
 RANGE_PER_DEVIATION = 20  # a guess at R, in standard deviations of the residuals, that sets the ridge
 LEAST_RIDGE = 1e-12  # keeps the regression's matrix regular
 
@@ -28,20 +28,30 @@ def target_ceilings(denominator: Denominator, targets: Floats, layout: Layout) -
     cloud = project(denominator, order, principal_axes(denominator, order, 0.0)[0])
     root_nu0 = denominator.root_nu0 / cloud.unit
 
-    fitted = spaced(len(order), FITTED_ROWS)
+    fitted = union(spaced(len(order), FITTED_ROWS), _outliers(cloud.coordinates))
     sample = cloud.coordinates[:, fitted].astype(float)
     sample -= sample.mean(axis=1, keepdims=True)
     ridge = len(fitted) * max((root_nu0 / RANGE_PER_DEVIATION) ** 2, LEAST_RIDGE)
     moments = sample @ ((targets[order[fitted]] - low) / spans)
     slopes = np.linalg.solve(sample @ sample.T + ridge * np.eye(len(sample)), moments)
 
-    least, most = np.full(len(spans), np.inf), np.full(len(spans), -np.inf)
-    for block in blocks(len(order), len(spans), BLOCK_CELLS):
-        residuals = (targets[order[block]] - low) / spans - cloud.coordinates[:, block].T @ slopes
-        least = np.minimum(least, residuals.min(axis=0))
-        most = np.maximum(most, residuals.max(axis=0))
+    extremes: list[Floats] = []
+
+    def pass_over(block: slice) -> None:
+        residuals = targets[order[block]] - low
+        residuals /= spans
+        residuals -= cloud.coordinates[:, block].T.astype(float) @ slopes
+        extremes.extend((residuals.min(axis=0), residuals.max(axis=0)))
+
+    share_out(pass_over, len(order), len(spans))
     lengths = np.linalg.norm(slopes, axis=0)
-    reach = most - least + 2 * EPSILON * (1 + lengths)
+    reach = np.ptp(extremes, axis=0) + 2 * EPSILON * (1 + lengths)
     with np.errstate(all="ignore"):
         with_slope = np.square(lengths * (spans / cloud.unit)) + np.square(reach * (spans / denominator.root_nu0))
         return np.fmin(with_slope, np.square(spans / denominator.root_nu0))
+
+
+def _outliers(coordinates: Floats) -> Indices:
+    """Return the rows that are furthest out, in standard deviations along the axes."""
+    deviations = np.maximum(coordinates.std(axis=1, keepdims=True), EPSILON)
+    return smallest(-np.linalg.norm(coordinates / deviations, axis=0), FITTED_ROWS)

@@ -34,7 +34,7 @@ def compiled_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0) ->
     peaks, where = np.empty(len(pairs)), np.empty(len(pairs), np.intp)
     fill_peaks(targets, pairs.copy(), np.ones(STRETCH), peaks, where)
     if callable(nu0):
-        offsets = np.empty(len(pairs))
+        offsets: Floats = np.empty(len(pairs))
         for block in blocks(len(pairs), values.shape[1], FUNCTIONAL_CELLS):
             offsets[block] = offsets_of(subtract(values, pairs[block]), peaks[block], nu0)
     else:

@@ -29,7 +29,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, blocks
-from ...backends.jit import lean_kernel, stage, subroutine
+from ...backends.jit import Integer, lean_kernel, stage, subroutine
 from .encoding import centre_of, places
 from .exact import LARGEST_SCORE, Denominator, Shortlist, keep, score_of
 from .ranges import count_above, fill_excesses, highest, partition
@@ -95,7 +95,8 @@ def hardest_of_targets(
     found: list[Shortlist] = []
     work = 0.0
     for column, floor in zip(np.array(columns.T, float, order="C"), floors.tolist()):
-        shortlist, count = Shortlist.with_room(room), 0
+        shortlist = Shortlist.with_room(room)
+        count: Integer = 0
         low = float(column.min())
         span = float(column.max()) - low
         if span > 0 and floor < np.inf:
@@ -183,7 +184,7 @@ def _narrow(space: _Workspace, sets: Indices, mixture: Floats, nu0: float, t: fl
 
 
 @stage
-def _halve(space: _Workspace, depth: int) -> float:
+def _halve(space: _Workspace, depth: Integer) -> float:
     """Replace the two sets on top of the stack with two such pairs, by halving the wider. Return the work done."""
     rows, sample, residuals, misplaced, slope, pending, mixtures, _, _ = space
     mixture = mixtures[depth]
@@ -217,7 +218,7 @@ def _search(
     units: float,
     nu0: float,
     budget: float,
-) -> tuple[int, float]:
+) -> tuple[Integer, float]:
     """Fill a shortlist with the pairs above the floor at one target. Return how many it has, and the work done.
 
     A V times ``units`` is a t, and ``nu0`` is in the cloud's unit.
@@ -228,7 +229,8 @@ def _search(
     pending[0, 0] = 0
     pending[0, 1] = pending[0, 2] = rows.shape[1] // 2
     pending[0, 3] = rows.shape[1]
-    count = depth = np.intp(0)
+    count: Integer = np.intp(0)
+    depth = np.intp(0)
     work = 0.0
     while depth >= 0 and floor < LARGEST_SCORE:
         if work > budget or depth == DEPTH - 1:

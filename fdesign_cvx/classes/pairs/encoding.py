@@ -173,7 +173,7 @@ def principal_axes(denominator: Denominator, order: Indices, lost: float) -> tup
     variances, axes = np.linalg.eigh(reduced.T @ reduced)
     total = np.vdot(sample, sample)
     allowed = max(lost * total, LOST_PER_NU0 * len(sample) * (root_nu0 / unit) ** 2)
-    count = 1 + np.count_nonzero(total - variances[::-1].cumsum() > allowed)
+    count = 1 + int(np.count_nonzero(total - variances[::-1].cumsum() > allowed))
     return basis @ axes[:, ::-1][:, :count], count <= len(variances)
 
 

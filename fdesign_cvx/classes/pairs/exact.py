@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, smallest
-from ...backends.jit import lean_kernel, subroutine
+from ...backends.jit import Integer, lean_kernel, subroutine
 
 STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
 AGREEMENT = 1 - 1e-9  # the kernels and NumPy round a pair's V differently
@@ -33,7 +33,7 @@ class Shortlist(NamedTuple):
     def with_room(cls, room: int) -> "Shortlist":
         return cls(np.empty(room), np.empty((room, 2), np.intp))
 
-    def first(self, count: int) -> "Shortlist":
+    def first(self, count: Integer) -> "Shortlist":
         return Shortlist(self.scores[:count], np.sort(self.pairs[:count], axis=1))
 
     def joined(self, *others: "Shortlist") -> "Shortlist":
@@ -46,7 +46,7 @@ class Shortlist(NamedTuple):
 
 
 @subroutine
-def keep(scores: Floats, pairs: Indices, count: int, score: float, a: int, b: int) -> int:
+def keep(scores: Floats, pairs: Indices, count: Integer, score: float, a: Integer, b: Integer) -> Integer:
     """Offer a pair to a `Shortlist` that has ``count``, and return how many it has then."""
     score = LARGEST_SCORE if score > LARGEST_SCORE else score
     score *= 1 + JITTER / JITTER_STEPS * ((a + 1) * (b + 1) * 7919 & JITTER_STEPS - 1)
@@ -75,7 +75,7 @@ def keep(scores: Floats, pairs: Indices, count: int, score: float, a: int, b: in
 
 
 @subroutine
-def coverage(values: Floats, a: int, b: int, peak: float, support: Indices, weights: Floats) -> float:
+def coverage(values: Floats, a: Integer, b: Integer, peak: float, support: Indices, weights: Floats) -> float:
     """Return ``weights @ h**2 / peak**2``. Squaring before the division could underflow or overflow."""
     total = 0.0
     for k in range(len(support)):
@@ -86,14 +86,16 @@ def coverage(values: Floats, a: int, b: int, peak: float, support: Indices, weig
 
 
 @subroutine
-def score_of(values: Floats, a: int, b: int, peak: float, support: Indices, weights: Floats, root_nu0: float) -> float:
+def score_of(
+    values: Floats, a: Integer, b: Integer, peak: float, support: Indices, weights: Floats, root_nu0: float
+) -> float:
     """Return the V of two rows that differ by ``peak`` at a target."""
     offset = root_nu0 / peak
     return 1 / (offset * offset + coverage(values, a, b, peak, support, weights))
 
 
 @subroutine
-def largest_gap(targets: Floats, a: int, b: int, start: int, scale: Floats) -> float:
+def largest_gap(targets: Floats, a: Integer, b: Integer, start: Integer, scale: Floats) -> float:
     """Return the largest ``|h| * scale`` over as many targets, from ``start`` on, as ``scale`` has entries."""
     bits = np.int64(0)
     for k in range(len(scale)):

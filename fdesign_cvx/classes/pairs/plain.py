@@ -11,6 +11,7 @@ from ..oracle import Oracle
 
 STORED_CELLS = 1_000_000  # a game up to this size is quicker to keep than to work out again
 GRAM_SAVING = 60  # a matrix product of all the rows is this much quicker, cell for cell, than their differences
+GRAM_SUPPORT = 128  # on fewer points, its extra passes over the pairs cost more than it saves
 LEAST_SHARE = 0.02  # of the squared norms: a squared distance above it has lost at most two digits to cancellation
 UNDERFLOW = 1e-280
 
@@ -46,7 +47,7 @@ class Pairs(Differences):
             used[self.witnesses] = True
             narrow, pairs = self._source[np.ix_(used, support)], (used.cumsum() - 1)[self.witnesses]
             left = np.arange(len(self))
-            if pairs.shape[1] == 2 and len(narrow) ** 2 <= GRAM_SAVING * len(self):
+            if pairs.shape[1] == 2 and len(support) >= GRAM_SUPPORT and len(narrow) ** 2 <= GRAM_SAVING * len(self):
                 lengths = _long_distances(narrow, pairs, weights[support])
                 total += square_shapes(lengths[:, None].copy(), self.peaks)[:, 0]
                 left = np.flatnonzero(lengths == 0)

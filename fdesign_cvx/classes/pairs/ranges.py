@@ -6,14 +6,14 @@ Unsigned indices need no check for a negative one.
 import numpy as np
 
 from ...arrays import Floats, Indices
-from ...backends.jit import long_subroutine, stage
+from ...backends.jit import Integer, long_subroutine, stage
 from .tiles import MARGIN
 
 RUN = 2048  # residuals that stay in the fastest cache while the axes pass by
 
 
 @long_subroutine
-def highest(rows: Floats, start: int, stop: int, slope: Floats, residuals: Floats) -> int:
+def highest(rows: Floats, start: Integer, stop: Integer, slope: Floats, residuals: Floats) -> Integer:
     """Fill in the residuals of a range of rows, and return the place of the highest."""
     top = np.int64(-(2**63))
     for first in range(start, stop, RUN):
@@ -33,7 +33,7 @@ def highest(rows: Floats, start: int, stop: int, slope: Floats, residuals: Float
 
 
 @long_subroutine
-def count_above(residuals: Floats, start: int, stop: int, level: float) -> int:
+def count_above(residuals: Floats, start: Integer, stop: Integer, level: float) -> Integer:
     count = 0
     for i in range(np.uintp(start), np.uintp(stop)):
         count += residuals[i] > level
@@ -41,7 +41,9 @@ def count_above(residuals: Floats, start: int, stop: int, level: float) -> int:
 
 
 @long_subroutine
-def partition(rows: Floats, start: int, stop: int, residuals: Floats, level: float, misplaced: Indices) -> int:
+def partition(
+    rows: Floats, start: Integer, stop: Integer, residuals: Floats, level: float, misplaced: Indices
+) -> Integer:
     """Move the rows whose residuals are above a level to the front of their range, and return where they end."""
     middle = start + count_above(residuals, start, stop, level)
     early = late = np.uintp(0)
@@ -60,8 +62,8 @@ def partition(rows: Floats, start: int, stop: int, residuals: Floats, level: flo
 
 @stage
 def fill_excesses(
-    rows: Floats, i: int, start: int, stop: int, nu0: float, t: float, allowance: float, out: Floats
-) -> int:
+    rows: Floats, i: Integer, start: Integer, stop: Integer, nu0: float, t: float, allowance: float, out: Floats
+) -> Integer:
     """Fill in a number for each row of a range, positive if its V with row i may exceed t. Return how many are."""
     axes = len(rows) - 2
     begin, end = np.uintp(start), np.uintp(stop)

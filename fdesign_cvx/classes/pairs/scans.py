@@ -128,10 +128,15 @@ def _scored(table: Table, weights: Floats, nu0: Nu0, pairs: Indices) -> Shortlis
         return Shortlist((peaks / found.peaks) ** 2 / found.payoffs(weights), found.witnesses)
 
 
+def may_cut(table: Table, nu0: Nu0) -> bool:
+    """Say whether a table is tall enough for a scan by cuts, which cannot take a functional."""
+    rows, targets = len(table.codes.order), table.codes.targets.shape[1]
+    return not callable(nu0) and rows >= max(LEAST_ROWS, ROWS_PER_TARGET * targets)
+
+
 def axes_for_cuts(table: Table, weights: Floats, nu0: Nu0) -> Floats | None:
     """Return the axes of a scan by cuts, or None if the table is too short for one or has too many parameters."""
-    rows = len(table.codes.order)
-    if callable(nu0) or rows < max(LEAST_ROWS, ROWS_PER_TARGET * table.codes.targets.shape[1]):
+    if not may_cut(table, nu0):
         return None
     axes, suffice = principal_axes(denominator_of(table.values, weights, nu0), table.codes.order, LOST_VARIANCE)
     return axes if suffice and axes.shape[1] <= MOST_AXES else None

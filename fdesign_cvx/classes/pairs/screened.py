@@ -15,13 +15,14 @@ from .compiled import compiled_pairs
 from .encoding import TILE, arrange, encode
 from .exact import AGREEMENT, LARGEST_SCORE
 from .plain import pointwise_of
-from .scans import Found, Table, axes_for_cuts, by_cuts, by_tiles, denominator_of
+from .scans import Found, Table, axes_for_cuts, by_cuts, by_tiles, denominator_of, may_cut
 from .tiles import Strip, every_strip
-from .workers import Workers
+from .workers import BLOCK_CELLS, Workers
 
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
 FIRST_GUESS_ROWS = 4 * TILE
-TARGET_SAVING = 12  # or at this many times fewer targets
+TALL_GUESS_SAVING = 10  # or this many, ahead of a scan by cuts
+TARGET_SAVING = 12  # a guess by cuts looks at this many times fewer targets
 GOOD_GUESS = 1.005  # a guess that raises V so much need look no further
 MOST_PER_TARGET = 16  # of the pairs from a scan by cuts; more would be much alike
 POINTWISE_PAIRS = 20_000  # from each scan that raises the targets' values
@@ -52,7 +53,9 @@ class ScreenedOracle(Oracle):
         self.position = np.zeros(len(values), np.intp)
         self.position[self.layout.order] = np.arange(rows)
         self.worth_asking = rows // 3
-        if rows > GUESS_SAVING * 2 * TILE:  # guesses are so cheap that any gain is worth another
+        # A scan by cuts is slow unless it starts close to the hardest pair.
+        self.guess_saving = TALL_GUESS_SAVING if may_cut(self.table, nu0) else GUESS_SAVING
+        if rows > self.guess_saving * 2 * TILE:  # guesses are so cheap that any gain is worth another
             self.guess_margin = 0.0
         self.met: Indices = np.empty((0, 2), np.intp)  # the pairs of the latest question
 
@@ -103,7 +106,7 @@ class ScreenedOracle(Oracle):
         else:
             rows = union(self.position[near.witnesses].ravel())
             self.met = np.concatenate([near.witnesses, self.met[:count]])
-        if near is None or GUESS_SAVING * max(len(rows), 2 * TILE) < size:
+        if near is None or self.guess_saving * max(len(rows), 2 * TILE) < size:
             strips = [Strip(rows[block], False) for block in blocks(len(rows), 1, min(TILE, 1 + len(rows) // 2))]
         elif callable(self.nu0):
             strips = self.strips
@@ -174,7 +177,7 @@ class ScreenedOracle(Oracle):
         """Return the rows of each target's minimum and maximum. NumPy's argmax would copy the table."""
         rows = np.zeros((self.targets.shape[1], 2), np.intp)
         for end, extremes in enumerate((self.targets.min(axis=0), self.targets.max(axis=0))):
-            for block in blocks(*self.targets.shape, 1 << 20):
+            for block in blocks(len(self.targets), len(rows), BLOCK_CELLS):
                 reached = self.targets[block] == extremes
                 columns = np.flatnonzero(reached.any(axis=0))
                 rows[columns, end] = block.start + reached[:, columns].argmax(axis=0)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ...arrays import Floats
-from ...backends.jit import long_subroutine, stage, subroutine
+from ...backends.jit import Integer, long_subroutine, stage, subroutine
 from .encoding import EPSILON
 from .ranges import highest
 
@@ -23,7 +23,7 @@ UPPER, LOWER, END = np.intp(0), np.intp(SAMPLE), np.intp(2 * SAMPLE)
 
 
 @stage
-def draw(rows: Floats, start: int, stop: int, sample: Floats, first: int) -> None:
+def draw(rows: Floats, start: Integer, stop: Integer, sample: Floats, first: Integer) -> None:
     """Copy evenly spaced rows of a range into the sample, from its column ``first`` on."""
     for k in range(len(sample)):
         for n in range(SAMPLE):
@@ -53,7 +53,7 @@ def aim(mixture: Floats, nu0: float, t: float, slope: Floats) -> float:
 
 
 @stage
-def _step(mixture: Floats, sample: Floats, i: int, j: int, nu0: float, t: float, is_first: bool) -> bool:
+def _step(mixture: Floats, sample: Floats, i: Integer, j: Integer, nu0: float, t: float, is_first: bool) -> bool:
     """Move a mixture towards a pair, so as to maximise ``z - sqrt(t (nu0 + |y|**2))``. Say if that is positive."""
     axes = len(mixture) - 1
     length, along, stride = nu0, 0.0, 0.0
@@ -75,11 +75,12 @@ def _step(mixture: Floats, sample: Floats, i: int, j: int, nu0: float, t: float,
 @stage
 def choose_slope(
     sample: Floats, residuals: Floats, mixture: Floats, best: Floats, slope: Floats, nu0: float, t: float, is_new: bool
-) -> tuple[float, int]:
+) -> tuple[float, Integer]:
     """Set the slope that comes nearest to clearing the sample. Return its margin, and the steps taken."""
     least = np.inf
     steps, limit = 0, STEPS
-    i = j = -1
+    i: Integer = -1
+    j: Integer = -1
     while steps < limit:
         steps += 1
         margin = aim(mixture, nu0, t, slope)
@@ -99,7 +100,7 @@ def choose_slope(
 
 
 @long_subroutine
-def chord(sample: Floats, first: int, mixture: Floats, slope: Floats) -> float:
+def chord(sample: Floats, first: Integer, mixture: Floats, slope: Floats) -> float:
     """Point the slope along a long chord of one set's sample, and return the chord's squared length.
 
     Lengths along the mixture count for less, since hard pairs lie that way and would straddle a cut across it.

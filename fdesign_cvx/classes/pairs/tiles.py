@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices
-from ...backends.jit import lean_kernel, subroutine
+from ...backends.jit import Integer, lean_kernel, subroutine
 from .encoding import FINE, GROUPS, ONE_UNIT, TILE, Codes, Metric
 from .exact import AGREEMENT, Denominator, Shortlist, keep, largest_gap, score_of
 
@@ -65,7 +65,8 @@ def hardest_of_strip(
     A pair's score is its V if it could be the hardest of all, and otherwise may be an upper bound on its V.
     """
     shortlist = Shortlist.with_room(threshold.room)
-    count, best = 0, threshold.best
+    count: Integer = 0
+    best = threshold.best
     for chunk in _chunks(metric, strip):
         count, best = _screen(table, denominator, metric, chunk, shortlist, count, threshold.floor, best)
     return shortlist.first(count)
@@ -92,7 +93,7 @@ def _chunks(metric: Metric, strip: Strip) -> Iterator[_Chunk]:
 
 
 @subroutine
-def _code_gap(codes: np.ndarray, i: int, j: int) -> np.float32:
+def _code_gap(codes: np.ndarray, i: Integer, j: Integer) -> np.float32:
     gap = codes.dtype.type(0)
     for x in range(codes.shape[1]):
         a, b = codes[i, x], codes[j, x]
@@ -102,7 +103,7 @@ def _code_gap(codes: np.ndarray, i: int, j: int) -> np.float32:
 
 
 @subroutine
-def _outline_gap(first: np.ndarray, i: int, second: np.ndarray, j: int) -> np.float32:
+def _outline_gap(first: np.ndarray, i: Integer, second: np.ndarray, j: Integer) -> np.float32:
     """Bound the difference between any values within two outlines."""
     gap = np.uint16(255)
     for g in range(GROUPS):
@@ -121,10 +122,10 @@ def _screen(
     metric: Metric,
     chunk: _Chunk,
     shortlist: Shortlist,
-    count: int,
+    count: Integer,
     floor: float,
     best: float,
-) -> tuple[int, float]:
+) -> tuple[Integer, float]:
     """Add a chunk's pairs to a shortlist that has ``count``. Return its new count, and the best V.
 
     The first screens have no branches, which would mispredict. Unsigned indices need no check for a negative one.

@@ -1,7 +1,7 @@
 """Running the jobs of a scan on threads or on a Dask cluster, in order and within a time limit."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -32,7 +32,7 @@ class Workers:
 
     def run(
         self, scanner: Scanner, pieces: Sequence[Any], state: Callable[[], Any], cutoff: Clock, batch: int = 1
-    ) -> Iterator[Any]:
+    ) -> Generator[Any, None, None]:
         """Yield the result of each piece, in order, so that timing changes nothing.
 
         A piece is given the ``state()`` of the scan when its turn comes, and threads take a ``batch`` of them at a
@@ -52,7 +52,7 @@ class Workers:
             if self.cluster:
                 submit = partial(self.cluster.submit, _prepare_and_do, scanner)
             else:
-                submit = partial(pool.submit, _do, scanner(self.data))
+                submit = partial(pool.submit, partial(_do, scanner(self.data)))
             try:
                 while waiting or running:
                     if cutoff.expired:
