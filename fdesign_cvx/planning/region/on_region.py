@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from .search import RegionSearch
 
 SEARCH_SHARE = 0.92  # of a time limit; the rest is for scoring the plan, and for its own bound
+LEAST_SEARCH_SHARE = 0.5
+SCORING_SECONDS = 0.05  # for each factor, roughly what it takes to find a plan's largest variance
 BOUND_SHARE = 0.15  # of that, for the optimal weights when they serve only as a bound
 START_SHARE = 0.4  # for each kind of start that pools have
 BOUND_SECONDS = 3.0  # a shorter time limit is all spent on the plan
@@ -31,17 +33,28 @@ FEW_FACTORS = 2  # for a model with no more, pools are as good and need no compi
 
 def plan_on_region(request: Request, support_limits: dict[str, Any]) -> Plan:
     """Return the best plan that is found. ``support_limits`` are the options of `plan` that count runs at a point."""
-    clock = request.clock.share(SEARCH_SHARE) if request.clock.left > BOUND_SECONDS else request.clock
-    planner = RegionPlanner(RegionProblem(request), support_limits, clock)
+    problem = RegionProblem(request)
+    clock = _search_clock(problem)
+    planner = RegionPlanner(problem, support_limits, clock)
     try:
         planner.run()
     except KeyboardInterrupt:
         if (settings := planner.best()) is None:
             raise
-        raise Interrupted(region_plan(planner.problem, settings, planner.weights, is_cut_short=True)) from None
+        raise Interrupted(region_plan(problem, settings, planner.weights, is_cut_short=True)) from None
     settings = planner.best()
     assert settings is not None
-    return region_plan(planner.problem, settings, planner.weights, is_cut_short=clock.expired)
+    return region_plan(problem, settings, planner.weights, is_cut_short=clock.expired)
+
+
+def _search_clock(problem: RegionProblem) -> Clock:
+    """Keep back time for the bound, and for the search of the region without which a maximum has no value."""
+    clock = problem.request.clock
+    left = clock.left
+    share = SEARCH_SHARE if left > BOUND_SECONDS else 1.0
+    if problem.listing.picks_targets and left > 0:
+        share = min(share, max(1 - SCORING_SECONDS * len(problem.region.names) / left, LEAST_SEARCH_SHARE))
+    return clock.share(share)
 
 
 @dataclass(eq=False)
