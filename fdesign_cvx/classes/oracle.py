@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Nu0, reciprocal
 from ..clock import Clock
 from ..errors import InputError
-from .differences import HUGE, Differences
+from .differences import Differences
 
 if TYPE_CHECKING:
     from .base import FunctionClass
@@ -69,13 +69,9 @@ class Oracle:
     def ceiling(self, weights: Floats) -> float:
         """Return a proved upper bound on V that costs far less than `hardest`.
 
-        No difference exceeds the largest; and one that peaks at a point is seen with that point's weight.
+        For any class, a difference that peaks at a point is seen with that point's weight.
         """
-        coverage = float(weights.min()) if self.functions.predicts_points else 0.0
-        if not callable(self.nu0) and self.nu0 > 0:
-            largest = self.functions.largest_difference()
-            coverage += min(self.nu0 * reciprocal(largest) * reciprocal(largest), HUGE)
-        return reciprocal(coverage)
+        return reciprocal(weights.min()) if self.functions.predicts_points else np.inf
 
     def pointwise(self, weights: Floats) -> Floats:
         """Return V at each target, from the differences that `hardest` returns."""

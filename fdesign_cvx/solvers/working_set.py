@@ -28,11 +28,12 @@ SHORTLIST = 50  # a batch of columns is chosen from this many times as many
 MANY_BINDING = 100  # from so many binding rows or caps, the interior-point method beats the simplex method
 LARGE_BATCH = 1.5  # its steps hardly multiply with the rows, so it takes this many for each that binds
 STORED_CELLS = 1_500_000  # a pool that fits in the cache is quicker to keep than to work out again
-NEAR = 1.6  # it holds at least this many of the best rows or columns for each that binds
+NEAR = 1.6  # it holds at least this many of the hardest rows for each that binds
 SPARE_COLUMNS = 3  # and at first this many columns for each cap that must be filled
 GAP_REDUCTION = 50  # what it aims for while rows or columns are still missing
 ROUGH = 0.02  # the relative gap that it leaves early in the search
-FAR = 1.0  # which lasts while the oracle raises the pool's V by more than this share
+FAR = 0.1  # which lasts while the oracle raises the pool's V by more than this share
+DEAR_BINDING = 400  # but with fewer binding rows, a fine solution costs less than the further scan that it may save
 
 
 def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
@@ -57,8 +58,8 @@ def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
 
 
 def _generate(bounds: BestBounds, oracle: Oracle, working: "WorkingSet", count: int) -> None:
-    violation = np.inf  # by what share the oracle last raised the pool's V
-    while (weights := working.optimise(is_early=violation > FAR)) is not None:
+    is_early = True
+    while (weights := working.optimise(is_early=is_early)) is not None:
         claim = working.claim
         found = oracle.guess(weights, working.binding, count, NEARLY * claim)
         violation = 0.0 if found is None else _excess(found.value(weights), claim)
@@ -69,6 +70,7 @@ def _generate(bounds: BestBounds, oracle: Oracle, working: "WorkingSet", count: 
             bounds.record()
             if bounds.closed or (violation <= bounds.tol / 2 and not working.is_rough):
                 return
+        is_early = violation > FAR and len(working.tight) >= DEAR_BINDING
         working.extend(found)
 
 
@@ -281,6 +283,5 @@ class WorkingSet:
             owners = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
             new = new[round_robin(np.arange(len(new)), owners, batch)]
         kept = self.columns[smallest(-scores[self.columns], self._room(len(needed)))]
-        near = smallest(-scores, int(NEAR * len(needed))) if self.is_large else NONE
-        self.columns = union(needed, kept, new, near)
+        self.columns = union(needed, kept, new)
         return True

@@ -55,11 +55,15 @@ class EachTarget(Oracle):
         """
         assert not callable(self.nu0)
         crude = super().ceiling(weights)
-        known = np.flatnonzero(np.isfinite(self.values))
-        if not (self.nu0 and len(known) and np.array_equal(self.weights, weights)):
+        if not self.nu0:
             return crude
-        limits = np.sqrt(self.nu0) * np.sqrt(self.values[known] * (1 + self.shapes.accuracy))
-        return min(crude, float(self.shapes.reach(known, limits).max() / np.sqrt(self.nu0)) ** 2)
+        root = float(np.sqrt(self.nu0))
+        largest = self.shapes.amplitude
+        known = np.flatnonzero(np.isfinite(self.values))
+        if len(known) and np.array_equal(self.weights, weights):
+            limits = root * np.sqrt(self.values[known] * (1 + self.shapes.accuracy))
+            largest = min(largest, float(self.shapes.reach(known, limits).max()))
+        return min(crude, (largest / root) * (largest / root))
 
     def _find(self, targets: Indices, weights: Floats) -> None:
         assert not callable(self.nu0)

@@ -84,7 +84,9 @@ class Splines:
             knots = (is_knot | is_limited).nonzero()[0]
             accuracy, stretch = attempts[0]
             width, unit = self._units(weights.sum(), nu0, cost)
-            slope, bends, defects, least = self._solve(knots, target, weights, is_limited, nu0, stretch * width, unit)
+            slope, bends, defects, least = self._solve(
+                knots, target, weights, is_limited, nu0, stretch * width, unit, is_careful=cost < np.inf
+            )
             values, slopes, curvature = _spline(self.grid[knots], bends, defects, self.grid)
             tilt = slope - slopes[target]
             values += 1 - values[target] + tilt * (self.grid - self.grid[target])
@@ -116,7 +118,16 @@ class Splines:
         return width, nu0 / min(self.constant * width**2, self.amplitude) ** 2 + total_weight * width / length / 4
 
     def _solve(
-        self, knots: Indices, target: int, weights: Floats, is_limited: Mask, nu0: float, width: float, cost: float
+        self,
+        knots: Indices,
+        target: int,
+        weights: Floats,
+        is_limited: Mask,
+        nu0: float,
+        width: float,
+        cost: float,
+        *,
+        is_careful: bool,
     ) -> tuple[float, Floats, Floats, float]:
         """Return the slope at the target, each gap's bend and defect, and a lower bound on ``1 / V``."""
         count = len(knots)
@@ -126,6 +137,7 @@ class Splines:
         costs = np.concatenate([weights[knots], np.zeros(3 * count - 2), [nu0 / steepness**2]])
         order = np.arange(len(costs) + 1)
         settings = clarabel.DefaultSettings()
+        settings.iterative_refinement_enable = is_careful  # it takes a third of the time, and is seldom needed
         for name, value in SETTINGS.items():
             setattr(settings, name, value)
         quadratic = sparse.csc_array((2 * costs / cost, order[:-1], order))
