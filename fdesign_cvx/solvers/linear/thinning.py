@@ -184,17 +184,18 @@ class _Tableau:
         return self.weights
 
     def _shift(self, point: int, recipe: Floats) -> int | None:
-        """Hand a point's weight to the basis. If one of those meets a bound first, stop there and return its slot."""
+        """Move weight from the basis to a point until a bound is met; return the slot that met it, if one did."""
         weights = self.weights[self.basis]
         caps = self.caps[self.basis]
         sizes = np.abs(recipe)
-        room = np.where(recipe < 0, weights, caps - weights) / (sizes + TINY)
+        room = np.where(recipe > 0, weights, caps - weights) / (sizes + TINY)
         room[sizes <= LEAST_PIVOT * max(sizes.max(), 1)] = np.inf
         slot = int(room.argmin())
-        amount = min(room[slot], self.weights[point])
-        self.weights[self.basis] = np.minimum(np.maximum(weights + amount * recipe, 0), caps)
-        self.weights[point] -= amount
-        return slot if self.weights[point] > 0 else None
+        own_room = self.caps[point] - self.weights[point]
+        amount = min(room[slot], own_room)
+        self.weights[self.basis] = np.minimum(np.maximum(weights - amount * recipe, 0), caps)
+        self.weights[point] += amount
+        return slot if amount < own_room else None
 
 
 def _pivot(panel: Floats, index: int, slot: int) -> None:
