@@ -27,13 +27,14 @@ SHORTLIST = 50  # a batch of columns is chosen from this many times as many
 
 MANY_BINDING = 100  # from so many binding rows or caps, the interior-point method beats the simplex method
 LARGE_BATCH = 1.5  # its steps hardly multiply with the rows, so it takes this many for each that binds
+TIGHT_TOL = 1e-4  # if the tolerance is tighter than this
 STORED_CELLS = 1_500_000  # a pool that fits in the cache is quicker to keep than to work out again
 NEAR = 1.6  # it holds at least this many of the hardest rows for each that binds
 SPARE_COLUMNS = 3  # and at first this many columns for each cap that must be filled
 GAP_REDUCTION = 50  # what it aims for while rows or columns are still missing
 ROUGH = 0.02  # the relative gap that it leaves early in the search
 FAR = 0.1  # which lasts while the oracle raises the pool's V by more than this share
-DEAR_BINDING = 400  # but with fewer binding rows, a fine solution costs less than the further scan that it may save
+DEAR_BINDING = 200  # but with fewer binding rows, a fine solution costs less than the further scan that it may save
 
 
 def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
@@ -62,8 +63,9 @@ def _generate(bounds: BestBounds, oracle: Oracle, working: "WorkingSet", count: 
     while (weights := working.optimise(is_early=is_early)) is not None:
         claim = working.claim
         found = oracle.guess(weights, working.binding, count, NEARLY * claim)
-        violation = 0.0 if found is None else _excess(found.value(weights), claim)
-        if found is None or violation <= max(bounds.tol / 2, oracle.guess_margin):
+        value = 0.0 if found is None else found.value(weights)
+        violation = _excess(value, claim)
+        if found is None or bounds.proves(value) or violation <= max(bounds.tol / 2, oracle.guess_margin):
             found = oracle.hardest(weights, max(count, oracle.worth_asking), NEARLY * claim, varied=True)
             violation = _excess(found.value(weights), claim)
             bounds.evaluate(weights, found if violation > 0 else working.hardest)
@@ -128,7 +130,7 @@ class WorkingSet:
         if limits is not None:
             corner = best_response(limits, pool[:BATCH].scores(np.ones(min(len(pool), BATCH))))[0]
             self.columns = union(self.columns, support_of(corner - limits.lower), smallest(-corner, 1))
-            filled = np.count_nonzero(corner > limits.lower)
+            filled = len(support_of(corner - limits.lower))
             if self.may_centre and filled >= MANY_BINDING:
                 self.is_large = True
                 self.weights = start
@@ -246,7 +248,8 @@ class WorkingSet:
         new: Indices = outside.nonzero()[0]
         if not len(new):
             return False
-        if self.is_large and self.rounds:  # those that nearly bind come too, or each would soon cost a round
+        if self.is_large and self.rounds and self.bounds.tol < TIGHT_TOL:
+            # Those that nearly bind come too, or each would soon cost a round.
             near = smallest(self.payoffs, int(NEAR * len(self.tight)))
             new = union(new, np.setdiff1d(near, self.rows, assume_unique=True))
         new = round_robin(new[self.payoffs[new].argsort(kind="stable")], self.pool.where, self._batch())
