@@ -11,9 +11,10 @@ from ...results import Certificate
 from ...results.plan import Plan
 from .problem import RegionProblem
 
-STEPS = 30  # of the multiplicative algorithm; later ones add well under a percent each
-POOL_PER_TERM = 40  # extreme settings among which it moves the weight
-POOL_WORK = 2e8  # their number times the squared terms, so that all the steps take about a second
+FEWEST_STEPS, MOST_STEPS = 30, 150  # of the multiplicative algorithm
+STEPS_WORK = 1.5e9  # between those, steps times rows times squared terms: about half a second
+POOL_PER_TERM = 80  # extreme settings among which it moves the weight
+POOL_WORK = 2e8  # their number times the squared terms, so that the fewest steps take about a second
 MOST_TERMS = 250  # with more, so small a pool is no better than the plan itself
 POOL_SHARE = 0.5  # of the free weight starts on them
 SEARCH_SECONDS = 0.15  # with less left of a time limit, no bound is sought
@@ -96,7 +97,7 @@ class EquivalenceBound:
         free = np.append((self.plan.weights - self.given).clip(0) * (1 - POOL_SHARE), np.zeros(len(pool)))
         free[len(own) :] = POOL_SHARE * (1 - given.sum()) / len(pool)
         power = 1 / (1 + self.problem.listed.loss.order)  # the longest step that is known to converge
-        for _ in range(STEPS):
+        for _ in range(int(np.clip(STEPS_WORK / (len(rows) * rank**2), FEWEST_STEPS, MOST_STEPS))):
             slope = self._slope(rows, given + free)
             if self.problem.request.clock.left < SEARCH_SECONDS:
                 break
