@@ -34,7 +34,8 @@ def fingerprint(functions: Any) -> Description:
 def _sums(table: np.ndarray) -> list[float]:
     """``table`` has a column for each point."""
     shares = _shares(len(table))
-    by_point = np.sum([shares[rows] @ table[rows].astype(float) for rows in blocks(len(table), table.shape[1], 1 << 20)], axis=0)
+    parts = blocks(len(table), table.shape[1], 1 << 20)
+    by_point = np.sum([shares[rows] @ table[rows].astype(float) for rows in parts], axis=0)
     sizes = np.sort(np.abs(by_point))
     shares = _shares(len(sizes))
     return [float(shares @ sizes), float(shares @ (np.sort(by_point.clip(0)) + sizes))]
