@@ -42,12 +42,16 @@ def with_noise(table, rng):
 
 def value_by_brute_force(measured, targets, weights, nu0):
     """Return V in rationals, pair by pair."""
-    measured, targets = (np.frompyfunc(Fraction, 1, 1)(part.astype(float)) for part in (measured, targets))
+    exact = np.frompyfunc(Fraction, 1, 1)
     used = np.flatnonzero(weights)
+    measured = exact(measured[:, used].astype(float))
     value = Fraction(0)
     for first, second in combinations(range(len(measured)), 2):
-        if peak := np.abs(targets[first] - targets[second]).max():
-            coverage = Fraction(nu0) + (measured[first, used] - measured[second, used]) ** 2 @ weights[used]
+        pair = targets[[first, second]].astype(float)
+        sizes = np.abs(pair[0] - pair[1])  # rounding keeps order, so the peak is among the largest of these
+        if sizes.any():
+            peak = np.abs(np.subtract(*exact(pair[:, sizes == sizes.max()]))).max()
+            coverage = Fraction(nu0) + (measured[first] - measured[second]) ** 2 @ weights[used]
             value = max(value, peak**2 / coverage)
     return value
 
