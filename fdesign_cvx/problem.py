@@ -101,7 +101,8 @@ class Problem:
     @cached_property
     def linear(self) -> Linear | None:
         """The measured class, if one information matrix says all about a design."""
-        return self.measured if isinstance(self.measured, Linear) else None
+        # A check of the whole protocol is slow beside a tiny solve, so most classes are told by one method.
+        return self.measured if hasattr(self.measured, "whitened") and isinstance(self.measured, Linear) else None
 
     @cached_property
     def whitened(self) -> WhitenedFeatures:

@@ -23,6 +23,8 @@ LEAST_GAIN = 1e-9  # as a share of the largest score; this is the LP's own toler
 
 def make_limits(points: Labels, weight_bounds: Any, constraints: Any) -> Limits | None:
     """Check the options, and return None if they allow all weights."""
+    if weight_bounds is None and isinstance(constraints, tuple | list) and not constraints:
+        return None
     matrix, bound = constraint_rows(constraints, len(points))
     if weight_bounds is None and not len(bound):
         return None
