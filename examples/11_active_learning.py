@@ -65,7 +65,7 @@ def uncertainty_sampling(table, truth, budget, kept):
 # %%
 code = fd.catalog.cheating_code(6, bit_value=1).values.astype(int)
 explorations = ["exact", "greedy", "uniform"]
-methods = [*explorations, "uncertainty,\ngiven as\nmany as exact"]
+methods = [*explorations, "rival, on\nthe exact\nbudget"]
 seeds = range(6)
 
 
