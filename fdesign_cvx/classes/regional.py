@@ -37,8 +37,8 @@ def witnessed(functions: FunctionClass, witnesses: Floats, nu0: float) -> Square
     """Rebuild differences from their witnesses, which may come from other points of the same class."""
     sites: Any = getattr(functions, "sites", functions)
     if isinstance(sites, Linear):
-        values = witnesses @ sites.features.T  # type: ignore[attr-defined]
-        at_targets = witnesses @ sites.targets.T  # type: ignore[attr-defined]
+        values: Floats = witnesses @ sites.features.T
+        at_targets: Floats = witnesses @ sites.targets.T
         offsets = nu0 * np.square(witnesses).sum(axis=1, keepdims=True)
     elif isinstance(sites, Witnessed):
         values, at_targets = sites.differences(witnesses)

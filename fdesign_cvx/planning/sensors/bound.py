@@ -43,6 +43,8 @@ def _bound_quickly(relaxed: BestBounds, loss: SensorLoss) -> None:
         return
 
     posterior = prior.posterior(counts)
+    mix: Floats
+    multipliers: Floats
     if prior.aim == Aim.VOLUME:
         directions = posterior.root_times(np.eye(prior.features.shape[1]))
         mix = multipliers = np.ones(len(directions))
@@ -53,8 +55,7 @@ def _bound_quickly(relaxed: BestBounds, loss: SensorLoss) -> None:
         directions = posterior.times(heeded)
         variances = np.vecdot(directions, heeded)
         if prior.aim == Aim.MEAN:
-            multipliers: Floats = np.ones(len(heeded))
-            mix = multipliers
+            mix = multipliers = np.ones(len(heeded))
             dual_value = prior.unit * variances.sum() ** 2 / len(prior.targets)
         else:
             mix = shares
