@@ -130,7 +130,8 @@ def matrix(name: str, data: Any, layout: str) -> Any:
         raise InputError(f"{_subject(name)} must be a non-empty table ({layout}), but has shape {values.shape}.")
 
     def refuse(row: int, column: int, advice: str) -> InputError:
-        row_label, column_label = axis_labels(data, 0, len(values))[row], axis_labels(data, 1, values.shape[1])[column]
+        row_label = axis_labels(data, 0, len(values))[row]
+        column_label = axis_labels(data, 1, values.shape[1])[column]
         cell = values[row, column]
         shown = repr(str(cell)) if isinstance(cell, str) else cell
         return InputError(

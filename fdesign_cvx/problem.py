@@ -52,8 +52,7 @@ class Problem:
         if not callable(nu0):
             nu0 = checks.number("nu0", nu0)
         elif not reduction.functions.takes_functional:
-            name = type(functions).__name__
-            raise InputError(f"{argument('nu0')} must be a number for a {name}; only finite classes take a function.")
+            raise InputError(f"{argument('nu0')} must be a number here; only finite classes take a function.")
         return cls(functions, noise, criterion, nu0, reduction)
 
     @classmethod

@@ -31,7 +31,8 @@ def predictions_of(classifiers: Any) -> tuple[np.ndarray, Labels, Labels]:
             f"classifiers must have {LAYOUT}, as in [model.predict(pool) for model in models], but has shape "
             f"{table.shape}."
         )
-    names, points = axis_labels(classifiers, 0, len(table)), axis_labels(classifiers, 1, table.shape[1])
+    names = axis_labels(classifiers, 0, len(table))
+    points = axis_labels(classifiers, 1, table.shape[1])
     if table.dtype.kind in "fO":
         import pandas as pd
 

@@ -95,7 +95,8 @@ class DecProgram:
 
     def _judged(self, decision: Decision, penalties: Floats) -> Decision:
         value = float((self.regrets @ decision.exploit - penalties @ decision.explore).max())
-        regret, penalty = decision.multipliers @ self.regrets, decision.multipliers @ penalties
+        regret = decision.multipliers @ self.regrets
+        penalty = decision.multipliers @ penalties
         if self.online:
             bound = (regret - penalty).min()
         else:

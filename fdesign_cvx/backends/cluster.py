@@ -20,7 +20,8 @@ class Cluster:
     def __init__(self, client: Client, data: Any) -> None:
         if not isinstance(client, Client):
             raise InputError(f"client must be a dask.distributed.Client, not {type(client).__name__}.")
-        self.client, self.name = client, f"fdesign-cvx-{uuid4().hex}"
+        self.client = client
+        self.name = f"fdesign-cvx-{uuid4().hex}"
         client.register_plugin(_Holder(data), name=self.name)
         weakref.finalize(self, _release, client, self.name)
 

@@ -90,10 +90,14 @@ def _run(solver: Any, is_long: bool) -> None:
 def _load(solver: Any, cost: Floats, matrix: Any, row_limits: Any, bounds: Any, integer: Mask | None) -> None:
     height, width = matrix.shape
     if isinstance(matrix, np.ndarray):
-        starts, columns, entries = np.arange(height) * width, np.tile(np.arange(width), height), matrix.ravel()
+        starts = np.arange(height) * width
+        columns = np.tile(np.arange(width), height)
+        entries = matrix.ravel()
     else:
         matrix = matrix.tocsr()
-        starts, columns, entries = matrix.indptr[:-1], matrix.indices, matrix.data
+        starts = matrix.indptr[:-1]
+        columns = matrix.indices
+        entries = matrix.data
     everything = np.arange(width, dtype=np.int32)
     _require(solver.addVars(width, *(np.full(width, limit, dtype=float) for limit in bounds)), "the bounds")
     _require(solver.changeColsCost(width, everything, np.asarray(cost, dtype=float)), "the costs")

@@ -52,7 +52,8 @@ def solve_game(
     if tableau is None:
         return None
     # Variables are numbered columns first, then the rows' slacks.
-    basic, free = width + rows, columns
+    basic = width + rows
+    free = columns
     basic[:size], free[:size] = start.columns, width + start.rows
     for perturbation in PERTURBATIONS:
         if not _dual_simplex(tableau, basic, free, perturbation, deadline):
@@ -99,11 +100,16 @@ def _dual_of(tableau: Floats) -> Floats:
 
 def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: float, deadline: float) -> bool:
     """Pivot in place until no basic variable is negative, by the steepest-edge rule. Return whether that worked."""
-    body, values, costs = tableau[:-2, :-2], tableau[:-2, -2], tableau[-1, :-2]
+    body = tableau[:-2, :-2]
+    values = tableau[:-2, -2]
+    costs = tableau[-1, :-2]
     # The ratio test runs on positive, distinct stand-ins for the costs: no start is infeasible and no pivot stalls.
     costs[:] = np.abs(tableau[-2, :-2]) + perturbation * (1 + np.arange(len(costs)) * GOLDEN % 1)
     tableau[:, -1] = 1  # each basic variable's own share of its edge
-    edges, transposed, floor, least = tableau[:-2], tableau.T, np.array(perturbation * 1e-3), np.array(SMALLEST_PIVOT)
+    edges = tableau[:-2]
+    transposed = tableau.T
+    floor = np.array(perturbation * 1e-3)
+    least = np.array(SMALLEST_PIVOT)
     for _ in range(20 * sum(tableau.shape)):
         i = (values / np.sqrt(np.vecdot(edges, edges))).argmin()
         if values[i] >= -FEASIBLE and values[i := values.argmin()] >= -FEASIBLE:
@@ -112,7 +118,8 @@ def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: 
         if not (pivot := body.item(i, j)) > SMALLEST_PIVOT or perf_counter() > deadline:
             return False
         # With these entries changed, the whole exchange of variables is one rank-one update.
-        row, column = tableau[i].copy(), tableau[:, j].copy()
+        row = tableau[i].copy()
+        column = tableau[:, j].copy()
         row[j], row[-1], column[i] = pivot - 1, 0, pivot + 1
         dger(-1 / pivot, row, column, 1, 1, transposed, 1, 1, 1)
         basic[i], free[j] = free[j], basic[i]
@@ -126,7 +133,9 @@ def _vertex(matrix: Floats, needs: Floats, basis: Basis) -> tuple[Floats, Floats
     factors, pivots, singular = dgetrf(matrix[basis.rows][:, basis.columns])
     if singular:
         return None
-    weights, multipliers, game = np.zeros(matrix.shape[1]), np.zeros(len(matrix)), slice(np.count_nonzero(needs))
+    weights = np.zeros(matrix.shape[1])
+    multipliers = np.zeros(len(matrix))
+    game = slice(np.count_nonzero(needs))
     weights[basis.columns] = dgetrs(factors, pivots, needs[basis.rows])[0]
     multipliers[basis.rows] = dgetrs(factors, pivots, np.ones(len(basis.rows)), trans=1)[0]
     # Degenerate basic variables come back as rounding noise.

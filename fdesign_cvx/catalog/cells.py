@@ -37,10 +37,13 @@ def two_stage_design(points: Any, *, beta: float, nu0: float, constant: float = 
     >>> fd.evaluate(fd.HolderClass(np.linspace(0, 1, 81), beta=1), weights, nu0=1e-3).value < 1.5 * 11.39
     True
     """
-    places, beta = places_of(Domain.of(points)), checks.number("beta", beta, strict=True)
+    places = places_of(Domain.of(points))
+    beta = checks.number("beta", beta, strict=True)
     nu0, constant = checks.number("nu0", nu0, strict=True), checks.number("constant", constant, strict=True)
-    extents, degree = np.ptp(places, axis=0), ceil(beta) - 1
-    places, extents = (places - places.min(axis=0))[:, extents > 0], extents[extents > 0]
+    extents = np.ptp(places, axis=0)
+    degree = ceil(beta) - 1
+    places = (places - places.min(axis=0))[:, extents > 0]
+    extents = extents[extents > 0]
     if (terms := comb(degree + len(extents), degree)) > MOST_TERMS:
         raise InputError(f"Each cube's polynomial would have {terms:,} terms; the limit is {MOST_TERMS}. Lower beta.")
     # A bump that fills one cube should cost about as much as nu0.

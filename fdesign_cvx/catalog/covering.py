@@ -47,7 +47,8 @@ def covering_design(functions: FiniteClass, *, nu0: float, radius: float | None 
     radius = None if radius is None else checks.number("radius", radius)
     differences = _differences(functions)
     gaps = np.abs(differences).max(axis=1)  # from each difference to its nearest centre
-    counts, work = np.zeros(len(functions.points)), 0
+    counts = np.zeros(len(functions.points))
+    work = 0
     while not counts.any() or gaps.max() > (np.sqrt(counts.sum() * nu0) / 2 if radius is None else radius):
         if (work := work + differences.size) > MOST_WORK:
             raise InputError(f"The cover needs over {counts.sum():,.0f} centres; raise radius, or use fewer functions.")

@@ -112,7 +112,7 @@ class FunctionClass(ABC):
         if isinstance(self, Listed):
             return FiniteClass.of(self).measured(noise)
         raise InputError(
-            f"This {argument('noise')} depends on the mean, but a {type(self).__name__} has only differences. Give "
+            f"This {argument('noise')} depends on the mean, but {type(self).__name__} has only differences. Give "
             "one number for each point, or list the members in a FiniteClass."
         )
 

@@ -178,7 +178,8 @@ class FiniteClass(FunctionClass):
         return tuple(self.names[row] for row in witness)
 
     def largest_difference(self) -> float:
-        high, low = self.targets.max(axis=0).astype(float), self.targets.min(axis=0)
+        high = self.targets.max(axis=0).astype(float)
+        low = self.targets.min(axis=0)
         return float((high - low if self.paired else np.maximum(high, -low)).max())
 
     def __repr__(self) -> str:

@@ -45,7 +45,7 @@ def witnessed(functions: FunctionClass, witnesses: Floats, nu0: float) -> Square
         offsets = np.full((len(witnesses), 1), nu0)
     else:
         raise InputError(
-            f"On a region, a {type(functions).__name__} must rebuild its differences at new points; see "
+            f"On a region, {type(functions).__name__} must rebuild its differences at new points; see "
             f"classes.protocols.Witnessed. Or give it a list of {argument('points')}."
         )
     squares = np.square(values).reshape(len(witnesses), len(functions.points), -1)

@@ -196,7 +196,7 @@ def _by_settings(
     new, places = np.unique(firsts[is_new] - len(domain), return_inverse=True)
     if not isinstance(functions, Evaluable):
         raise InputError(
-            f"Run {new[0] + 1} in {argument(name)} is at none of the points, and a {type(functions).__name__} is "
+            f"Run {new[0] + 1} in {argument(name)} is at none of the points, and the class is "
             "known only there. Add its settings to the points."
         )
     firsts[is_new] = len(domain) + places

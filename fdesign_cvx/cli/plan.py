@@ -25,7 +25,8 @@ def run(args: Namespace) -> None:
     existing = existing_runs(args, functions)
     options |= {"noise": noise, "existing": existing, "constraints": budget_of(args, functions, existing)}
     stored = options_to_store(args)
-    left, preface = functions, ""
+    left = functions
+    preface = ""
     if args.narrow:
         stored["observations"] = observed(args, functions)
         left, preface = narrowed(functions, stored["observations"], noise, args.seed)

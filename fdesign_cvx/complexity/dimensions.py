@@ -117,7 +117,8 @@ def _table_bound(table: Floats, scale: float) -> int:
     """
     low, high = table.min(axis=0), table.max(axis=0)
     usable = high.astype(float) - low > scale
-    size, two_valued = len(distinct_rows(table[:, usable])), ((table == low) | (table == high))[:, usable].all()
+    size = len(distinct_rows(table[:, usable]))
+    two_valued = ((table == low) | (table == high))[:, usable].all()
     return min(len(distinct_rows(table.T[usable])), size - 1 if two_valued else size * (size - 1) // 2)
 
 
@@ -126,8 +127,11 @@ def _longest(
 ) -> tuple[Chain, int]:
     """Alternate greedy dives, which find long chains, with the tree search, which proves that none is longer."""
     columns = distinct_rows(rows.squares.T)
-    squares, floor = rows.squares.take(columns, axis=1), rows.level(scale)
-    tree, chains, turn = Tree(squares, floor, star), dives(squares, floor, star, rng), 0
+    squares = rows.squares.take(columns, axis=1)
+    floor = rows.level(scale)
+    tree = Tree(squares, floor, star)
+    chains = dives(squares, floor, star, rng)
+    turn = 0
     while tree.stack and len(tree.best.points) < upper and (turn == 0 or not clock.expired):
         if turn % NODES_PER_DIVE == 0:
             tree.offer(next(chains))
@@ -141,7 +145,9 @@ def _longest(
 
 def _witness(functions: FiniteClass, rows: Rows, chain: Chain, scale: float, star: bool) -> Witness:
     """Name, for each point, the large row with the least sum."""
-    members, largest, earlier = [], 0.0, np.zeros(len(rows.squares))
+    members = []
+    largest = 0.0
+    earlier = np.zeros(len(rows.squares))
     for place, point in enumerate(chain.points):
         able = np.flatnonzero(rows.squares[:, point] > chain.level * TIE)
         later = list(chain.points[place + 1 :]) if star else []

@@ -80,19 +80,22 @@ def disagreement_coefficient(
         upper = best.value
     if not rows.complete:  # no point adds more than 1
         upper = min(len(functions.points), np.ptp(functions.values.astype(float), axis=0).max() ** 2 / scale / scale)
-    lower, witness = max(1.0, best.value), _witness(functions, rows, best)
+    lower = max(1.0, best.value)
+    witness = _witness(functions, rows, best)
     return Measure("Disagreement coefficient", lower, max(lower, float(upper)), witness)
 
 
 def _attempt(squares: Floats, weights: Floats, least_level: float, least_energy: float) -> Attempt:
     """Try every ``e**2`` that admits another row, and every ``g**2`` just below a square."""
     support = weights.nonzero()[0]
-    squares, shares = squares[:, support], weights[support]
+    squares = squares[:, support]
+    shares = weights[support]
     energies = np.maximum(squares @ shares, least_energy)
     order = energies.argsort()
     reach = np.maximum.accumulate(squares[order])
     raising = np.append(True, (reach[1:] > reach[:-1]).any(axis=1))
-    reach, energies = reach[raising], energies[order][raising]
+    reach = reach[raising]
+    energies = energies[order][raising]
     ranks = np.argsort(-reach, axis=1)
     levels = np.take_along_axis(reach, ranks, axis=1)
     values = (levels > least_level) * levels * shares[ranks].cumsum(axis=1) / energies[:, None]

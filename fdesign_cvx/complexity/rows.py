@@ -49,7 +49,8 @@ def own_rows(functions: FiniteClass) -> Rows:
 
 def centred_rows(functions: FiniteClass, center: Hashable) -> Rows:
     """Return each function less the one named ``center``."""
-    size, row = len(functions.members()[0]), locate(functions.names, [center], "function")[0]
+    size = len(functions.members()[0])
+    row = locate(functions.names, [center], "function")[0]
     return _rows(functions.values, np.column_stack([np.arange(size), np.full(size, row)]))
 
 
@@ -57,7 +58,8 @@ def difference_rows(functions: FiniteClass, rng: np.random.Generator) -> Rows:
     """Return all the differences; or, if they are too many, those from the first function and a sample."""
     if not functions.paired:
         return own_rows(functions)
-    kept, room = distinct_rows(functions.values), MOST_PAIR_CELLS // len(functions.points)
+    kept = distinct_rows(functions.values)
+    room = MOST_PAIR_CELLS // len(functions.points)
     if complete := len(kept) * (len(kept) - 1) // 2 <= max(room, len(kept)):
         pairs = np.column_stack(np.triu_indices(len(kept), min(1, len(kept) - 1)))
     else:

@@ -42,11 +42,15 @@ def dives(squares: Floats, floor: float, star: bool, rng: np.random.Generator) -
 def _dive(squares: Floats, level: float, star: bool, rng: np.random.Generator) -> Chain:
     """Keep adding the point that uses up the fewest rows."""
     large = squares > level * TIE
-    backers, reach, noise = large.sum(axis=0), large.sum(axis=1), rng.uniform(1, 2, squares.shape[1])
+    backers = large.sum(axis=0)
+    reach = large.sum(axis=1)
+    noise = rng.uniform(1, 2, squares.shape[1])
     live = np.flatnonzero(reach)
-    sums, allowed = np.zeros(len(live)), np.ones(squares.shape[1], bool)
+    sums = np.zeros(len(live))
+    allowed = np.ones(squares.shape[1], bool)
     points: list[int] = []
-    witnesses, slack = np.empty(0, np.intp), np.empty(0)
+    witnesses = np.empty(0, np.intp)
+    slack = np.empty(0)
     while len(options := np.flatnonzero(allowed & (backers > 0))):
         points.append(point := int(options[(backers * noise)[options].argmin()]))
         if star:  # each point's row must stay small at all the later points too
@@ -66,7 +70,9 @@ class Tree:
     """Depth-first search through all the chains longer than `best`, at all levels at once."""
 
     def __init__(self, squares: Floats, floor: float, star: bool) -> None:
-        self.squares, self.star, self.best = squares, star, Chain((), floor)
+        self.squares = squares
+        self.star = star
+        self.best = Chain((), floor)
         height, width = squares.shape
         self.stack = [iter([Node((), floor, np.inf, np.arange(height), np.arange(width))])]
         self.seen: dict[bytes, list[tuple[float, float]]] = {}
@@ -119,15 +125,18 @@ class Tree:
         """
         starts = np.maximum(self.squares[node.rows[:, None], list(node.points)].sum(axis=1), node.low)
         order = starts.argsort()[: np.count_nonzero(starts * TIE < node.high)]
-        rows, starts = node.rows[order], starts[order]
+        rows = node.rows[order]
+        starts = starts[order]
         ends = np.minimum(self.squares[rows[:, None], node.columns], node.high)
         valid = ends > starts[:, None] * TIE
         useful, backers = valid.any(axis=1), valid.sum(axis=0)
         places = backers.argsort(kind="stable")[np.count_nonzero(backers == 0) :]
-        rows, columns = rows[useful], node.columns[places]
+        rows = rows[useful]
+        columns = node.columns[places]
         if len(node.points) + min(len(rows), len(columns)) <= len(self.best.points):
             return rows, columns, []
-        starts, ends = starts[useful], (ends * valid)[useful][:, places]
+        starts = starts[useful]
+        ends = (ends * valid)[useful][:, places]
         reach = np.maximum.accumulate(np.vstack([np.zeros(len(places)), ends]))  # of the rows before each
         if self.star:
             return rows, columns, [(place, node.low, high) for place, high in enumerate(reach[-1])]

@@ -93,7 +93,7 @@ class MatrixCriterion(Criterion):
         if not isinstance(functions, Linear):
             if not isinstance(functions, Linearisable):
                 raise InputError(
-                    f"The criterion {self.name!r} needs a class with parameters, which a {type(functions).__name__} "
+                    f"The criterion {self.name!r} needs a class with parameters, which {type(functions).__name__} "
                     f"is not. Use {argument('criterion', 'G')}, or {argument('LinearClass.from_samples')}."
                 )
             if (linear := linearised(functions)) is None:

@@ -94,7 +94,7 @@ def confidence_band(
     if isinstance(functions, Listed):
         checks.choice("method", method, ("auto", "sequential", "theorem"))
     else:
-        checks.choice(f"The method for a {type(functions).__name__}", method, ("auto",))
+        checks.choice("The method for any class but a finite one", method, ("auto",))
     if variance_ratio is not None:
         variance_ratio = checks.number("variance_ratio", variance_ratio)
         if readings.blocks is None:

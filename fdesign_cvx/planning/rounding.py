@@ -63,15 +63,19 @@ def apportion(weights: Floats, runs: int, lower: Indices, upper: Indices) -> Ind
 
     The points with positive weight must have room for the runs.
     """
-    counts, support = lower.copy(), weights.nonzero()[0]
-    shares, least, most = np.maximum(weights[support] / weights.max(), 1e-200), lower[support], upper[support]
+    counts = lower.copy()
+    support = weights.nonzero()[0]
+    shares = np.maximum(weights[support] / weights.max(), 1e-200)
+    least = lower[support]
+    most = upper[support]
     due = runs - lower.sum() + least.sum()
 
     def scaled(multiplier: float) -> Indices:
         return np.clip(np.ceil(multiplier * shares), least, most).astype(np.int64)
 
     # Bisect for two multipliers on either side of the runs, between which no point gains more than one.
-    low, high = 1e-100, 2 * runs / shares.min()
+    low = 1e-100
+    high = 2 * runs / shares.min()
     below, above = (least, scaled(low)) if scaled(low).sum() >= due else (scaled(low), scaled(high))
     while (above - below).max() > 1:
         middle = np.sqrt(low) * np.sqrt(high)

@@ -62,7 +62,8 @@ def band(
         scale = Scale.of_factor(*settings.popitem()) if settings else Scale.of_points(size, points, None)
     view = _view(np.concatenate([estimate, lower, upper, seen]))
     joined = scale.names is None
-    places, entries = scale.places.copy(), {}
+    places = scale.places.copy()
+    entries = {}
     for number, (name, members) in enumerate(groups.items()):
         places[members[: len(places)]] += 0 if joined else 0.6 * ((number + 0.5) / len(groups) - 0.5)  # side by side
         if len(rows := np.flatnonzero(members[:size])):

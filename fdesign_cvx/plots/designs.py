@@ -61,7 +61,8 @@ def weights(
         return plane(varying, amounts, ax=ax)
     if len(varying) > 2:
         return many_factors(varying, amounts, ax)
-    scale, ax = Scale.of_points(len(amounts), points, varying), canvas(ax)
+    scale = Scale.of_points(len(amounts), points, varying)
+    ax = canvas(ax)
     if scale.names is None:
         scale.mark(ax)
         ax.set_ylim(0, 1.1 * _stems(ax, scale, amounts))
@@ -96,7 +97,8 @@ def curves(
     table = checks.matrix("values", values, "a row for each function, a column for each point")
     count, size = table.shape
     points = labels_of(values, points)
-    scale, ax = Scale.of_points(size, points, coordinates), canvas(ax)
+    scale = Scale.of_points(size, points, coordinates)
+    ax = canvas(ax)
     rows = np.sort(np.random.default_rng(0).choice(count, min(count, MOST_CURVES), replace=False))
     lines = [np.column_stack(scale.outline(table[row])) for row in rows]
     opacity = min(1, 2.5 / np.sqrt(len(rows)))
@@ -126,7 +128,8 @@ def plane(
     if len(columns) != 2 or len(shapes := {column.shape for column in columns.values()}) > 1 or len(shapes.pop()) != 1:
         raise InputError("A plane needs two coordinates, each with one entry for each point.")
     across, up = (Scale.of_factor(name, column) for name, column in columns.items())
-    size, ax = len(across.places), canvas(ax)
+    size = len(across.places)
+    ax = canvas(ax)
     across.mark(ax, "x")
     up.mark(ax, "y")
     shades = np.zeros(size) if values is None else series("values", values, size)
@@ -200,7 +203,8 @@ def _one_for_each_cell(ax: "Axes", across: Scale, up: Scale, shades: Floats) -> 
     for axis, scale in (ax.xaxis, across), (ax.yaxis, up):
         seen = axis.get_transform().transform(scale.places)
         cells = cells * PLANE_CELLS + ((seen - seen.min()) / (np.ptp(seen) or 1) * (PLANE_CELLS - 1)).astype(np.intp)
-    order, best = np.argsort(shades), np.full(PLANE_CELLS**2, -1)
+    order = np.argsort(shades)
+    best = np.full(PLANE_CELLS**2, -1)
     np.maximum.at(best, cells[order], np.arange(len(order)))
     return order[np.sort(best[best >= 0])]
 

@@ -73,7 +73,8 @@ def _pairs(scales: list[Scale], amounts: np.ndarray, ax: "Axes") -> "Axes":
     side = len(scales) - 1
     cells = [(second - 1, first) for first, second in combinations(range(len(scales)), 2)]
     for (row, column), panel in zip(cells, panels(ax, (side, side), cells, gap=0.04)):
-        across, up = scales[column], scales[row + 1]
+        across = scales[column]
+        up = scales[row + 1]
         across.mark(panel, "x")
         up.mark(panel, "y")
         discs(panel, across.places, up.places, amounts, largest=500 / side**1.5)

@@ -30,7 +30,8 @@ def pointwise(
     An optimal design touches V* and stays below it. Over two factors, V is the colour of a `plane`, and over
     three components that of a triangle; over more, the picture is a `fraction_of_space`.
     """
-    points, values = labels_of(values, points), series("values", values)
+    points = labels_of(values, points)
+    values = series("values", values)
     amounts = None if amounts is None else checked_amounts(amounts, len(values), points)
     varying = factors(coordinates, len(values))
     label = "V" if optimum is None else f"V (V* = {optimum:.4g})"
@@ -40,7 +41,8 @@ def pointwise(
         return ternary(varying, amounts, values, label, ax)
     if len(varying) > 2:
         return fraction_of_space(values, optimum=optimum, ax=ax)
-    scale, ax = Scale.of_points(len(values), points, varying), canvas(ax)
+    scale = Scale.of_points(len(values), points, varying)
+    ax = canvas(ax)
     entries: dict[str, Any] = {}
     x, y = scale.outline(values)
     joined = scale.names is None or len(values) > 2 * COLUMNS

@@ -25,7 +25,8 @@ def convergence(values: Mapping[str, ArrayLike], *, optimum: float | None = None
     >>> design = fd.solve(fd.FiniteClass([[0, 0], [1, 1], [2, 0]]))
     >>> ax = convergence({"value": [step.value for step in design.history]}, optimum=design.value)
     """
-    lines, ax = _named("values", values), canvas(ax)
+    lines = _named("values", values)
+    ax = canvas(ax)
     entries = _lines(ax, {name: (np.arange(1.0, len(line) + 1), line) for name, line in lines.items()}, 100)
     if optimum is not None:
         entries[f"V* = {optimum:.4g}"] = ax.axhline(optimum, color=REFERENCE, linestyle="--", linewidth=1)
@@ -37,7 +38,8 @@ def convergence(values: Mapping[str, ArrayLike], *, optimum: float | None = None
 def error_against_runs(runs: ArrayLike, errors: Mapping[str, ArrayLike], *, ax: "Axes | None" = None) -> "Axes":
     """Draw the error of each named design against the number of ``runs``. ``errors`` may be a DataFrame."""
     runs = series("runs", runs)
-    lines, ax = _named("errors", errors, len(runs)), canvas(ax)
+    lines = _named("errors", errors, len(runs))
+    ax = canvas(ax)
     entries = _lines(ax, {name: (runs, line) for name, line in lines.items()}, 10)
     ax.set(xlabel="runs", ylabel="error")
     legend(ax, entries)

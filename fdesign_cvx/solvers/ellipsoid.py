@@ -50,13 +50,15 @@ def enclosing_ellipsoid(points: ArrayLike, *, centered: bool = False, tol: float
     support = design.weights.nonzero()[0]
     mean = np.zeros(dimension) if centered else design.weights[support] @ offsets[support]
     triangle = triangle_of((offsets[support] - mean) * np.sqrt(dimension * design.weights[support, None]))
-    center, root = origin + mean, np.linalg.inv(triangle)
+    center = origin + mean
+    root = np.linalg.inv(triangle)
     with np.errstate(over="ignore"):
         shape = root @ root.T
     if not 1e-300 < shape.diagonal().min() <= shape.diagonal().max() < 1e300:
         raise InputError("The ellipsoid's shape is beyond floating point in these units; rescale the points.")
     # Grow it until it holds every point, with room for the rounding errors of whoever checks that.
-    reach, rounding = 0.0, (dimension + 2) * np.finfo(float).eps
+    reach = 0.0
+    rounding = (dimension + 2) * np.finfo(float).eps
     for block in blocks(count, dimension):
         rows = table[block] - center
         sizes = np.vecdot(rows @ shape, rows) + rounding * np.square(np.abs(rows) @ np.sqrt(shape.diagonal()))

@@ -104,7 +104,8 @@ def _bound(side: str, limit: Any, points: Labels, default: float) -> Floats:
 
 def constraint_rows(constraints: Any, size: int) -> tuple[Floats, Floats]:
     """Turn `LinearConstraint`s into ``matrix @ x <= bound``, each row scaled exactly to entries of at most 1."""
-    rows, bounds = [np.empty((0, size))], [np.empty(0)]
+    rows = [np.empty((0, size))]
+    bounds = [np.empty(0)]
     for index, constraint in enumerate(constraints if isinstance(constraints, tuple | list) else [constraints]):
         name = f"Constraint {index}"
         if not all(hasattr(constraint, part) for part in ("A", "lb", "ub")):

@@ -41,7 +41,7 @@ def draws_needed(
     factor = checks.number("factor", factor, least=1, strict=True)
     delta = checks.number("delta", delta, most=1, strict=True)
     if not isinstance(problem.measured, Countable):
-        raise InputError(f"No number of draws is guaranteed for a {type(functions).__name__}; give sparsify `draws`.")
+        raise InputError("No number of draws is guaranteed for this kind of class; give sparsify `draws`.")
     own, events = problem.measured.union_bound()
     value = own.hardest(weights, problem.nu0).value(weights)
     draws = value * math.log(max(events, 1) / delta) * reciprocal((factor - 1 - math.log(factor)) / factor)
@@ -77,6 +77,7 @@ def sparsify(
     problem = Problem.of_design(functions, design, criterion="G", nu0=nu0).on_a_list("Drawing from a design")
     weights = weights_of(design, functions.points)
     draws = draws_needed(functions, design, nu0=nu0) if draws is None else checks.whole("draws", draws)
-    support, drawn = weights.nonzero()[0], np.zeros(len(weights))
+    support = weights.nonzero()[0]
+    drawn = np.zeros(len(weights))
     drawn[support] = np.random.default_rng(seed).multinomial(draws, weights[support]) / draws
     return scored(problem, drawn, "sparsify", weights)

@@ -49,7 +49,8 @@ def _other_points(domain: Domain, design: Bounded) -> Iterator[str]:
     by_position = tuple(domain.labels) == tuple(design.points) or set(domain.labels) != set(design.points)
     positions = np.arange(len(domain)) if by_position else locate(domain.labels, design.points)
     for name in design.coordinates.keys() & domain.coordinates.keys():
-        then, now = design.coordinates[name], domain.coordinates[name][positions]
+        then = design.coordinates[name]
+        now = domain.coordinates[name][positions]
         if (different := _differ(then, now)).any():
             at = int(different.argmax())
             yield f"In the design, point {show(design.points[at])} has {name} = {then[at]}, but here it has {now[at]}."

@@ -51,12 +51,15 @@ def best_score(scores: np.ndarray, limits: Limits | None, prices: np.ndarray, co
     total = 0
     if len(prices) == len(limits.bound) > 0:
         prices = convert(np.maximum(prices, 0))
-        scores, total = scores - prices @ convert(limits.matrix), prices @ convert(limits.bound)
+        scores = scores - prices @ convert(limits.matrix)
+        total = prices @ convert(limits.bound)
     lower, upper = convert(limits.lower), convert(limits.upper)
-    total, left = total + scores @ lower, 1 - lower.sum()
+    total = total + scores @ lower
+    left = 1 - lower.sum()
     for point in np.argsort(-scores):
         if left <= 0:
             break
         share = min(left, upper[point] - lower[point])
-        total, left = total + share * scores[point], left - share
+        total = total + share * scores[point]
+        left = left - share
     return total

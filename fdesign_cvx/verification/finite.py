@@ -58,7 +58,8 @@ class Table:
         weights, exact = self.case.effective_weights, self.case.exact
         used = np.flatnonzero(self.case.weights)
         support = self._sites[used].ravel()
-        worst, close = 0.0, []
+        worst = 0.0
+        close = []
 
         def level() -> float:
             return min(worst, 1e290) * (1 - CLOSE) - 1e-290
@@ -81,12 +82,14 @@ class Table:
 
     def bound(self, certificate: Certificate, limits: Limits | None, exact: bool) -> Any:
         """Return the lower bound on the optimum that a certificate proves for this table."""
-        convert, pairs = fractions if exact else floats, certificate.witnesses
+        convert = fractions if exact else floats
+        pairs = certificate.witnesses
         fits = pairs.dtype.kind in "iu" and pairs.shape[1] == 1 + self.paired
         if not (fits and pairs.min() >= 0 and pairs.max() < len(self.values)):
             return convert([0])[0]
         used = (self._peaks(pairs, floats) > 0) & (certificate.multipliers > 0)
-        pairs, shares = pairs[used], certificate.multipliers[used]
+        pairs = pairs[used]
+        shares = certificate.multipliers[used]
         scores = self._scores(pairs, shares, slice(None), floats)
         if exact:
             # Fractions are dear, so only the highest scores get them. Rounding the others up keeps the bound valid.
@@ -111,13 +114,16 @@ class Table:
 
     def _candidates(self, weights: np.ndarray, level: Callable[[], float]) -> Iterator[np.ndarray]:
         """Yield, in blocks, all the pairs except some whose V is certainly below ``level()``."""
-        count, step = len(self.values), max(1, CELLS // max(self.values.shape[1], self.targets.shape[1]))
+        count = len(self.values)
+        step = max(1, CELLS // max(self.values.shape[1], self.targets.shape[1]))
         if not self.paired:
             yield from np.array_split(np.arange(count)[:, None], -(-count // step))
             return
         # Two matrix products bound every pair's V. Lengths are in units of 1 / SHARPNESS of half the widest range.
-        low, high = self.targets.min(axis=0).astype(float), self.targets.max(axis=0)
-        unit, support = max((high - low).max() / 2 / SHARPNESS, 1e-300), np.flatnonzero(weights)
+        low = self.targets.min(axis=0).astype(float)
+        high = self.targets.max(axis=0)
+        unit = max((high - low).max() / 2 / SHARPNESS, 1e-300)
+        support = np.flatnonzero(weights)
         centre = self.values[:: 1 + count // 100, support].mean(axis=0, dtype=float)
         base = 0.0 if callable(self.nu0) else min(self.nu0 / float(unit) / float(unit), 1e300)
 
@@ -150,7 +156,8 @@ class Table:
 
     def _ratios(self, pairs: np.ndarray, support: np.ndarray, shares: np.ndarray, convert: Convert) -> np.ndarray:
         peaks = self._peaks(pairs, convert)
-        ratios, seen = convert(np.zeros(len(pairs))), peaks > 0
+        ratios = convert(np.zeros(len(pairs)))
+        seen = peaks > 0
         pairs, peaks = pairs[seen], peaks[seen]
         with np.errstate(all="ignore"):
             shapes = _difference(self.values, pairs, support, convert) / peaks[:, None]

@@ -60,10 +60,12 @@ class Splines:
 
     def conflicts(self, positions: Indices, lower: Floats, upper: Floats) -> Floats:
         """Return by how much the limits at each position are out of reach of a chord between two others."""
-        x, excess = self.grid[self.ranks[positions]], np.empty(len(positions))
+        x = self.grid[self.ranks[positions]]
+        excess = np.empty(len(positions))
         for i, here in enumerate(x):
             left, right = np.ix_(x <= here, x > here)
-            before, after = here - x[left], x[right] - here
+            before = here - x[left]
+            after = x[right] - here
             floor, ceiling = ((end[left] * after + end[right] * before) / (before + after) for end in (lower, upper))
             sag = self.constant * before * after / 2
             excess[i] = (np.maximum(lower[i] - ceiling, floor - upper[i]) - sag).max(initial=-np.inf)

@@ -271,7 +271,8 @@ class LinearOracle(Oracle):
 
     def __init__(self, functions: LinearClass, nu0: Nu0) -> None:
         super().__init__(functions, nu0)
-        self.whitened, self.linear = functions.whitened(nu0), functions
+        self.whitened = functions.whitened(nu0)
+        self.linear = functions
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
         whitened = self.whitened

@@ -284,7 +284,9 @@ def _independent_columns(triangle: Floats, noise: float) -> tuple[Indices, Float
     """Keep each column that the earlier ones do not explain. Return them, and how the others are explained."""
     height, width = triangle.shape
     kept: list[int] = []
-    axes, recipes, aliased = np.empty((height, 0)), np.empty((width, 0)), []
+    axes = np.empty((height, 0))
+    recipes = np.empty((width, 0))
+    aliased = []
     for column in range(width):
         rest, recipe = triangle[:, column], np.eye(1, width, column)[0]  # rest == triangle @ recipe throughout
         for _ in range(2):
@@ -309,7 +311,8 @@ def _accurate_product(table: Floats, scales: Floats, basis: Floats) -> Floats:
         return (matrix + shift) - shift
 
     bits = (52 - table.shape[1].bit_length()) // 2
-    result, basis_head = np.empty((len(table), basis.shape[1])), leading(basis, 0)
+    result = np.empty((len(table), basis.shape[1]))
+    basis_head = leading(basis, 0)
     for block in blocks(*table.shape):
         head = leading(rows := table[block] / scales, 1)
         result[block] = head @ basis_head + (head @ (basis - basis_head) + (rows - head) @ basis)

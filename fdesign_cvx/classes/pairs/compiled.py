@@ -16,7 +16,8 @@ class CompiledPairs(Pairs):
     def payoffs(self, weights: Floats) -> Floats:
         support = support_of(weights)
         totals = np.empty(len(self))
-        table, shares = self._source, weights[support]
+        table = self._source
+        shares = weights[support]
         if 2 * len(self) > len(table):  # the pairs share their rows, so the support is gathered once
             table = table.take(support, axis=1)
             table.flags.writeable = self._source.flags.writeable
@@ -31,7 +32,8 @@ class CompiledPairs(Pairs):
 
 def compiled_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0) -> CompiledPairs:
     """Return the differences of the given pairs, less those whose V is always zero."""
-    peaks, where = np.empty(len(pairs)), np.empty(len(pairs), np.intp)
+    peaks = np.empty(len(pairs))
+    where = np.empty(len(pairs), np.intp)
     fill_peaks(targets, pairs.copy(), np.ones(STRETCH), peaks, where)
     if callable(nu0):
         offsets: Floats = np.empty(len(pairs))

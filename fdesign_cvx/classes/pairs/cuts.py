@@ -192,7 +192,8 @@ def _halve(space: _Workspace, depth: Integer) -> float:
     side = np.intp(chord(sample, LOWER, mixture, slope) > upper_width)
     if side == 0:
         chord(sample, side, mixture, slope)
-    start, stop = pending[depth, 2 * side], pending[depth, 2 * side + 1]
+    start = pending[depth, 2 * side]
+    stop = pending[depth, 2 * side + 1]
     highest(rows, start, stop, slope, residuals)
     total = 0.0
     for i in range(np.uintp(start), np.uintp(stop)):

@@ -108,7 +108,8 @@ def _cluster(sketch: Floats, size: int) -> Indices:
 
 def encode(targets: Floats, layout: Layout, scale: Floats) -> Codes:
     """Round the targets, each column times its ``scale``, to bytes."""
-    order, width = layout.order, targets.shape[1]
+    order = layout.order
+    width = targets.shape[1]
     step = max(float((layout.ranges * scale).max()) / 255, 1e-300)
     factors = scale * (FINE / step)
     fine = np.zeros((len(order), -(-width // VECTOR) * VECTOR), np.uint16)

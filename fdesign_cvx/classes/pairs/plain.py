@@ -40,12 +40,14 @@ class Pairs(Differences):
         return square_shapes(subtract(self._source, self.witnesses, columns), self.peaks)
 
     def payoffs(self, weights: Floats) -> Floats:
-        support, total = weights.nonzero()[0], self.offsets.copy()
+        support = weights.nonzero()[0]
+        total = self.offsets.copy()
         if len(support) and len(self):
             # The rows and columns in use are gathered once, since many pairs share them.
             used = np.zeros(len(self._source), bool)
             used[self.witnesses] = True
-            narrow, pairs = self._source[np.ix_(used, support)], (used.cumsum() - 1)[self.witnesses]
+            narrow = self._source[np.ix_(used, support)]
+            pairs = (used.cumsum() - 1)[self.witnesses]
             left = np.arange(len(self))
             if pairs.shape[1] == 2 and len(support) >= GRAM_SUPPORT and len(narrow) ** 2 <= GRAM_SAVING * len(self):
                 lengths = _long_distances(narrow, pairs, weights[support])
@@ -73,7 +75,9 @@ def _long_distances(table: Floats, pairs: Indices, weights: Floats) -> Floats:
 
 def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0, *, store: bool = False) -> Differences:
     """Return the differences of the given pairs. Every V that a finite class reports comes from here."""
-    peaks, where, offsets = np.empty(len(pairs)), np.empty(len(pairs), np.intp), np.empty(len(pairs))
+    peaks = np.empty(len(pairs))
+    where = np.empty(len(pairs), np.intp)
+    offsets = np.empty(len(pairs))
     source = np.empty((len(pairs), values.shape[1])) if store else values
     for block in blocks(len(pairs), max(values.shape[1], targets.shape[1])):
         h = subtract(targets, pairs[block])
@@ -91,7 +95,8 @@ def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0, *, 
 
 def pointwise_of(pairs: Differences, targets: Floats, weights: Floats) -> Floats:
     """Return the largest V of some pairs at each target, where 0 / 0 counts as 0."""
-    values, payoffs = np.zeros(targets.shape[1]), pairs.payoffs(weights)
+    values = np.zeros(targets.shape[1])
+    payoffs = pairs.payoffs(weights)
     for block in blocks(len(pairs), targets.shape[1]):
         squares = square_shapes(subtract(targets, pairs.witnesses[block]), pairs.peaks[block])
         with np.errstate(all="ignore"):

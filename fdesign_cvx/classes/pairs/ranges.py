@@ -17,7 +17,8 @@ def highest(rows: Floats, start: Integer, stop: Integer, slope: Floats, residual
     """Fill in the residuals of a range of rows, and return the place of the highest."""
     top = np.int64(-(2**63))
     for first in range(start, stop, RUN):
-        begin, end = np.uintp(first), np.uintp(first + RUN if first + RUN < stop else stop)
+        begin = np.uintp(first)
+        end = np.uintp(first + RUN if first + RUN < stop else stop)
         for i in range(begin, end):
             residuals[i] = 0
         for k in range(len(slope)):
@@ -73,7 +74,8 @@ def fill_excesses(
         own = rows[k, i]
         for j in range(begin, end):
             out[j] += (own + rows[k, j]) * (own + rows[k, j])
-    top, level = np.float32(rows[axes, i] + allowance), np.float32(t * MARGIN)
+    top = np.float32(rows[axes, i] + allowance)
+    level = np.float32(t * MARGIN)
     count = np.int32(0)
     for j in range(begin, end):
         rise = top + rows[axes, j]

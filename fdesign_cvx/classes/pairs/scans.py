@@ -130,7 +130,8 @@ def _scored(table: Table, weights: Floats, nu0: Nu0, pairs: Indices) -> Shortlis
 
 def may_cut(table: Table, nu0: Nu0) -> bool:
     """Say whether a table is tall enough for a scan by cuts, which cannot take a functional."""
-    rows, targets = len(table.codes.order), table.codes.targets.shape[1]
+    rows = len(table.codes.order)
+    targets = table.codes.targets.shape[1]
     return not callable(nu0) and rows >= max(LEAST_ROWS, ROWS_PER_TARGET * targets)
 
 

@@ -19,7 +19,9 @@ CLEARANCE = 0.3  # of the margin: a slope that clears the sample by this much ma
 DISCOUNT = 0.9  # of a squared length along the hard direction, when a set is halved
 TINY = 1e-60  # keeps a denominator from zero
 #: Where the sample's two sets start and end. Plain integers would have each loop compiled anew for their values.
-UPPER, LOWER, END = np.intp(0), np.intp(SAMPLE), np.intp(2 * SAMPLE)
+UPPER = np.intp(0)
+LOWER = np.intp(SAMPLE)
+END = np.intp(2 * SAMPLE)
 
 
 @stage
@@ -56,7 +58,9 @@ def aim(mixture: Floats, nu0: float, t: float, slope: Floats) -> float:
 def _step(mixture: Floats, sample: Floats, i: Integer, j: Integer, nu0: float, t: float, is_first: bool) -> bool:
     """Move a mixture towards a pair, so as to maximise ``z - sqrt(t (nu0 + |y|**2))``. Say if that is positive."""
     axes = len(mixture) - 1
-    length, along, stride = nu0, 0.0, 0.0
+    length = nu0
+    along = 0.0
+    stride = 0.0
     for k in range(axes):
         move = sample[k, i] + sample[k, j] - mixture[k]
         length += mixture[k] * mixture[k]
@@ -78,7 +82,8 @@ def choose_slope(
 ) -> tuple[float, Integer]:
     """Set the slope that comes nearest to clearing the sample. Return its margin, and the steps taken."""
     least = np.inf
-    steps, limit = 0, STEPS
+    steps = 0
+    limit = STEPS
     i: Integer = -1
     j: Integer = -1
     while steps < limit:

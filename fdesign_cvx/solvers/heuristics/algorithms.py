@@ -93,7 +93,8 @@ def _continue_greedily(bounds: BestBounds, picks: list[int], steps: int, rng: Ti
 
     The algorithm weighs each pick by ``1 / steps`` from the start. A second walk scores the picks so far as a design.
     """
-    functions, nu0 = bounds.functions, bounds.problem.nu0
+    functions = bounds.functions
+    nu0 = bounds.problem.nu0
     counts = np.bincount(np.array(picks, np.intp), minlength=len(functions.points))
     choosing = _walk(functions, nu0, counts / steps, steps, rng)
     scoring = choosing.scaled(steps / max(len(picks), 1))

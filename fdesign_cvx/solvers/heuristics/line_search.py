@@ -18,7 +18,9 @@ def line_search(walk: Walk, point: int) -> float:
         return 0.0
     if isinstance(walk, LinearWalk):
         return _fedorov_share(walk, point)
-    corner, known, share = walk.mixed(point, 0.0, 1.0), walk.hardest + walk.pool, 0.0
+    corner = walk.mixed(point, 0.0, 1.0)
+    known = walk.hardest + walk.pool
+    share = 0.0
     for _ in range(MOST_CUTS):  # each 1 / V is linear in the share, so add the lines that are missing
         share = _highest(known.payoffs(walk.weights), known.payoffs(corner))
         weights = (1 - share) * walk.weights + share * corner

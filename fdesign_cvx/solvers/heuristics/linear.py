@@ -24,7 +24,8 @@ class LinearWalk(Walk):
         self.oracle = oracle = functions.oracle(nu0)
         assert isinstance(oracle, LinearOracle)
         self.whitened, root = oracle.whitened, oracle.whitened.root(weights)
-        self.ridge, self.matrix = self.whitened.ridge.T @ self.whitened.ridge, root.T @ root
+        self.ridge = self.whitened.ridge.T @ self.whitened.ridge
+        self.matrix = root.T @ root
         self._refresh()
         self.value = float(self.variances.max())
 
@@ -32,15 +33,18 @@ class LinearWalk(Walk):
         """Work out the variances afresh, and the factor of ``M**-1`` behind them."""
         sizes, axes = np.linalg.eigh(self.matrix)
         if len(sizes) and sizes[0] * ACCURATE > sizes[-1]:
-            information, self.updates_left = Information(axes / np.sqrt(sizes), axes[:, :0], np.nan), UPDATES
+            information = Information(axes / np.sqrt(sizes), axes[:, :0], np.nan)
+            self.updates_left = UPDATES
         else:
-            information, self.updates_left = self.whitened.information(self.weights), 0
+            information = self.whitened.information(self.weights)
+            self.updates_left = 0
         self.factor, self.variances = information.factor, self.whitened.variances(information)
 
     def _update(self, row: Floats, keep: float, add: float) -> None:
         """Apply Sherman and Morrison's formula for ``keep * M + add * row row^T``."""
         image = row @ self.factor
-        direction, growth = self.factor @ image, keep + add * float(image @ image)
+        direction = self.factor @ image
+        growth = keep + add * float(image @ image)
         self.variances -= add / growth * np.square(self.whitened.points @ (self.whitened.basis @ direction))
         self.variances /= keep
         self.factor = (self.factor - add / (growth + (growth * keep) ** 0.5) * direction[:, None] * image) / keep**0.5

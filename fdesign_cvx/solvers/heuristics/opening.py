@@ -22,7 +22,9 @@ def opening_picks(functions: FunctionClass, nu0: Nu0, rng: Ties) -> Iterator[tup
         return
     table = functions.values
     lows, highs = table.min(axis=0), table.max(axis=0)
-    widths, rows, groups = highs.astype(float) - lows, np.arange(len(table)), np.zeros(len(table), np.intp)
+    widths = highs.astype(float) - lows
+    rows = np.arange(len(table))
+    groups = np.zeros(len(table), np.intp)
     widest = np.flatnonzero(widths * TIE**0.5 > widths.max())
     for point in (widest if rng is None else rng.permutation(widest)).tolist():
         column = table[rows, point]

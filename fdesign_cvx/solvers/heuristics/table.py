@@ -38,12 +38,15 @@ class TableWalk(Walk):
         self, functions: FunctionClass, values: Floats, nu0: float, weights: Floats, steps: int, rng: Ties
     ) -> None:
         self.rng = rng
-        self.functions, self.nu0, self.weights = functions, float(nu0), weights
+        self.functions = functions
+        self.nu0 = float(nu0)
+        self.weights = weights
         self.values = values.astype(float)
         self.moves, self.made = np.empty((steps, 3)), 0  # the point, `keep` and `add` of each
         self.pairs = np.empty((steps + 1, 2), np.intp)  # the hardest before each move, and after the last
         starts = np.r_[0, np.arange(len(self.values))[:0:-1].cumsum()]
-        pairs, rows = starts[-1], len(starts) - 1
+        pairs = starts[-1]
+        rows = len(starts) - 1
         by_pair = np.empty(pairs), np.empty(pairs), np.zeros(pairs, np.int32)
         self.sums = Sums(self.values.T.copy(), starts, *by_pair, np.zeros(rows, np.intp), np.zeros(rows))
         with ThreadPoolExecutor(workers := cores()) as pool:
@@ -52,7 +55,8 @@ class TableWalk(Walk):
 
     def scaled(self, factor: float) -> "TableWalk":
         """The two walks share the pairs' peaks, which take most of the time. This one must not have moved."""
-        other, sums = copy(self), self.sums
+        other = copy(self)
+        sums = self.sums
         other.weights = factor * self.weights
         other.moves = self.moves.copy()
         other.pairs = self.pairs.copy()
@@ -96,7 +100,8 @@ def _open(sums: Sums, values: Floats, weights: Floats, worker: int, workers: int
     for top in range(worker * STRIP, len(values), workers * STRIP):
         for j in range(top + 1, len(values)):
             for i in range(top, min(top + STRIP, j)):
-                bits, total = np.int64(0), 0.0
+                bits = np.int64(0)
+                total = 0.0
                 for x in range(len(weights)):
                     # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
                     square = (values[i, x] - values[j, x]) ** 2
@@ -112,8 +117,11 @@ def _catch_up(sums: Sums, i: int, moves: Floats, nu0: float) -> float:
     own = slice(sums.starts[i], sums.starts[i + 1])
     totals, scales = sums.totals[own], sums.scales[own]
     for t in range(sums.clocks[i], len(moves)):
-        x, keep, add = int(moves[t, 0]), moves[t, 1], moves[t, 2]
-        mine, later = sums.columns[x, i], sums.columns[x, i + 1 :]
+        x = int(moves[t, 0])
+        keep = moves[t, 1]
+        add = moves[t, 2]
+        mine = sums.columns[x, i]
+        later = sums.columns[x, i + 1 :]
         for j in range(len(totals)):
             totals[j] = keep * totals[j] + add * (later[j] - mine) ** 2
     sums.clocks[i] = len(moves)
@@ -142,7 +150,9 @@ def _tied_pair(sums: Sums, least: float, nu0: float, draw: float) -> tuple[int, 
     ties = np.zeros(len(rows) + 1, np.intp)
     for k, i in enumerate(rows):
         own = slice(sums.starts[i], sums.starts[i + 1])
-        totals, scales, count = sums.totals[own], sums.scales[own], 0
+        totals = sums.totals[own]
+        scales = sums.scales[own]
+        count = 0
         for j in range(len(totals)):
             count += (nu0 + totals[j]) * scales[j] <= least * TIE
         ties[k + 1] = ties[k] + count
@@ -159,11 +169,14 @@ def _tied_pair(sums: Sums, least: float, nu0: float, draw: float) -> tuple[int, 
 @kernel
 def _first_to_peak(sums: Sums, least: float, nu0: float) -> tuple[int, int]:
     """Return, of the pairs with the least ``1 / V``, one that peaks at the earliest point."""
-    first, second, point = np.intp(0), np.intp(0), np.intp(len(sums.columns))
+    first = np.intp(0)
+    second = np.intp(0)
+    point = np.intp(len(sums.columns))
     for i in np.flatnonzero(sums.least <= least * TIE):
         for pair in range(sums.starts[i], sums.starts[i + 1]):
             if (nu0 + sums.totals[pair]) * sums.scales[pair] <= least * TIE:
-                j, x = pair - sums.starts[i] + i + 1, np.intp(sums.cursors[pair])
+                j = pair - sums.starts[i] + i + 1
+                x = np.intp(sums.cursors[pair])
                 while x < point and 1 / (sums.columns[x, i] - sums.columns[x, j]) ** 2 > sums.scales[pair]:
                     x += 1
                 sums.cursors[pair] = x

@@ -37,7 +37,8 @@ class Walk:
         self.go(weights)
 
     def _ask(self, weights: Floats, floor: float) -> None:
-        self.pool, self.asked = self.oracle.hardest(weights, self.count, floor), weights
+        self.pool = self.oracle.hardest(weights, self.count, floor)
+        self.asked = weights
 
     def _outside(self, weights: Floats) -> float:
         """Bound V outside the pool: if no weight has shrunk below a share of what it was, neither has ``1 / V``."""
@@ -59,7 +60,8 @@ class Walk:
         tied = np.flatnonzero(payoffs <= least * TIE)
         order = self.pool.where[tied] if self.rng is None else self.rng.random(len(tied))
         first = tied[order.argsort(kind="stable")[:1]]
-        self.weights, self.value = weights, reciprocal(least)
+        self.weights = weights
+        self.value = reciprocal(least)
         self.hardest: Differences = self.pool[first]
         self.latest.pop(key := self.hardest.witnesses.tobytes(), None)
         self.latest[key] = self.hardest
