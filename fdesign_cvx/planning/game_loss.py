@@ -32,6 +32,7 @@ class GameLoss(PlanLoss):
         self.is_complete = self.pool.others == 0
         stored_rows = int(np.clip(MOST_CELLS // len(weights), ACTIVE_ROWS, MOST_ROWS))
         self.room = MOST_ROWS if oracle.lists_cheaply else stored_rows
+        self.row_penalty = np.zeros(len(self.pool), np.float32)
         self.least = np.inf  # of the plans evaluated
 
     def evaluate(self, counts: Indices) -> tuple[float, str]:
@@ -52,13 +53,15 @@ class GameLoss(PlanLoss):
         return self.oracle.functions.worst(self.pool, counts / counts.sum())
 
     def _learn(self, found: Differences, weights: Floats) -> None:
-        """Add differences, once each. If the pool overflows, forget the easiest."""
+        """Add differences, once each. If the pool overflows, forget the easiest of those without a penalty."""
         pool = self.pool + found
+        row_penalty = np.pad(self.row_penalty, (0, len(found)))
         identities = np.column_stack([pool.witnesses, pool.where]).astype(float, order="C")
         kept = np.unique(identities.view(f"V{identities.strides[0]}"), return_index=True)[1]  # each row as bytes
         if len(kept) > self.room:
-            kept = kept[smallest(pool[kept].payoffs(weights), self.room)]
+            kept = kept[smallest(pool[kept].payoffs(weights) * (row_penalty[kept] == 0), self.room)]
         self.pool = pool[kept]
+        self.row_penalty = row_penalty[kept]
 
     def hardest_rows(self, weights: Floats, count: int) -> Floats:
         """Return the game's rows for the hardest differences in the pool."""
@@ -68,4 +71,4 @@ class GameLoss(PlanLoss):
         return self.hardest_rows(weights, APPEAL_ROWS).sum(axis=0)
 
     def moves(self, columns: Indices, total: int) -> GameMoves:
-        return GameMoves(self.pool, columns, total)
+        return GameMoves(self.pool, self.row_penalty, columns, total)

@@ -11,6 +11,8 @@ from .moves import Effects
 
 ACTIVE_ROWS = 300  # the differences that one step heeds
 SHARPNESS = 14.0  # of the soft minimum, relative to the payoff to beat
+PENALTY_MEMORY = 0.98  # the share of its penalty that a difference keeps from step to step
+TIE = 1 + 1e-9  # a payoff within this factor of the one to beat stands in the way too
 LEAST_LEVEL = 1e-20  # stands for a payoff of zero
 LARGEST_SINGLE = 1e30  # safely within single precision
 LEAST_EXPONENT = -40  # products of smaller exponentials are subnormal, which is slow
@@ -41,16 +43,18 @@ class LazyRows:
 
 
 class GameMoves:
-    """Scores a plan by ``sum(exp(-rate * payoffs))`` over the differences.
+    """Scores a plan by ``sum((1 + row_penalty) * exp(-rate * payoffs))`` over the differences.
 
     V itself sees only one difference, and is flat where they tie. This sum sees them all, and each term is a factor
-    for the source times one for the sink, so one matrix product scores every move.
+    for the source times one for the sink, so one matrix product scores every move. A penalty builds up on the
+    differences that stand in the way of a record, until the search turns to them.
     """
 
-    def __init__(self, pool: Differences, columns: Indices, total: int) -> None:
+    def __init__(self, pool: Differences, row_penalty: Floats, columns: Indices, total: int) -> None:
         def in_single_precision(rows: Indices) -> Floats:
             return (pool[rows].rows(columns) / total).clip(max=LARGEST_SINGLE).astype(np.float32)
 
+        self.row_penalty = row_penalty
         self.by_point = LazyRows(lambda points: pool.rows(columns[points]).T / total)
         self.by_difference = LazyRows(in_single_precision)
 
@@ -63,11 +67,14 @@ class GameMoves:
         least_payoffs = payoffs.min(axis=1)
         level = reciprocal(record) or least_payoffs.max()
         rate = SHARPNESS / max(level, LEAST_LEVEL)
+        self.row_penalty *= PENALTY_MEMORY
+        self.row_penalty += (payoffs <= level * TIE).mean(axis=0)
 
         remaining = gains[np.searchsorted(used, sources).clip(max=len(used) - 1)]
         remaining *= -amounts[:, :, None]
         remaining += payoffs[:, None]
         leaving = _decay(remaining, rate)
+        leaving *= 1 + self.row_penalty
 
         shares = allowed.any(axis=2) / leaving.sum(axis=2)  # so that every source has a say in what is heeded
         active = smallest(-np.tensordot(shares, leaving), ACTIVE_ROWS)
