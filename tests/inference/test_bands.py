@@ -179,7 +179,7 @@ def test_observations_midway_between_two_members():
         ({"method": "tight"}, "method must"),
         ({"functions": np.eye(3)}, "Wrap it"),
         ({"functions": fd.FiniteClass.from_differences(np.eye(3))}, "functions themselves"),
-        ({"functions": fd.LinearClass(np.eye(3)), "method": "sequential"}, "method for a LinearClass"),
+        ({"functions": fd.LinearClass(np.eye(3)), "method": "sequential"}, "method for any class but a finite one"),
     ],
 )
 def test_bad_input(change, cause):
