@@ -105,6 +105,7 @@ def test_a_narrow_prior_on_a_rate_gives_one_time_at_the_reciprocal_of_its_mean()
     [{}, {"nu0": 0.02}, {"weight_bounds": (0.01, 0.15)}, {"constraints": LinearConstraint(DOSES**2, ub=0.5)}],
     ids=["free", "ridge", "bounds", "budget"],
 )
+@pytest.mark.filterwarnings("ignore:Values in x were outside bounds")  # from the reference, in SciPy 1.15
 def test_bayesian_designs_equal_a_general_optimiser(criterion, options):
     design = fd.solve(listed(), criterion=criterion, noise=BINARY, **options)
     nu0 = options.get("nu0", 0.0)
