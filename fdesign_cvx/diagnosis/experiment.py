@@ -85,10 +85,6 @@ class Experiment:
 
 def _placed(functions: FunctionClass, design: Any) -> tuple[FunctionClass, Indices, Floats, Indices | None]:
     """Return the class on all the points that are run; and the positions, counts and blocks of the runs."""
-    if isinstance(design, Plan) and design.run_points is not None:
-        runs = with_runs(functions, design)
-        among_used = np.searchsorted(np.flatnonzero(design.weights), design.run_points)
-        return runs.functions, runs.positions[among_used], np.ones(len(among_used)), design.run_blocks
     if isinstance(design, Bounded) or is_settings(functions, design):
         runs = with_runs(functions, design)
         return runs.functions, runs.positions, runs.amounts, runs.blocks

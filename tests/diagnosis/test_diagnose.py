@@ -92,3 +92,12 @@ def test_existing_runs_count_and_limits_are_named():
     assert fd.runs_needed(parabola, 0.51, noise=1, existing={0: 9}).counts.tolist() == [4, 0, 4]
     with pytest.raises(fd.InfeasibleError, match="6 runs, the most that they allow, give 0.7071"):
         fd.runs_needed(parabola, 0.5, noise=1, max_per_point=2)
+
+
+@pytest.mark.parametrize("places", [CUBE, fd.Region({"heat": (100, 200), "time": (1, 3), "speed": (-1, 1)})])
+def test_a_plan_in_blocks_is_diagnosed_as_its_run_sheet_is(places):
+    functions = fd.LinearClass.from_formula("heat + time + speed", places)
+    plan = fd.plan(functions, 12, criterion="D", blocks=[4, 4, 4], noise=1)
+    of_sheet = fd.diagnose(functions, plan.run_sheet(), noise=1).parameters["standard_error"]
+    assert fd.diagnose(functions, plan).parameters["standard_error"].tolist() == pytest.approx(of_sheet.tolist())
+    assert of_sheet.tolist() == pytest.approx([12**-0.5] * 4)
