@@ -1,7 +1,8 @@
 """Runs that need not be candidates: people set 193 for a planned 200, and bring old data."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..domain.factor import SET_WITHIN
 from ..errors import InputError, argument
 from ..labels import is_frame, listing, locate
 from ..results.design import Bounded
+from ..results.plan import Plan
 from .base import FunctionClass
 from .protocols import Evaluable
 
@@ -19,7 +21,8 @@ AMOUNTS = ("weight", "count")
 BLEND_WITHIN = 0.05  # shares that were weighed out, or typed as 0.33, miss their sum of 1 by less
 
 
-class Runs(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Runs:
     """Some runs, placed among the points of a class.
 
     Attributes
@@ -30,17 +33,73 @@ class Runs(NamedTuple):
         For each row that was given, its point, and its weight or count.
     blocks
         For each row, its block, numbered from 0; None unless the table has a column ``block`` that is no factor.
+    variance_ratio
+        The variance of the blocks' effects over that of the noise; None if they are fixed.
     """
 
     functions: FunctionClass
     positions: Indices
     amounts: Floats
     blocks: Indices | None = None
+    variance_ratio: float | None = None
+
+    @classmethod
+    def of(cls, functions: FunctionClass, design: Any, name: str = "design") -> "Runs":
+        """Take any form of a design: what `with_runs` takes, except that a sequence has an amount for each point."""
+        if _is_settings(functions, design):
+            return with_runs(functions, design, name)
+        if isinstance(design, Plan):
+            totals = design.total_counts_on(functions.points)
+        elif isinstance(design, Bounded):
+            totals = design.weights_on(functions.points)
+        else:
+            totals = checks.per_point(name, design, functions.points)
+        used = np.flatnonzero(totals)
+        return cls(functions, used, totals[used])
+
+    def with_variance_ratio(self, variance_ratio: Any) -> Self:
+        """Check a verb's ``variance_ratio``, which takes the place of a plan's own unless it is None."""
+        if variance_ratio is None:
+            return self
+        if self.blocks is None:
+            raise InputError(f"{argument('variance_ratio')} is about blocks, but the design has no column block.")
+        return replace(self, variance_ratio=checks.number("variance_ratio", variance_ratio))
 
     @property
     def totals(self) -> Floats:
         """The amount at each point."""
         return np.bincount(self.positions, self.amounts, len(self.functions.points)).astype(float)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the amounts are numbers of runs, as the properties below need."""
+        return not (self.amounts % 1).any() and self.amounts.max(initial=0) <= 2**53
+
+    @property
+    def total(self) -> int:
+        return int(self.amounts.sum())
+
+    @property
+    def counts(self) -> Indices:
+        """The runs at each point."""
+        return self.totals.astype(np.int64)
+
+    @property
+    def repeats(self) -> Indices:
+        """The runs in each row."""
+        return self.amounts.astype(np.int64)
+
+    @property
+    def run_points(self) -> Indices:
+        """The point of each run."""
+        return self.positions.repeat(self.repeats)
+
+    @property
+    def run_blocks(self) -> Indices:
+        """The block of each run, counted from 0. Unless they say otherwise, they were all made together."""
+        if self.blocks is None:
+            return np.zeros(self.total, np.intp)
+        return np.unique(self.blocks.repeat(self.repeats), return_inverse=True)[1]
 
 
 def factors_of(functions: FunctionClass) -> tuple[str, ...]:
@@ -48,14 +107,13 @@ def factors_of(functions: FunctionClass) -> tuple[str, ...]:
     return tuple(getattr(functions, "factors", None) or functions.coordinates)
 
 
-def is_settings(functions: FunctionClass, runs: Any) -> bool:
+def _is_settings(functions: FunctionClass, runs: Any) -> bool:
     """Say whether `with_runs` is needed to place a design: it is not just an amount for some of the listed points."""
-    if functions.domain.region is not None or getattr(runs, "run_points", None) is not None:
+    if functions.domain.region is not None or (isinstance(runs, Plan) and runs.run_points is not None):
         return True
     if isinstance(runs, Bounded):
-        is_elsewhere = not _same_settings(functions.domain, runs)
-        return isinstance(functions, Evaluable) and is_elsewhere and set(factors_of(functions)) <= set(runs.coordinates)
-    if is_frame(runs) and (_has_factors(functions, runs) or not _amount_column(functions, runs)):
+        return _has_factors(functions, runs.coordinates) and not _same_settings(functions.domain, runs)
+    if is_frame(runs) and (_has_factors(functions, runs.columns) or not _amount_column(functions, runs)):
         return True
     is_labelled = is_frame(runs) or isinstance(runs, Mapping)
     return is_labelled and isinstance(functions, Evaluable) and functions.domain.is_line
@@ -95,22 +153,26 @@ def with_runs(functions: FunctionClass, runs: Any, name: str = "design") -> Runs
     blocks = runs["block"].factorize()[0]
     if (blocks < 0).any():
         raise InputError(f"Run {blocks.argmin() + 1} in {argument(name)} has no block; fill it in or drop it.")
-    return placed._replace(blocks=blocks)
+    return replace(placed, blocks=blocks)
 
 
 def _of_result(functions: FunctionClass, design: Bounded, name: str) -> Runs:
     """Take a row for each point in use or, if there are blocks, for each run."""
-    blocks = getattr(design, "run_blocks", None)
     rows = getattr(design, "run_points", None)
     if rows is None:
         rows = np.flatnonzero(design.weights)
         amounts = getattr(design, "total_counts", design.weights)[rows].astype(float)
     else:
         amounts = np.ones(len(rows))
-    if factors_of(functions) and set(factors_of(functions)) <= set(design.coordinates):
-        columns = {key: column[rows] for key, column in design.coordinates.items()}
-        return _by_settings(functions, columns, amounts, name)._replace(blocks=blocks)
-    return _by_labels(functions, [design.points[row] for row in rows.tolist()], amounts, name)._replace(blocks=blocks)
+    if _has_factors(functions, design.coordinates):
+        placed = _by_settings(
+            functions, {key: column[rows] for key, column in design.coordinates.items()}, amounts, name
+        )
+    else:
+        placed = _by_labels(functions, [design.points[row] for row in rows.tolist()], amounts, name)
+    if isinstance(design, Plan):
+        return replace(placed, blocks=design.run_blocks, variance_ratio=design.variance_ratio)
+    return placed
 
 
 def _by_rows(functions: FunctionClass, runs: Any, name: str) -> Runs:
@@ -118,7 +180,7 @@ def _by_rows(functions: FunctionClass, runs: Any, name: str) -> Runs:
     amounts = np.ones(len(runs)) if column is None else _checked_amounts(name, runs[column])
     if column in functions.coordinates:
         runs = runs.assign(**{str(column): runs[f"{column}_"]})
-    if _has_factors(functions, runs):
+    if _has_factors(functions, runs.columns):
         columns = {str(key): values.to_numpy() for key, values in runs.infer_objects().items()}
         return _by_settings(functions, columns, amounts, name, list(runs.index))
     if "point" in runs:
@@ -129,9 +191,9 @@ def _by_rows(functions: FunctionClass, runs: Any, name: str) -> Runs:
     raise InputError(f"The table in {argument(name)} has no column {wanted}; it has {listing(runs.columns, 20)}.")
 
 
-def _has_factors(functions: FunctionClass, frame: Any) -> bool:
+def _has_factors(functions: FunctionClass, columns: Iterable[Any]) -> bool:
     factors = factors_of(functions)
-    return bool(factors) and set(factors) <= set(map(str, frame.columns))
+    return bool(factors) and set(factors) <= set(map(str, columns))
 
 
 def _amount_column(functions: FunctionClass, frame: Any) -> str | None:

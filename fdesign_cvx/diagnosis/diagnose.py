@@ -1,6 +1,7 @@
 """The front door of diagnosis."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,16 @@ from ..classes.base import FunctionClass, require_class
 from ..classes.linear.formula_class import FormulaClass
 from ..classes.linear.gaussian import GaussianClass
 from ..classes.protocols import Linearisable, Sensitivities
+from ..classes.runs import Runs
 from ..domain import Domain
 from ..domain.quadrature import even_sample
 from ..errors import InputError, argument
 from ..labels import Labels, locate
+from ..noise import Noise
+from ..noise.checked import checked_noise
 from ..results.band import coding_phrase
 from ..results.diagnosis import Diagnosis
-from .experiment import Experiment
+from ..results.plan import Plan
 from .fit import Fit
 from .power import power
 
@@ -68,27 +72,45 @@ def diagnose(
             f"prediction, use evaluate with a {argument('noise')}."
         )
     coded = functions.coded() if isinstance(functions, FormulaClass) else functions
-    experiment = Experiment.checked(coded, design, noise, variance_ratio)
+    noise = checked_noise(design.noise if noise is None and isinstance(design, Plan) else noise, functions.domain)
+    if noise is None or not noise.scale:
+        raise InputError(f"A diagnosis needs the {argument('noise')}: the standard deviation of one observation.")
+    runs = _checked_runs(coded, design, noise).with_variance_ratio(variance_ratio)
     with serial_blas():
-        models = _models(experiment.functions)
-        fits = [Fit(experiment, model) for model in models]
-        targets, errors = _prediction_errors(experiment.functions, fits)
+        models = _models(runs.functions)
+        fits = [Fit(runs, noise, model) for model in models]
+        targets, errors = _prediction_errors(runs.functions, fits)
         parameters = pd.concat([fit.parameters() for fit in fits]).rename_axis("parameter")
         aliases = fits[0].aliases()
-    sizes = _effects(effect, parameters, experiment.noise.scale)
+    sizes = _effects(effect, parameters, noise.scale)
     parameters["power"] = power(sizes / parameters["standard_error"].to_numpy(), parameters["df"].to_numpy())
     responses = models[0].gradients.shape[2]
+    distinct = len(set(zip(runs.positions, runs.positions if runs.blocks is None else runs.blocks)))
     return Diagnosis(
-        problem=functions.describe() + experiment.noise.describe(),
-        runs=experiment.runs,
-        parameters=parameters if experiment.variance_ratio is not None else parameters.drop(columns="df"),
+        problem=functions.describe() + noise.describe(),
+        runs=runs.total,
+        parameters=parameters if runs.variance_ratio is not None else parameters.drop(columns="df"),
         aliases=aliases,
         residual_df=min(fit.residual_df for fit in fits),
-        pure_error_df=(experiment.runs - experiment.distinct_runs) * responses,
+        pure_error_df=(runs.total - distinct) * responses,
         targets=targets,
         prediction_errors=errors,
-        notes=_notes(experiment, models, effect, has_values="value" in parameters),
+        notes=_notes(runs, noise, models, effect, has_values="value" in parameters),
     )
+
+
+def _checked_runs(functions: FunctionClass, design: Any, noise: Noise) -> Runs:
+    """Return the rows that have runs; in blocks, a row for each run."""
+    runs = Runs.of(functions, design)
+    if not (runs.is_whole and runs.total):
+        raise InputError("A diagnosis needs whole runs, not weights. Give a plan, counts, or a row for each run.")
+    if len(runs.functions.points) > len(functions.points) and noise.at(runs.positions[:0]) is not noise:
+        raise InputError(f"The {argument('noise')} is given for each point, but some runs are at none of them.")
+    if runs.blocks is None:
+        return replace(runs, positions=runs.positions[runs.amounts > 0], amounts=runs.amounts[runs.amounts > 0])
+    if not noise.is_constant:
+        raise InputError(f"Blocks need a {argument('noise')} that is the same for every run.")
+    return replace(runs, positions=runs.run_points, amounts=np.ones(runs.total), blocks=runs.run_blocks)
 
 
 def _models(functions: Any) -> list[Sensitivities]:
@@ -128,19 +150,19 @@ def _effects(effect: Any, parameters: pd.DataFrame, noise: float) -> Floats:
     return sizes
 
 
-def _notes(experiment: Experiment, models: list[Sensitivities], effect: Any, *, has_values: bool) -> tuple[str, ...]:
+def _notes(runs: Runs, noise: Noise, models: list[Sensitivities], effect: Any, *, has_values: bool) -> tuple[str, ...]:
     """Say what the figures mean."""
     if isinstance(effect, Mapping):
         size = "the size given"
     else:
-        size = "its own value" if effect is None and has_values else f"{effect or experiment.noise.scale:g}"
+        size = "its own value" if effect is None and has_values else f"{effect or noise.scale:g}"
     notes = [f"Power is that of a two-sided test at 5%, for a coefficient of {size}"]
-    if isinstance(experiment.functions, FormulaClass):
-        notes.append(f"Coefficients are in coded units: {coding_phrase(experiment.functions.model.shares)}")
+    if isinstance(runs.functions, FormulaClass):
+        notes.append(f"Coefficients are in coded units: {coding_phrase(runs.functions.model.shares)}")
     if any(len(model.gradients) > 1 for model in models):
         notes.append("Values are the prior's means, and errors the roots of its mean variances")
-    if experiment.blocks is not None:
-        ratio = experiment.variance_ratio
+    if runs.blocks is not None:
+        ratio = runs.variance_ratio
         effects = "fixed effects" if ratio is None else f"random effects of {ratio:g} times the noise's variance"
-        notes.append(f"The {len(set(experiment.blocks))} blocks have {effects}")
+        notes.append(f"The {len(set(runs.blocks))} blocks have {effects}")
     return tuple(notes)

@@ -13,7 +13,7 @@ from ..classes.base import FunctionClass
 from ..classes.finite import FiniteClass
 from ..classes.linear.gaussian import GaussianClass
 from ..classes.linear.linear_class import LinearClass
-from ..classes.runs import AMOUNTS, is_settings, with_runs
+from ..classes.runs import AMOUNTS, Runs
 from ..criteria import Criterion
 from ..errors import InputError
 from ..noise import Noise
@@ -21,7 +21,7 @@ from ..planning import plan, round_design
 from ..problem import Problem
 from ..results.design import Bounded
 from ..results.plan import Plan
-from ..solvers.evaluate import evaluate, scorer, weights_of
+from ..solvers.evaluate import evaluate, scorer
 from .grid import with_listed_points
 from .observations import responses_of
 
@@ -41,16 +41,12 @@ class Entry(NamedTuple):
         """Take any form of a design."""
         if isinstance(design, Entry):
             return design
-        if is_settings(functions, design):
-            runs = with_runs(functions, design)
-            if runs.blocks is not None and runs.blocks.any():
-                raise InputError("It is in blocks, which the other designs are not; score it with evaluate.")
-            if not runs.amounts.any():
-                raise InputError("It has no runs; give at least one.")
-            return cls(runs.functions, runs.totals)
-        if isinstance(design, Plan):
-            return cls(functions, np.rint(weights_of(design, functions.points) * design.total_counts.sum()))
-        return cls(functions, weights_of(design, functions.points))
+        runs = Runs.of(functions, design)
+        if runs.blocks is not None and runs.blocks.any():
+            raise InputError("It is in blocks, which the other designs are not; score it with evaluate.")
+        if not runs.amounts.any():
+            raise InputError("It has no runs; give at least one.")
+        return cls(runs.functions, runs.totals)
 
 
 #: For each name, what makes that design.

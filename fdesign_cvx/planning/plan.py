@@ -10,7 +10,7 @@ from .. import checks
 from ..arrays import Nu0, Seed
 from ..backends.threads import serial_blas
 from ..classes.base import FunctionClass, require_class
-from ..classes.runs import factors_of
+from ..classes.runs import Runs, factors_of
 from ..clock import Clock
 from ..criteria import Criterion
 from ..errors import InputError, Interrupted, argument
@@ -18,7 +18,6 @@ from ..problem import Problem
 from ..results.plan import Plan
 from ..solvers.solve import refuse_listed
 from .checked_limits import count_limits
-from .existing import ExistingRuns
 from .listed import plan_on_list
 from .region.grids import Grid
 from .region.layout import MOST_LISTED_RUNS, Layout
@@ -124,7 +123,7 @@ def plan(
     require_class(functions)
     region = functions.domain.region
     runs = checks.whole("runs", runs, most=MOST_RUNS if region is None and not center else MOST_LISTED_RUNS)
-    made = ExistingRuns.checked(functions, existing)
+    made = _checked_existing(functions, existing)
     if made.blocks is not None:
         blocks = [runs] if blocks is None else blocks
         variance_ratio = made.variance_ratio if variance_ratio is None else variance_ratio
@@ -146,6 +145,27 @@ def plan(
         return _plan_on_candidates(request, functions, support_limits, constraints)
 
 
+def _checked_existing(functions: FunctionClass, existing: Any) -> Runs:
+    if existing is None:
+        return Runs(functions, np.zeros(0, np.intp), np.zeros(0))
+    made = Runs.of(functions, existing, "existing")
+    if not made.is_whole:  # then this raises, and names the point
+        checks.counts("existing", made.amounts, [made.functions.points[at] for at in made.positions.tolist()])
+    return made
+
+
+def _caps(made: Runs, candidates: FunctionClass, max_per_point: Any, total: int) -> Any:
+    """Return ``max_per_point`` such that no new run goes to a point that is not one of the candidates."""
+    listed = len(candidates.points)
+    if listed == len(made.functions.points):
+        return max_per_point
+    if max_per_point is None or np.isscalar(max_per_point):
+        caps = np.full(listed, total if max_per_point is None else checks.whole("max_per_point", max_per_point))
+    else:
+        caps = checks.counts("max_per_point", max_per_point, candidates.points, total)
+    return np.append(caps, made.counts[listed:])
+
+
 def _plan_on_candidates(
     request: Request, candidates: FunctionClass, support_limits: dict[str, Any], constraints: Sequence[Any]
 ) -> Plan:
@@ -162,7 +182,7 @@ def _plan_on_candidates(
         points,
         layout.runs - layout.center,
         made.counts + centres,
-        made.caps(candidates, support_limits.get("max_per_point"), made.total + layout.runs),
+        _caps(made, candidates, support_limits.get("max_per_point"), made.total + layout.runs),
         support_limits.get("max_points"),
         constraints,
         support_limits.get("min_per_point"),
@@ -185,7 +205,7 @@ def _plan_on_candidates(
 
 def _refuse_what_cannot_apply(
     functions: FunctionClass,
-    made: ExistingRuns,
+    made: Runs,
     layout: Layout,
     noise: Any,
     support_limits: dict[str, Any],

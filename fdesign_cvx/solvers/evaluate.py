@@ -10,15 +10,14 @@ from .. import checks
 from ..arrays import Floats, Nu0, reciprocal
 from ..backends.threads import serial_blas
 from ..classes.base import FunctionClass, require_class
-from ..classes.runs import is_settings, with_runs
+from ..classes.runs import Runs
 from ..clock import Clock
 from ..criteria import Criterion
-from ..errors import InputError, argument
+from ..errors import InputError
 from ..labels import Labels
 from ..problem import Problem
-from ..results import Evaluation, Hardest
+from ..results import Design, Evaluation, Hardest
 from ..results.design import Bounded
-from ..results.plan import Plan
 from .bounds import BestBounds
 from .region import solve_on_region
 from .scoring import Scoring
@@ -59,23 +58,14 @@ def evaluate(
     array([4., 1.])
     """
     require_class(functions)
-    placed = with_runs(functions, design) if is_settings(functions, design) else None
-    domain = functions.domain if placed is None else placed.functions.domain
-    amounts = design if placed is None else placed.totals
-    weights = weights_of(amounts, domain.labels)
-    runs = runs_of(design if isinstance(design, Bounded) else amounts, domain.labels)
+    placed = Runs.of(functions, design).with_variance_ratio(variance_ratio)
+    domain = placed.functions.domain
+    weights = weights_of(placed.totals, domain.labels)
+    runs = placed.total if placed.is_whole and not isinstance(design, Design) else None
     if domain.region is not None or len(domain) > len(functions.domain):
         refuse_listed("these runs are at others", getattr(design, "noise", None) if noise is None else noise)
     problem = Problem.of_design(functions, design, noise=noise, criterion=criterion, nu0=nu0, runs=runs)
-    scoring = Scoring(problem, domain, weights)
-    if variance_ratio is not None:
-        variance_ratio = checks.number("variance_ratio", variance_ratio)
-    elif isinstance(design, Plan):
-        variance_ratio = design.variance_ratio
-    if placed is not None and placed.blocks is not None:
-        scoring = scoring.in_blocks(placed, variance_ratio)
-    elif variance_ratio is not None:
-        raise InputError(f"{argument('variance_ratio')} is about blocks, but the design has no column block.")
+    scoring = Scoring(problem, placed, weights)
     with serial_blas():
         listed, weights = scoring.at_hardest_targets()
         value, pointwise, hardest = _score(listed, weights)
@@ -135,14 +125,6 @@ def scorer(problem: Problem) -> Callable[[Floats], float]:
             return oracle.hardest(weights).value(weights)
 
     return loss
-
-
-def runs_of(design: Any, points: Labels) -> int | None:
-    """Return how many runs a design has; None unless it is given in whole runs."""
-    if isinstance(design, Bounded):
-        return int(design.total_counts.sum()) if isinstance(design, Plan) else None
-    amounts = checks.per_point("design", design, points)
-    return None if (amounts % 1).any() or amounts.max() > 2**53 else int(amounts.sum())
 
 
 def weights_of(design: Any, points: Labels) -> Floats:

@@ -1,6 +1,7 @@
 """Holding a design's claims against the data."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from ..classes.base import FunctionClass, require_class
 from ..classes.linear.linear_class import LinearClass
 from ..classes.protocols import Tabular
-from ..classes.runs import is_settings, with_runs
+from ..classes.runs import Runs
 from ..errors import InputError, argument
 from ..problem import Problem
 from ..results import Bracket, Design, Status
@@ -109,8 +110,9 @@ def _with_existing_runs(functions: FunctionClass, design: Bounded) -> FunctionCl
     require_class(functions)
     size = len(functions.points)
     is_longer = isinstance(design, Plan) and len(design.points) > size and not design.counts[size:].any()
-    if is_longer and functions.domain.region is None and is_settings(functions, design):
-        return with_runs(functions, design).functions
+    if is_longer and functions.domain.region is None:
+        with suppress(InputError):  # a design for other points is reported as such later
+            return Runs.of(functions, design).functions
     return functions
 
 

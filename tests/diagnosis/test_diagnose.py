@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.optimize import curve_fit
 
 import fdesign_cvx as fd
+from fdesign_cvx.domain import Domain
 
 CUBE = fd.candidate_grid(heat=[100, 200], time=[1, 3], speed=[-1, 1])
 CODED = np.array(list(itertools.product([-1, 1], repeat=3)))
@@ -71,7 +72,7 @@ def test_the_fraction_of_a_region():
         (MAIN_EFFECTS, np.full(8, 1 / 8), {"noise": 1}, "whole runs"),
         (MAIN_EFFECTS, np.ones(8), {}, "needs the noise"),
         (MAIN_EFFECTS, np.ones(8), {"noise": 1, "effect": {"cold": 1}}, "no parameter 'cold'"),
-        (MAIN_EFFECTS, np.ones(8), {"noise": 1, "variance_ratio": 1}, "has none"),
+        (MAIN_EFFECTS, np.ones(8), {"noise": 1, "variance_ratio": 1}, "no column block"),
         (fd.FiniteClass(np.eye(2)), [1, 1], {"noise": 1}, "evaluate"),
     ],
 )
@@ -101,3 +102,14 @@ def test_a_plan_in_blocks_is_diagnosed_as_its_run_sheet_is(places):
     of_sheet = fd.diagnose(functions, plan.run_sheet(), noise=1).parameters["standard_error"]
     assert fd.diagnose(functions, plan).parameters["standard_error"].tolist() == pytest.approx(of_sheet.tolist())
     assert of_sheet.tolist() == pytest.approx([12**-0.5] * 4)
+
+
+def test_every_verb_finds_a_plan_by_its_settings_among_points_in_another_order():
+    def parabola(x):
+        return fd.LinearClass(np.vander(x, 3), points=Domain.of(pd.DataFrame({"x": x})))
+
+    plan = fd.plan(parabola([-1.0, 0, 0.5, 1]), 6, criterion="D", noise=1)
+    shuffled = parabola([0.5, 1, -1.0, 0])
+    assert fd.plan(shuffled, 3, existing=plan).total_counts.tolist() == [0, 3, 3, 3]
+    assert fd.evaluate(shuffled, plan).standard_error == pytest.approx(0.5**0.5)
+    assert fd.diagnose(shuffled, plan).prediction_errors.max() == pytest.approx(0.5**0.5)

@@ -79,7 +79,7 @@ class RegionProblem:
 
     @cached_property
     def objective(self) -> Objective:
-        existing = self.features(self.made).repeat(self.request.existing.amounts, axis=0)
+        existing = self.features(self.made).repeat(self.request.existing.repeats, axis=0)
         objective = Objective.of(self.listed, self.request.layout, existing)
         if self.listing.picks_targets:
             objective.weighting = objective.rows(self._target_features(_first_targets(self.listing.target_region))).T

@@ -7,11 +7,11 @@ import numpy as np
 from ...arrays import Floats
 from ...classes.linear.formula import FormulaModel
 from ...classes.linear.protocol import Linear
+from ...classes.runs import Runs
 from ...clock import Clock
 from ...errors import DesignError, InputError, NotEstimableError, argument
 from ...labels import listing
 from ...problem import Problem
-from ..existing import ExistingRuns
 from .layout import Layout
 from .objective import Objective
 
@@ -38,7 +38,7 @@ class Request:
     """A problem on the class's own points, with the runs that there are and those that are wanted."""
 
     problem: Problem
-    existing: ExistingRuns
+    existing: Runs
     layout: Layout
     clock: Clock
     rng: np.random.Generator

@@ -19,7 +19,7 @@ WEIGHTS_TOL = 1e-3  # of the optimal weights; a plan that comes as near to their
 def region_plan(problem: RegionProblem, settings: Floats, weights: Design | None, *, is_cut_short: bool) -> Plan:
     """Return the plan with these new runs, on its own points. ``weights`` are the optimal ones, if they were found."""
     request = problem.request
-    amounts = request.existing.amounts
+    amounts = request.existing.repeats
     points, point = np.unique(np.vstack([problem.made, settings]), axis=0, return_inverse=True)
     old, new = np.split(point, [len(amounts)])
     counts = np.bincount(new, minlength=len(points))

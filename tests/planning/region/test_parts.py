@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import fdesign_cvx as fd
+from fdesign_cvx.classes.runs import Runs
 from fdesign_cvx.clock import Clock
-from fdesign_cvx.planning.existing import ExistingRuns
 from fdesign_cvx.planning.region import kernels
 from fdesign_cvx.planning.region.annealing import Annealer
 from fdesign_cvx.planning.region.budget import Budget
@@ -26,7 +26,7 @@ def stated(formula, criterion="D", layout=LAYOUTS[0], region=REGION):
     problem = Problem.checked(functions, criterion=criterion)
     layout = Layout.checked(18, region.names, *layout, 0)
     rng = np.random.default_rng(0)
-    return RegionProblem(Request(problem, ExistingRuns.checked(functions, None), layout, Clock(), rng)), rng
+    return RegionProblem(Request(problem, Runs(functions, np.zeros(0, int), np.zeros(0)), layout, Clock(), rng)), rng
 
 
 @pytest.mark.parametrize(
