@@ -59,10 +59,16 @@ def round_robin(ranked: Indices, groups: Indices, count: int) -> Indices:
     if len(ranked) <= count:
         return ranked
     keys = groups[ranked]
-    order = np.argsort(keys, kind="stable")
-    place = np.empty(len(ranked), np.intp)
-    place[order] = np.arange(len(ranked)) - np.searchsorted(keys[order], keys[order])
-    return ranked[np.argsort(place, kind="stable")[:count]]
+    order = _stable_order(keys)
+    sizes = np.bincount(keys)
+    turns = np.empty(len(ranked), np.intp)
+    turns[order] = np.arange(len(ranked)) - (sizes.cumsum() - sizes)[keys[order]]
+    return ranked[_stable_order(turns)[:count]]
+
+
+def _stable_order(numbers: Indices) -> Indices:
+    """Sort whole numbers in the shortest type that holds them: up to two bytes, NumPy takes linear time."""
+    return numbers.astype(np.min_scalar_type(numbers.max())).argsort(kind="stable")
 
 
 def first_copies(*tables: np.ndarray) -> Indices:

@@ -43,9 +43,9 @@ def test_with_nowhere_to_keep_compiled_kernels(tmp_path):
     (home := tmp_path / "home").touch()
     script = """if True:
         import numpy as np
-        from fdesign_cvx.classes.pairs.compiled import compiled_pairs
+        from fdesign_cvx.classes.pairs.on_demand import measure_pairs
 
-        print(compiled_pairs(np.eye(2), 3 * np.eye(2), np.array([[0, 1]]), 0.0).peaks)
+        print(measure_pairs(np.eye(2), 3 * np.eye(2), np.array([[0, 1]]), 0.0).peaks)
     """
     environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(home)) | {"NUMBA_CACHE_DIR": ""}
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)

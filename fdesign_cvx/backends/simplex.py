@@ -43,22 +43,22 @@ def solve_game(
     The weights, the rows' multipliers (the game's own sum to 1) and the basis, or None if rounding errors prevailed
     or `time.perf_counter` passed the ``deadline``.
     """
-    height, width = matrix.shape
-    needs = np.ones(height)
-    needs[height - rules :] = 0
-    try:
-        basis = _optimal_basis(matrix, needs, start, deadline)
-        return None if basis is None else _vertex(matrix, needs, basis)
-    except np.linalg.LinAlgError:
-        return None
+    needs = np.ones(len(matrix))
+    needs[len(matrix) - rules :] = 0
+    found = _optimal_basis(matrix, needs, start, deadline)
+    return None if found is None else _vertex(matrix, needs, *found)
 
 
-def _optimal_basis(matrix: Floats, needs: Floats, start: Basis, deadline: float) -> Basis | None:
+def _optimal_basis(matrix: Floats, needs: Floats, start: Basis, deadline: float) -> tuple[Basis, Floats] | None:
+    """Return the basis, and the inverse of its square of the matrix."""
     height, width = matrix.shape
     size = len(start.rows)
     rows = _first(start.rows, height)
     columns = _first(start.columns, width)
-    tableau = _tableau(matrix.take(rows, axis=0).take(columns, axis=1) if size else matrix, needs[rows], size)
+    try:
+        tableau = _tableau(matrix.take(rows, axis=0).take(columns, axis=1) if size else matrix, needs[rows], size)
+    except np.linalg.LinAlgError:
+        return None
     # Variables are numbered columns first, then the rows' slacks.
     basic = width + rows
     free = columns
@@ -72,10 +72,12 @@ def _optimal_basis(matrix: Floats, needs: Floats, start: Basis, deadline: float)
         mirror = _dual_of(tableau)
         if not _dual_simplex(mirror, free, basic, perturbation, deadline):
             return None
-        if mirror[-2, :-1].min() >= -FEASIBLE:
-            break
         tableau = _dual_of(mirror)
-    return Basis(free[free >= width] - width, basic[basic < width])
+        if tableau[:-2, -1].min() >= -FEASIBLE:
+            break
+    (used,) = (basic < width).nonzero()
+    (tight,) = (free >= width).nonzero()
+    return Basis(free[tight] - width, basic[used]), tableau.take(used, axis=0).take(tight, axis=1)
 
 
 def _first(chosen: Indices, count: int) -> Indices:
@@ -127,7 +129,7 @@ def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: 
     return False
 
 
-def _vertex(matrix: Floats, needs: Floats, basis: Basis) -> tuple[Floats, Floats, Basis] | None:
+def _vertex(matrix: Floats, needs: Floats, basis: Basis, inverse: Floats) -> tuple[Floats, Floats, Basis] | None:
     """Recompute both solutions from the data, free of the tableau's accumulated error, and check them."""
     if not len(basis.rows):
         return None
@@ -135,8 +137,8 @@ def _vertex(matrix: Floats, needs: Floats, basis: Basis) -> tuple[Floats, Floats
     weights = np.zeros(matrix.shape[1])
     multipliers = np.zeros(len(matrix))
     game = slice(np.count_nonzero(needs))
-    weights[basis.columns] = np.linalg.solve(square, needs[basis.rows])
-    multipliers[basis.rows] = np.linalg.solve(square.T, np.ones(len(square)))
+    weights[basis.columns] = _refined(square, inverse, needs[basis.rows])
+    multipliers[basis.rows] = _refined(square.T, inverse.T, np.ones(len(square)))
     # Degenerate basic variables come back as rounding noise.
     for solution, effect, part in (weights, np.maximum(matrix.max(axis=0), 1), slice(None)), (multipliers, 1.0, game):
         solution[solution * effect < NOISE * min(1.0, solution[part].sum())] = 0
@@ -146,3 +148,9 @@ def _vertex(matrix: Floats, needs: Floats, basis: Basis) -> tuple[Floats, Floats
     if not (matrix @ weights >= needs * (multipliers @ matrix).max() * (1 - 1e-8) - (1 - needs) * FEASIBLE).all():
         return None
     return weights, multipliers, basis
+
+
+def _refined(square: Floats, inverse: Floats, right: Floats) -> Floats:
+    """Solve a system with an inverse that pivoting has blurred. A step of refinement squares its error."""
+    solution = inverse @ right
+    return solution + inverse @ (right - square @ solution)

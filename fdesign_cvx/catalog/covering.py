@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats
+from ..classes.differences import subtract
 from ..classes.finite import FiniteClass
-from ..classes.pairs.plain import subtract
 from ..errors import InputError
 from ..problem import Problem
 from ..results import Design

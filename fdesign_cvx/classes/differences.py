@@ -111,6 +111,14 @@ class Differences:
         return self.mixed_squares(multipliers) + multipliers @ self.offsets
 
 
+def subtract(table: Floats, pairs: Indices) -> Floats:
+    """Return the differences of pairs of rows in double precision. A lone row number stands for that row."""
+    result = table[pairs[:, 0]].astype(float, copy=False)
+    if pairs.shape[1] == 2:
+        result -= table[pairs[:, 1]]
+    return result
+
+
 def peaks_of(block: Floats) -> tuple[Floats, Indices]:
     """Return each row's largest absolute value, and its first position."""
     sizes = np.abs(block, dtype=float)
@@ -118,10 +126,10 @@ def peaks_of(block: Floats) -> tuple[Floats, Indices]:
     return sizes[np.arange(len(sizes)), where], where
 
 
-def square_shapes(block: Floats, peaks: Floats, out: Floats | None = None) -> Floats:
-    """Turn differences into ``h**2 / peaks**2``, by default in place. Squaring first could underflow or overflow."""
+def square_shapes(block: Floats, peaks: Floats) -> Floats:
+    """Turn differences into ``h**2 / peaks**2``, in place. Squaring first could underflow or overflow."""
     with np.errstate(all="ignore"):
-        shapes = np.divide(block, peaks[:, None], out=block if out is None else out)
+        shapes = np.divide(block, peaks[:, None], out=block)
         shapes *= shapes
     return shapes if shapes.max(initial=0) <= HUGE else np.minimum(shapes, HUGE, out=shapes)
 

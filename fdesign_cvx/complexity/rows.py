@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Indices, distinct_rows
+from ..classes.differences import subtract
 from ..classes.finite import FiniteClass
-from ..classes.pairs.plain import subtract
 from ..errors import InputError
 from ..labels import locate
 

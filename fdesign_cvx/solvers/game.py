@@ -62,10 +62,11 @@ class Game:
                 caps = np.minimum((limits.upper - limits.lower)[columns] / self.share, 1)
                 spare = np.minimum((limits.bound - limits.matrix @ limits.lower) / self.share, 2)
                 self.rest = Limits(np.zeros(len(columns)), caps, limits.matrix[:, columns], spare)
-        self.unit = matrix.max(axis=1).min() or 1.0  # at least the game's value
+        highest = matrix.max(axis=1)
+        self.unit = highest.min() or 1.0  # at least the game's value
         with np.errstate(over="ignore"):
             matrix /= self.unit
-        self.is_clipped = matrix.max() >= CLIPPED
+            self.is_clipped = highest.max() / self.unit >= CLIPPED
         self.matrix = np.minimum(matrix, CLIPPED) if self.is_clipped else matrix
 
     def vertex(self, start: Vertex, clock: Clock) -> Equilibrium | None:

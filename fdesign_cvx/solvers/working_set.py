@@ -252,7 +252,7 @@ class WorkingSet:
             # Those that nearly bind come too, or each would soon cost a round.
             near = smallest(self.payoffs, int(NEAR * len(self.tight)))
             new = union(new, np.setdiff1d(near, self.rows, assume_unique=True))
-        new = round_robin(new[self.payoffs[new].argsort(kind="stable")], self.pool.where, self._batch())
+        new = round_robin(new[self.payoffs[new].argsort()], self.pool.where, self._batch())
         if len(self.rows):
             needed = union(self.vertex.rows, self.tight)
             self.rows = union(needed, self.rows[smallest(self.payoffs[self.rows], self._room(len(needed)))], new)

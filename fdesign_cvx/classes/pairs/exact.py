@@ -6,12 +6,14 @@ import numpy as np
 
 from ...arrays import Floats, Indices, smallest
 from ...backends.jit import Integer, lean_kernel, subroutine
+from ..differences import HUGE
 
 STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
 AGREEMENT = 1 - 1e-9  # the kernels and NumPy round a pair's V differently
 LARGEST_SCORE = 1e307  # stands for infinity, which the jitter could not move
 JITTER = 1e-13  # of a score, to scramble ties: else all the pairs that stay would share a row
 JITTER_STEPS = 65536
+LEAST_PEAK = 1e-300  # its reciprocal is finite
 
 
 class Denominator(NamedTuple):
@@ -107,20 +109,30 @@ def largest_gap(targets: Floats, a: Integer, b: Integer, start: Integer, scale: 
 
 
 @lean_kernel
-def fill_coverages(
-    values: Floats, pairs: Indices, peaks: Floats, support: Indices, weights: Floats, totals: Floats
-) -> None:
+def fill_squares(values: Floats, pairs: Indices, peaks: Floats, columns: Indices, start: int, out: Floats) -> None:
+    """Write ``h**2 / peak**2`` at the ``columns``; or, if there are none, from ``start`` on, which vectorises."""
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
         peak = peaks[k]
-        if len(support) < values.shape[1]:
-            totals[k] = coverage(values, a, b, peak, support, weights)
-            continue
-        total = 0.0
-        for x in range(len(weights)):  # with no index to follow, the loop vectorises
+        for n in range(out.shape[1]):
+            x = np.uintp(columns[n] if len(columns) else start + n)
             shape = (np.float64(values[a, x]) - values[b, x]) / peak
+            square = shape * shape
+            out[k, n] = square if square < HUGE else HUGE
+
+
+@lean_kernel
+def fill_coverages(values: Floats, pairs: Indices, peaks: Floats, weights: Floats, totals: Floats) -> None:
+    """Write ``weights @ h**2 / peak**2``. A division in the inner loop would take most of the time."""
+    for k in range(len(pairs)):
+        a, b = pairs[k, 0], pairs[k, 1]
+        scale = 1 / (peaks[k] if peaks[k] > LEAST_PEAK else LEAST_PEAK)
+        total = 0.0
+        for x in range(len(weights)):
+            shape = (np.float64(values[a, x]) - values[b, x]) * scale
             total += weights[x] * shape * shape
-        totals[k] = total
+        unit = peaks[k] * scale
+        totals[k] = total / (unit * unit)
 
 
 @lean_kernel
@@ -130,18 +142,6 @@ def fill_centred(values: Floats, rows: Indices, support: Indices, centre: Floats
         row = np.uintp(rows[i])
         for k in range(len(support)):
             out[i, k] = (values[row, np.uintp(support[k])] - centre[k]) * factors[k]
-
-
-@lean_kernel
-def add_mixture(values: Floats, pairs: Indices, peaks: Floats, shares: Floats, totals: Floats) -> None:
-    """Add ``shares @ (h**2 / peak**2)`` to the total at each point."""
-    for k in range(len(pairs)):
-        a, b = pairs[k, 0], pairs[k, 1]
-        peak = peaks[k]
-        share = shares[k]
-        for x in range(len(totals) if share else 0):
-            shape = (np.float64(values[a, x]) - values[b, x]) / peak
-            totals[x] += share * shape * shape
 
 
 @lean_kernel

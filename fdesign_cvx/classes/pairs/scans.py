@@ -9,12 +9,11 @@ import numpy as np
 
 from ...arrays import Floats, Indices, Nu0, blocks, support_of
 from ...clock import Clock
-from ..differences import peaks_of
+from ..differences import peaks_of, subtract
 from . import cuts
-from .compiled import compiled_pairs
 from .encoding import Codes, measure, principal_axes
 from .exact import AGREEMENT, LARGEST_SCORE, Denominator, Shortlist
-from .plain import subtract
+from .on_demand import measure_pairs
 from .tiles import ScanThreshold, Strip, candidates_of_strip, hardest_of_strip
 from .workers import Workers
 
@@ -119,7 +118,7 @@ def _strip_scanner(weights: Floats, nu0: Nu0, table: Table) -> Callable[[Strip, 
 def _scored(table: Table, weights: Floats, nu0: Nu0, pairs: Indices) -> Shortlist:
     """Return the pairs with their V, with each target times its scale."""
     targets, scale = table.codes.targets, table.codes.scale
-    found = compiled_pairs(table.values, targets, pairs, nu0)
+    found = measure_pairs(table.values, targets, pairs, nu0)
     peaks = found.peaks.copy()
     if (scale != 1).any():
         for block in blocks(len(found), len(scale)):

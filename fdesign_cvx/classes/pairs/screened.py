@@ -11,10 +11,9 @@ from ..base import FunctionClass
 from ..differences import EVERYWHERE, Differences
 from ..oracle import Oracle
 from .ceiling import target_ceilings
-from .compiled import compiled_pairs
 from .encoding import TILE, arrange, encode
 from .exact import AGREEMENT, LARGEST_SCORE
-from .plain import pointwise_of
+from .on_demand import measure_pairs, pointwise_of
 from .scans import Found, Table, axes_for_cuts, by_cuts, by_tiles, denominator_of, may_cut
 from .tiles import Strip, every_strip
 from .workers import BLOCK_CELLS, Workers
@@ -184,7 +183,7 @@ class ScreenedOracle(Oracle):
         return rows
 
     def _pairs(self, pairs: Indices) -> Differences:
-        return compiled_pairs(self.values, self.targets, pairs, self.nu0)
+        return measure_pairs(self.values, self.targets, pairs, self.nu0)
 
 
 def _distinct(pairs: Indices) -> Indices:

@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Nu0
 from ...classes.base import FunctionClass
 from ...classes.differences import Differences
-from ...classes.pairs.plain import measure_pairs
+from ...classes.pairs.on_demand import measure_pairs
 from ...classes.protocols import Tabular
 from .walk import TIE, Ties
 

@@ -11,7 +11,7 @@ from ...backends.jit import kernel
 from ...backends.threads import cores
 from ...classes.base import FunctionClass
 from ...classes.differences import Differences
-from ...classes.pairs.plain import measure_pairs
+from ...classes.pairs.on_demand import measure_pairs
 from .walk import TIE, Ties, Walk, largest, room
 
 STRIP = 8  # rows that stay in the fastest cache while the later ones pass by

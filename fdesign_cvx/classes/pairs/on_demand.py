@@ -1,0 +1,80 @@
+"""Pairs of a table's rows as rows of the game, worked out when they are needed."""
+
+import numpy as np
+
+from ...arrays import Floats, Indices, Nu0, blocks, support_of
+from ..differences import EVERYWHERE, Differences, offsets_of, square_shapes, subtract
+from .exact import STRETCH, fill_coverages, fill_peaks, fill_squares
+
+FUNCTIONAL_CELLS = 1 << 16  # of differences, for each call of a functional nu0
+UNSCALED = np.ones(STRETCH)
+
+
+class Pairs(Differences):
+    """Differences whose `witnesses` are the numbers of two rows of a table."""
+
+    _source_has_a_row_each = False
+
+    def squares(self, columns: Indices | slice = EVERYWHERE) -> Floats:
+        return _squares(self._source, self.witnesses, self.peaks, columns)
+
+    def payoffs(self, weights: Floats) -> Floats:
+        support = support_of(weights)
+        if len(support) == len(weights):
+            table = self._source
+        elif 2 * len(self) > len(self._source):  # the pairs share their rows, so the support is gathered once
+            table = self._source.take(support, axis=1)
+        else:
+            return self.squares(support) @ weights[support] + self.offsets
+        totals = np.empty(len(self))
+        fill_coverages(_frozen(table), _frozen(self.witnesses), self.peaks, weights[support], totals)
+        return totals + self.offsets
+
+
+def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0) -> Pairs:
+    """Return the differences of the given pairs, less those whose V is always zero.
+
+    Every V that a finite class reports comes from here.
+    """
+    peaks = np.empty(len(pairs))
+    where = np.empty(len(pairs), np.intp)
+    fill_peaks(_frozen(targets), _frozen(pairs), UNSCALED, peaks, where)
+    if callable(nu0):
+        offsets: Floats = np.empty(len(pairs))
+        for block in blocks(len(pairs), values.shape[1], FUNCTIONAL_CELLS):
+            offsets[block] = offsets_of(subtract(values, pairs[block]), peaks[block], nu0)
+    else:
+        offsets = offsets_of(None, peaks, nu0)
+    return Pairs(peaks, where, offsets, pairs, values).visible()
+
+
+def pointwise_of(pairs: Differences, targets: Floats, weights: Floats) -> Floats:
+    """Return the largest V of some pairs at each target, where 0 / 0 counts as 0."""
+    values = np.zeros(targets.shape[1])
+    payoffs = pairs.payoffs(weights)
+    for block in blocks(len(pairs), targets.shape[1]):
+        squares = square_shapes(subtract(targets, pairs.witnesses[block]), pairs.peaks[block])
+        with np.errstate(all="ignore"):
+            np.fmax(values, np.fmax.reduce(squares / payoffs[block, None], axis=0), out=values)
+    return values
+
+
+def _squares(table: Floats, pairs: Indices, peaks: Floats, columns: Indices | slice) -> Floats:
+    if isinstance(columns, slice):
+        start, stop, _ = columns.indices(table.shape[1])
+        squares = np.empty((len(pairs), stop - start))
+        fill_squares(_frozen(table), _frozen(pairs), peaks, NO_COLUMNS, start, squares)
+    else:
+        squares = np.empty((len(pairs), len(columns)))
+        fill_squares(_frozen(table), _frozen(pairs), peaks, _frozen(columns), 0, squares)
+    return squares
+
+
+def _frozen(array: np.ndarray) -> np.ndarray:
+    """Return a read-only view in C order, since numba compiles a kernel anew for each other kind of array."""
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
+    return view
+
+
+NO_COLUMNS = _frozen(np.empty(0, np.intp))
