@@ -7,6 +7,9 @@ from typing import Any, Self
 
 from . import checks
 
+GRACE = 0.25  # scoring the last answer may overrun a limit by this share of it
+LEAST_GRACE = 0.4  # or by so many seconds, which is enough to score any small problem
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -36,6 +39,10 @@ class Clock:
     @property
     def is_limited(self) -> bool:
         return self.limit < inf
+
+    def with_grace(self) -> Self:
+        """Return the clock by which the last answer must be scored."""
+        return replace(self, limit=self.limit + max(GRACE * self.limit, LEAST_GRACE))
 
     def share(self, fraction: float) -> Self:
         """Return the clock of a stage that may use this fraction of the time that is left."""

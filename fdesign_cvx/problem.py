@@ -13,6 +13,7 @@ from .classes.linear.protocol import Linear
 from .classes.linear.whitening import WhitenedFeatures
 from .classes.protocols import Predictive
 from .criteria import Criterion, MatrixCriterion, Reduction, checked_criterion
+from .criteria.scenario_class import ScenarioClass
 from .description import Description
 from .errors import InputError, argument
 from .noise import Noise
@@ -86,6 +87,11 @@ class Problem:
     def within(self, limits: Limits | None) -> Self:
         """Return the same problem over other weights."""
         return replace(self, limits=limits)
+
+    def pilot(self) -> Self | None:
+        """Return a problem whose answer may stand in for this one's when time is short, if there is one."""
+        functions = self.measured.pilot() if isinstance(self.measured, ScenarioClass) else None
+        return None if functions is None else replace(self, reduction=self.reduction._replace(functions=functions))
 
     @property
     def measured(self) -> FunctionClass:

@@ -6,15 +6,18 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, blocks
 from ..domain import Domain
-from ..errors import InputError
+from ..errors import InputError, argument
 from ..noise import Noise
+from .cutoff import heed_cutoff
+from .parametric.batch import MOST_DERIVATIVES
 from .parametric.family import Family, snapped
 from .protocols import Sensitivities
 
 # Derivatives are good to about eight digits, so a direction that the points see this much less than another is unseen.
 UNSEEN = 1e-7
+BLOCK_CELLS = 1 << 20  # of the tables that are factored between two looks at the clock
 
 
 @runtime_checkable
@@ -122,6 +125,11 @@ class Scenarios:
         if not nu0:
             return self.rows
         count, points, _, width = self.rows.shape
+        if (cells := self.rows.size + count * points * width**2) > MOST_DERIVATIVES:
+            raise InputError(
+                f"With {argument('nu0')} > 0, {count:,} scenarios take {cells:,} numbers; the limit is "
+                f"{MOST_DERIVATIVES:,}. Use fewer points or scenarios, or {argument('nu0', 0)}."
+            )
         ridge = np.broadcast_to(np.sqrt(nu0) * self.present[:, None], (count, points, width, width))
         return np.concatenate([self.rows, ridge], axis=2)
 
@@ -169,15 +177,21 @@ class WhitenedScenarios:
 
     def misses(self, targets: Floats) -> np.ndarray:
         """Say, for each scenario and each of its targets, whether the target lies outside the span of the points."""
+        if not self.null_space.any():
+            return np.zeros(targets.shape[:2], bool)
         scaled = targets / self.scales[:, None]
         return np.linalg.norm(scaled @ self.null_space, axis=2) > 10 * UNSEEN * np.linalg.norm(scaled, axis=2)
 
 
 def triangles_of(tables: Floats) -> Floats:
     """Return a square R with ``R.T @ R = table.T @ table`` for each table of a stack."""
-    triangles: Any = np.linalg.qr(tables, mode="r")
-    missing = tables.shape[2] - triangles.shape[1]
-    return np.pad(triangles, [(0, 0), (0, missing), (0, 0)]) if missing else triangles
+    count, height, width = tables.shape
+    triangles = np.zeros((count, width, width))
+    for block in blocks(count, height * width, BLOCK_CELLS):
+        if block.start:
+            heed_cutoff()
+        triangles[block, :height] = np.linalg.qr(tables[block], mode="r")
+    return triangles
 
 
 def member_name(functions: Parametric, member: Floats) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Floats
 from ..classes.scenarios import Parametric, Scenarios, WhitenedScenarios
 from ..description import Description
@@ -13,6 +15,8 @@ from .scenario_class import ScenarioClass, ScenarioProblem
 from .scenario_losses import ScenarioLoss
 
 MeanLoss = Callable[[Scenarios, WhitenedScenarios], ScenarioLoss]
+
+PILOT_SCENARIOS = 8  # for each rival; a design for so few is seldom much worse under the whole prior
 
 
 class BayesianClass(ScenarioClass):
@@ -37,6 +41,9 @@ class BayesianClass(ScenarioClass):
     def witnessed(self, certificate: Certificate) -> Scenarios:
         return self.scenarios
 
+    def pilot(self) -> ScenarioClass | None:
+        return PilotClass(self.model, self.noise, self.mean_loss) if isinstance(self.model, Parametric) else None
+
     def describe(self) -> Description:
         """Say over which scenarios the loss and its bound hold."""
         if isinstance(self.model, Parametric):
@@ -55,6 +62,22 @@ class BayesianClass(ScenarioClass):
             line += " that stand for the prior"
             facts["caveat"] = "Not proved: the mean over the whole prior may differ from that over these scenarios"
         return Description((line + ", in which the rivals count equally" * (len(counts) > 1),), facts)
+
+
+class PilotClass(BayesianClass):
+    """A few typical members of a `Parametric` class, which stand for its prior."""
+
+    @cached_property
+    def scenarios(self) -> Scenarios:
+        families = self.model.families
+        members = np.zeros((len(families), PILOT_SCENARIOS, 1 + max(len(family.ranges) for family in families)))
+        for number, family in enumerate(families):
+            members[number, :, 0] = number
+            members[number, :, 1 : 1 + len(family.ranges)] = family.prior.typical(PILOT_SCENARIOS)
+        return Scenarios.at(self.model, np.concatenate(members), self.noise)
+
+    def pilot(self) -> None:
+        return None
 
 
 def is_listed(model: Parametric) -> bool:

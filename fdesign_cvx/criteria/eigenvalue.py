@@ -6,7 +6,7 @@ from ..arrays import Floats, Indices, Nu0
 from ..classes.linear.protocol import Linear
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from .base import MatrixCriterion
-from .newton import NewtonObjective, PointsNewton, gram, inverse_root, least_eigenvalue
+from .newton import NewtonObjective, PointsNewton, gram, inverse_root, least_eigenvalue, squared_norm
 from .shortlist import GUIDES, ShortlistModel
 from .swaps import InverseRoots
 
@@ -29,7 +29,7 @@ class _Newton(PointsNewton):
             self.pairs = len(self.base)
             self.level = smallest / 2
             self.metric = gram(self.weighting)
-        information = self.base + (self.points.T * weights) @ self.points
+        information = self.information
         self.slack = information - self.level * self.metric
         self.slack_root = inverse_root(self.slack)
         self.slack_inverse = gram(self.slack_root)
@@ -120,7 +120,7 @@ class LeastEigenvalue(MatrixCriterion):
         if information.null_space.size:
             return np.inf
         with np.errstate(over="ignore"):
-            return float(np.square(np.linalg.norm(whitened.to_features @ information.factor, 2)))
+            return squared_norm(whitened.to_features @ information.factor)
 
     def newton(self, points: Floats, base: Floats, weighting: Floats) -> NewtonObjective:
         return _Newton(points, base, weighting)

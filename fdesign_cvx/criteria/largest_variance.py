@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..classes.base import FunctionClass
+from ..classes.cutoff import heed_cutoff
 from ..classes.linear.whitening import Information, WhitenedFeatures
 from ..noise import Noise
 from .base import MatrixCriterion, Reduction
@@ -33,6 +34,7 @@ class _Newton(PointsNewton, MaximumNewton):
         mixture = (self.targets * (2 * self.shares)) @ self.targets.T
         products = gram(self.whitened)
         products *= self.whitened @ mixture @ self.whitened.T
+        heed_cutoff()
         products += self.slack_curvature()
         return products
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Indices, Mask, blocks, pick
+from ..classes.cutoff import heed_cutoff
 from .scenario_losses import Inverses
 
 GAP = 1e-9  # a design is done when no point's variance is more than this share above the number of parameters
@@ -87,6 +88,7 @@ def _best_weights(rows: Floats, allowed: Mask) -> Floats:
     weights = np.full((count, size), 1 / size)
     duals = np.full((count, size), float(width))
     for _ in range(MOST_STEPS):
+        heed_cutoff()
         ratios = np.linalg.inv(np.einsum("sn,snij->sij", weights, products))[:, None] @ products
         excess = np.linalg.trace(ratios) - width
         slackness = np.vecdot(weights, duals)[:, None]

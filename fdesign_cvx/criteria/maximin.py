@@ -15,7 +15,7 @@ from ..errors import InputError, argument
 from ..noise import Noise
 from ..results import Certificate
 from .base import Criterion, Reduction
-from .bayesian import is_listed
+from .bayesian import PilotClass, is_listed
 from .determinant import Determinant
 from .local_optima import LocalOptima, levels_of
 from .scenario_class import ScenarioClass, ScenarioProblem, determinant_loss
@@ -139,12 +139,16 @@ class MaximinClass(ScenarioClass):
         super().__init__(model, noise)
         self.worst_case = worst_case
         self.certified = is_listed(model)
+        self._searched: set[tuple[float, bytes, bytes]] = set()
         self._problems: dict[float, ScenarioProblem] = {}
 
     def problem(self, nu0: float, weights: Floats | None = None) -> ScenarioProblem:
         worst_case = self.worst_case(nu0)
         if weights is not None:
-            worst_case.widen(self.model, self.noise, weights)
+            support = support_of(weights)
+            if (question := (nu0, support.tobytes(), weights[support].tobytes())) not in self._searched:
+                worst_case.widen(self.model, self.noise, weights)
+                self._searched.add(question)
         members = worst_case.members
         if nu0 not in self._problems or len(self._problems[nu0].scenarios) < len(members):
             levels = levels_of(worst_case.optima.best(members))
@@ -154,6 +158,9 @@ class MaximinClass(ScenarioClass):
             loss = replace(loss, offsets=loss.offsets + levels, prior=None)
             self._problems[nu0] = ScenarioProblem(scenarios, whitened, loss)
         return self._problems[nu0]
+
+    def pilot(self) -> ScenarioClass:
+        return PilotClass(self.model, self.noise, determinant_loss)
 
     def witnessed(self, certificate: Certificate) -> Scenarios:
         width = max(len(family.ranges) for family in self.model.families)

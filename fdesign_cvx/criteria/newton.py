@@ -16,6 +16,7 @@ from ..arrays import Floats
 SHRINK = 0.75  # M may lose this share in any direction in one step, which keeps the quadratic model useful
 HEADROOM = 0.5  # the level of a maximum starts this far above its largest term, relative to the loss
 LARGE_RANK = 40  # from here, products that heed symmetry and triangles are the faster
+WORKSPACE = 40  # for each row; with the default of 3, LAPACK cannot work in blocks
 LONG_ROWS = 200  # from this length, working out half of a Gram matrix saves more than mirroring it costs
 
 
@@ -78,8 +79,8 @@ class PointsNewton(NewtonObjective):
 
     Attributes
     ----------
-    factor, whitened
-        F with ``F @ F.T = M^-1``, and ``points @ F``.
+    information, factor, whitened
+        M, F with ``F @ F.T = M^-1``, and ``points @ F``.
     """
 
     def __init__(self, points: Floats, base: Floats, weighting: Floats) -> None:
@@ -90,11 +91,13 @@ class PointsNewton(NewtonObjective):
     def move_to(self, weights: Floats) -> None:
         self.weights = weights
         if len(self.base) < LARGE_RANK or weights.min() < 0:
-            self.factor = inverse_root(self.base + (self.points.T * weights) @ self.points)
+            self.information = self.base + (self.points.T * weights) @ self.points
+            self.factor = inverse_root(self.information)
             self.whitened = self.points @ self.factor
         else:
             scaled = self.points * np.sqrt(weights)[:, None]
-            self.factor = inverse_root(self.base + scaled.T @ scaled)
+            self.information = self.base + scaled.T @ scaled
+            self.factor = inverse_root(self.information)
             self.whitened = dtrmm(1.0, self.factor, self.points.T, trans_a=1).T
 
     def follow(self, change: Floats) -> float:
@@ -194,4 +197,13 @@ def inverse_root(matrix: Floats) -> Floats:
 
 
 def least_eigenvalue(matrix: Floats) -> float:
-    return dsyev(matrix, compute_v=0)[0][0]
+    return dsyev(matrix, compute_v=0, lwork=WORKSPACE * len(matrix))[0][0]
+
+
+def squared_norm(matrix: Floats) -> float:
+    """Return the square of the largest singular value, in a third of the time of an SVD."""
+    peak = np.abs(matrix).max()
+    if not 0 < peak < np.inf:
+        return float(peak)
+    with np.errstate(over="ignore"):
+        return float(-least_eigenvalue(-gram(matrix / peak)) * peak * peak)

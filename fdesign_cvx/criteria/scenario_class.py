@@ -81,6 +81,10 @@ class ScenarioClass(FunctionClass):
     def witnessed(self, certificate: Certificate) -> Scenarios:
         """Return the scenarios that a certificate is about."""
 
+    def pilot(self) -> "ScenarioClass | None":
+        """Return a class with about the same best designs that takes far less time to score, if there is one."""
+        return None
+
     def scores(self, certificate: Certificate, nu0: float) -> Floats:
         """Return the sensitivity function of a certificate, which may come from other points of the same class."""
         rows = self.witnessed(certificate).with_ridge(nu0)

@@ -1,5 +1,6 @@
 """How many runs a stated precision takes."""
 
+from dataclasses import replace
 from math import ceil, inf
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..errors import DesignError, InfeasibleError, InputError, NotEstimableError
 from ..planning import plan
 from ..planning.rounding import MOST_RUNS
 from ..results.plan import Plan
+from ..solvers.evaluate import evaluate
 
 FIRST_RUNS = 16  # enough for most small models, and quick to plan
 HOPELESS = 20_000  # runs that cannot estimate a model show that the fault is not in their number
@@ -63,6 +65,9 @@ def runs_needed(
             else:
                 raise
         else:
+            if found.value_is_bound:
+                scored = evaluate(functions, found)
+                found = replace(found, value=scored.value, standard_error=scored.standard_error, value_is_bound=False)
             if found.standard_error is None:
                 raise InputError(
                     f"This {argument('criterion')} or {argument('noise')} gives no standard error to aim for."

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats, Indices, smallest
 from ..classes.differences import Differences
 from ..classes.oracle import Oracle
+from ..clock import Clock
 from .game_moves import ACTIVE_ROWS, GameMoves
 from .moves import PlanLoss
 
@@ -25,8 +26,10 @@ class GameLoss(PlanLoss):
     work = WORK
     smooth = False
 
-    def __init__(self, oracle: Oracle, weights: Floats) -> None:
+    def __init__(self, oracle: Oracle, weights: Floats, cutoff: Clock | None = None) -> None:
+        """The oracle is given the ``cutoff`` once some plan has a finite loss."""
         self.oracle = oracle
+        self.cutoff = cutoff or Clock()
         self.batch = FIRST_BATCH
         self.pool = oracle.hardest(weights, self.batch, varied=True)
         self.is_complete = self.pool.others == 0
@@ -47,6 +50,8 @@ class GameLoss(PlanLoss):
         if value > SURPRISE * known[0]:  # with few runs, each plan has hard differences of its own
             self.batch = min(2 * self.batch, LAST_BATCH)
         self.least = min(self.least, value)
+        if value < np.inf:
+            self.oracle.cutoff = self.cutoff
         return value, hardest
 
     def recall(self, counts: Indices) -> tuple[float, str]:

@@ -16,7 +16,7 @@ from .search import PlanSearch
 
 BATCH = 60  # rows added at a time
 DEFAULT_SECONDS = 20  # for finding any plan at all
-LEAST_SECONDS = 5  # the same, when the time limit is nearly spent
+LEAST_SECONDS = 1  # the same, when the time limit is nearly spent
 QUICK_ROUNDS = 12  # programs in a proof that was not asked for
 QUICK_NODES = 500  # of each of those
 GENERAL_WEIGHT = 1e-9  # a trace of the optimal weights: of rows that tie on a plan, it picks the harder in general

@@ -118,6 +118,13 @@ class CountLimits:
             weights = weights + TRACE_WEIGHT * chosen
         return apportion(weights, self.total, least, self.caps)
 
+    def dealt(self, weights: Floats) -> Indices:
+        """Deal the new runs along the weights. With few runs `rounded` keeps the heaviest, which may be neighbours."""
+        due = np.maximum(weights * self.total - self.existing, 0)
+        if self.runs >= np.count_nonzero(weights) or not (self.runs and due.any()):
+            return self.rounded(weights)
+        return self.rounded(self.existing + np.diff(np.rint(due.cumsum() * self.runs / due.sum()), prepend=0))
+
     def rounded_down(self, weights: Floats) -> Indices:
         """Round down, and give the runs that are left to the largest remainders that the constraints can afford.
 

@@ -197,8 +197,9 @@ def _plan_on_candidates(
 
     starts = (made.counts + np.bincount(each, minlength=len(points)) for each in grid_starts(request, grid))
     tie_break = grid.aliasing if len(grid.names) > 1 else None
+    cutoff = request.clock.with_grace()
     try:
-        return with_centres(plan_on_list(problem, limits, request.clock, request.rng, starts, tie_break))
+        return with_centres(plan_on_list(problem, limits, request.clock, request.rng, starts, tie_break, cutoff))
     except Interrupted as interruption:
         raise Interrupted(with_centres(interruption.design)) from None
 

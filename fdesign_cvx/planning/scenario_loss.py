@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Indices, blocks, pick
+from ..classes.cutoff import heed_cutoff
 from ..criteria.scenario_class import ScenarioClass
 from ..criteria.scenario_losses import Inverses, ScenarioLoss, mixed_squares
 from ..criteria.swaps import JITTER, Options
@@ -118,6 +119,7 @@ class ScenarioMoves:
         left = counts[owners] - amounts[:, None] * (used[owners] == options.sources[owners, choices, None])
         scores = np.full(options.allowed.shape, np.inf)
         for block in blocks(len(owners), self.loss.rows.size, BLOCK_CELLS):
+            heed_cutoff()
             without = self.inverses(used[owners[block]], left[block].clip(0))
             scores[owners[block], choices[block]] = self._after_adding(without, amounts[block])
         count, _, responses, _ = self.loss.rows.shape

@@ -27,6 +27,7 @@ SHORT_PATIENCE = 2  # the same, for a descent from a fresh start
 FRESH_PER_WALK = 3  # descents are so much shorter than walks that more of them are stacked
 WALKING_SHARE = 1 / 3  # of the steps, before fresh descents take over
 FIRST_WALK_SHARE = 1 / 4  # of the default work, which a first walk may always spend, lest it stop half way down
+MENDING_STEPS = 200  # that a search may always take towards its first plan within the constraints
 ROUNDS = 30  # how often the problem may be cut anew, by default
 WIDTH = 350  # a cut-down problem has up to three times this many points, beside those in use
 SCREENED = 10_000  # of very many points, how many are tried as the end of a move
@@ -89,7 +90,11 @@ class PlanSearch(Incumbent):
             if self.closed or not self._has_time(reserve):
                 return
             columns = self._promising(start)
+            if not self._has_time(reserve):
+                return
             tabu = self._tabu_search(columns)
+            if not self._has_time(reserve):
+                return
             reached = self._explore(tabu, columns, start, budget)
             if reached is None:
                 self._offer_ties(tabu, columns)
@@ -142,6 +147,11 @@ class PlanSearch(Incumbent):
         def go_on() -> bool:
             return tabu.work < work_limit and self._has_time(budget.reserve)
 
+        def walk_on() -> bool:
+            """Under many constraints a step is so dear that the work would run out before they are met."""
+            is_mending = self.counts is None and tabu.record == np.inf and tabu.steps < MENDING_STEPS
+            return go_on() or (is_mending and not self.relaxed.clock.expired)
+
         is_cut_down = len(columns) < np.count_nonzero(self.limits.caps)
         is_easy = self.plan_loss.smooth and self._steps < FEW_STEPS
         home = (start if self.counts is None else self.counts)[columns]  # the plan that is kicked
@@ -151,7 +161,7 @@ class PlanSearch(Incumbent):
         record = self.value
         copies = 0
         while True:
-            found, loss = tabu.best_from(plans, patience, go_on)
+            found, loss = tabu.best_from(plans, patience, walk_on)
             counts = self._on_all_points(found, columns)
             is_first = self.counts is None and tabu.limits.hold_for(found)
             if (loss < record * BETTER or is_first) and (counts != start).any():
@@ -185,6 +195,8 @@ class PlanSearch(Incumbent):
         if len(open_points) > 2 * SCREENED:
             columns = union(used, self._near_optimum, self._appealing(counts / self.limits.total))
         tabu = self._tabu_search(columns)
+        if not self._has_time(0):
+            return used
         plans = counts[None, columns]
         options = tabu.options(plans)
         scores = np.where(options.allowed, tabu.moves.effects(plans, options, self.value).scores, np.inf)[0]

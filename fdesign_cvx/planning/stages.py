@@ -151,11 +151,7 @@ def _try_greedy_plans(search: PlanSearch) -> None:
 
 
 def _try_spreading(search: PlanSearch) -> None:
-    """Deal few runs along the weights. Rounding keeps the heaviest points, which may lie side by side."""
-    limits = search.limits
-    due = np.maximum(search.weights * limits.total - limits.existing, 0)
-    dealt = np.diff(np.rint(due.cumsum() * limits.runs / due.sum()), prepend=0)
-    start = limits.rounded(limits.existing + dealt)
+    start = search.limits.dealt(search.weights)
     before = search.value
     if search.offer(start) < before:
         search.improve(start)

@@ -161,13 +161,14 @@ class BestBounds(Incumbent):
     def design(self, status: Status | None = None) -> Design:
         """Return the best weights so far, with the status that the bracket earns unless one is given."""
         assert self.weights is not None
+        is_unknown = self.value_is_bound and self.value == np.inf
         return Design(
             **self.settings(),
             weights=self.weights,
             value=self.value,
             value_is_bound=self.value_is_bound,
             lower_bound=min(self.lower_bound, self.value),
-            standard_error=self.problem.standard_error(self.weights, self.value, 1),
+            standard_error=None if is_unknown else self.problem.standard_error(self.weights, self.value, 1),
             status=status or self._earned_status(),
             method=self.method,
             solver=self.solver,

@@ -1,20 +1,26 @@
 """Minimising a loss over scenarios: the interior-point method on a working set of points, and a bound over all."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Indices, reciprocal, smallest, spread_sample, support_of, union
+from ..classes.cutoff import cut_off_at
+from ..classes.oracle import OutOfTime
+from ..clock import Clock
 from ..criteria.scenario_class import ScenarioClass, ScenarioProblem
 from ..criteria.scenario_losses import mixed_squares
 from ..criteria.scenario_newton import MeanNewton, WorstNewton
-from ..errors import InfeasibleError, InputError, argument
+from ..errors import DesignError, InfeasibleError, InputError, argument
 from ..results import Limits
 from .bounds import BestBounds
 from .limits import FEASIBLE, affordable, best_response, is_feasible, net_scores, score_bound, spread_weights
 from .linear.interior import interior_point
 
+PILOT_SHARE = 1 / 3  # of a time limit
+PILOT_TOL = 0.01  # the pilot's few scenarios are no nearer to the prior than this
 FIRST_POINTS = 20  # and three more for each parameter
 NEW_POINTS = 8  # of each kind join the working set in a round
 MOST_CELLS = 200_000_000  # of the working set's information matrices, or of its Hessian
@@ -38,15 +44,39 @@ class Solution(NamedTuple):
     drift: Floats
 
 
-def solve_scenarios(bounds: BestBounds) -> None:
-    """Close the bracket, or run out of time. For a worst case, add the scenarios that each solution neglects."""
+def solve_scenarios(bounds: BestBounds, cutoff: Clock) -> None:
+    """Close the bracket, or run out of time. If no weights are scored by the ``cutoff``, leave a pilot's."""
+    start = None
+    try:
+        start = _pilot_weights(bounds, cutoff) if cutoff.is_limited else None
+        with cut_off_at(cutoff):
+            _search(bounds, start)
+    except (OutOfTime, KeyboardInterrupt) as stop:
+        if bounds.weights is None:
+            bounds.keep(bounds.start() if start is None else start, np.inf, "")
+            bounds.value_is_bound = True
+        if isinstance(stop, KeyboardInterrupt):
+            raise
+
+
+def _pilot_weights(bounds: BestBounds, cutoff: Clock) -> Floats | None:
+    if (problem := bounds.problem.pilot()) is None:
+        return None
+    pilot = BestBounds(problem, tol=PILOT_TOL, clock=bounds.clock.share(PILOT_SHARE))
+    with suppress(OutOfTime, DesignError), cut_off_at(cutoff):  # the problem itself will say what is wrong with it
+        _search(pilot, None)
+    return pilot.weights
+
+
+def _search(bounds: BestBounds, start: Floats | None) -> None:
+    """For a worst case, add the scenarios that each solution neglects."""
     functions = bounds.functions
     nu0 = bounds.problem.nu0
     assert isinstance(functions, ScenarioClass)
     assert not callable(nu0)
     bounds.solver = "interior point"
     problem = functions.problem(nu0)
-    weights = _finite_start(problem, bounds.limits, _first_weights(problem, bounds.limits))
+    weights = _finite_start(problem, bounds.limits, _first_weights(problem, bounds.limits) if start is None else start)
     solved = None
     while True:
         problem = functions.problem(nu0, weights)

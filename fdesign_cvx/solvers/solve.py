@@ -1,7 +1,6 @@
 """The front door of the exact solvers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,9 +21,6 @@ from .limits import make_limits
 from .linear import solve_linear
 from .scenarios import solve_scenarios
 from .working_set import solve_by_generation
-
-GRACE = 0.25  # scoring the last weights may overrun the time limit by this share of it
-LEAST_GRACE = 0.4  # or by so many seconds, which is enough to score any small problem
 
 
 def solve(
@@ -114,7 +110,7 @@ def solve(
 
         return solve_on_region(bounds)
     try:
-        run(bounds, client, cutoff=replace(clock, limit=clock.limit + max(GRACE * clock.limit, LEAST_GRACE)))
+        run(bounds, client, cutoff=clock.with_grace())
     except KeyboardInterrupt:
         if bounds.weights is None:
             raise
@@ -140,7 +136,7 @@ def run(bounds: BestBounds, client: Any = None, cutoff: Clock | None = None) -> 
             solve_linear(bounds)
             return
         if bounds.method == "auto" and isinstance(problem.measured, ScenarioClass):
-            solve_scenarios(bounds)
+            solve_scenarios(bounds, cutoff or Clock())
             return
         if not problem.loss.is_maximum:
             raise InputError(

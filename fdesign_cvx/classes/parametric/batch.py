@@ -8,6 +8,7 @@ import numpy as np
 from ...arrays import Floats, Indices, blocks
 from ...errors import InputError, argument
 from ...labels import is_frame
+from ..cutoff import heed_cutoff
 from ..model import Curve, Output, Parameters
 from .interpolant import TINY_ERROR, interpolate
 from .prior import Prior
@@ -64,9 +65,11 @@ class Batch:
         if self.is_elementwise:
             has_frame = isinstance(self.output, Curve) and is_frame(self.output.domain.inputs)
             for block in blocks(len(columns), columns.shape[1], FRAME_CELLS if has_frame else CELLS):
+                heed_cutoff()
                 values[block] = self._at_once(parameters[block], columns[block])
         if not np.isfinite(values.sum()):  # one at a time, so that a failure is traced to its parameter values
             for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
+                heed_cutoff()
                 values[row] = self.row(parameters[row])[columns[row]]
         return values
 

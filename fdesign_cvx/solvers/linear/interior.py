@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices
+from ...classes.cutoff import heed_cutoff
+from ...classes.oracle import OutOfTime
 from ...criteria.newton import NewtonObjective
 from ...results import Limits
 from ..limits import affordable, score_bound
@@ -58,19 +60,16 @@ def interior_point(
     """Minimise the objective over weights that sum to 1, and return the best iterate.
 
     ``start`` must lie strictly within the bounds, but need not meet the constraints. ``recentring`` is a guess at its
-    relative gap.
+    relative gap. ``has_time`` is asked between steps, and a step is given up at the cutoff.
     """
     objective.move_to(start)
     path = _CentralPath(objective, start, limits, recentring)
     best = path.iterate()
     stalled = 0
-    with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+    with suppress(np.linalg.LinAlgError, OutOfTime), np.errstate(all="ignore"):
         for steps in range(MOST_STEPS):
             needs_drift = steps == 0 and tol < 1  # which takes a step, even from an optimal start
             if (best.gap <= tol and not needs_drift) or stalled >= PATIENCE or not has_time():
-                break
-            path.factor()
-            if not has_time():
                 break
             path.step()
             if path.gap < max(best.gap, tol):
@@ -159,9 +158,11 @@ class _CentralPath:
 
     def step(self) -> None:
         """Take a predictor step with no barrier to see how low the barrier can go, and then the real step."""
+        self._factor()
         predictor = self._newton_step(barrier=0.0, correction=0.0)
         self.drift = predictor.slacks / self.slacks
         step = self._newton_step(self._next_barrier(predictor), correction=predictor.slacks * predictor.duals)
+        heed_cutoff()
         self.objective.advance(step.length)
         self.weights = self.weights + step.length * step.weights
         self.slacks = self.slacks + step.length * step.slacks
@@ -179,7 +180,7 @@ class _CentralPath:
         least_share = min(1.0, LEAST_BARRIER_SHARE * self.gap * objective.unit / now)
         return max(float(predicted / now) ** 3, least_share) * now / (len(self.slacks) + objective.pairs)
 
-    def factor(self) -> None:
+    def _factor(self) -> None:
         """Factor Newton's system, in which the bounds only add to the diagonal of the Hessian."""
         self.barrier_diagonal = self.duals / self.slacks
         bounds = self.barrier_diagonal
@@ -188,10 +189,13 @@ class _CentralPath:
             bounds = bounds[self.of_lower_bounds].copy()
             bounds[self.capped] += self.barrier_diagonal[self.of_caps]
             slack_diagonal[self.general_rows] = 1 / self.barrier_diagonal[self.of_general]
-        self.system = factored(self.objective.hessian(), bounds, self.rows, slack_diagonal)
+        hessian = self.objective.hessian()
+        heed_cutoff()
+        self.system = factored(hessian, bounds, self.rows, slack_diagonal)
 
     def _newton_step(self, barrier: float, correction: Floats | float) -> _Step:
         """Aim for ``slacks * duals == barrier``, less the second-order ``correction`` that a predictor showed."""
+        heed_cutoff()
         aimed_duals = (barrier - correction) / self.slacks
         dual_residuals = aimed_duals - self.duals
         rhs = self.objective.aim(barrier) + aimed_duals[self.of_lower_bounds]

@@ -146,6 +146,8 @@ class Program:
             shares[last.solution.targets] = last.multipliers
             if shares[targets].any():
                 objective.warm_start(shares[targets], recentring)
+        if not self.has_time():
+            return None
         best = self._minimise(objective, start, limits, recentring, tol)
         if best.weights is start and not self.has_time():
             return None

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from ...classes.cutoff import cut_off_at
 from ...classes.linear.whitening import WhitenedFeatures
 from ...classes.protocols import Evaluable
 from ...errors import InputError
@@ -39,7 +40,8 @@ def solve_linear(bounds: BestBounds) -> None:
     start = first_weights(program)
     try:
         if program.has_time():
-            _search(bounds, program, start, whole_loss)
+            with cut_off_at(bounds.clock):
+                _search(bounds, program, start, whole_loss)
     finally:  # so that Ctrl-C, too, leaves a design
         if bounds.weights is None:
             _offer_start(bounds, program, start, whole_loss)

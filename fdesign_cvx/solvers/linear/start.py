@@ -1,17 +1,19 @@
 """Where the search starts: feasible weights on few points, and for criterion G a few targets."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, smallest, spread_sample, union
+from ...arrays import Floats, Indices, smallest, spread_sample, support_of, union
 from ...classes.linear.whitening import Information
 from ...criteria.newton import LowRank, NewtonObjective
 from ...errors import InfeasibleError, argument
 from ...results import Limits
 from ..limits import FEASIBLE, best_response, is_feasible, tidy
 from .interior import interior_point
-from .program import COLD, Program, central_start, limits_within
+from .program import COLD, SUM_ROUNDING, Program, central_start, limits_within
 
 SAMPLE = 20  # points in the first design, and so many more for each feature:
 SAMPLE_PER_RANK = 3
@@ -35,13 +37,20 @@ class Start(NamedTuple):
 def first_weights(program: Program) -> Start:
     """Return feasible weights on few points that see every direction that any feasible weights see."""
     whitened = program.whitened
-    weights = _feasible_sample(program.limits, len(whitened.points), SAMPLE + SAMPLE_PER_RANK * whitened.rank)
+    count = len(whitened.points)
+    size = SAMPLE + SAMPLE_PER_RANK * whitened.rank
+    weights = _feasible_sample(program.limits, count, spread_sample(count, size))
     information = whitened.information(weights)
     parts = 1
     while information.null_space.size:
         scores = whitened.squared_norms(whitened.points, information.null_space)
         scores[scores <= UNSEEN * whitened.squared_norms(whitened.points, np.eye(whitened.rank))] = 0
-        mixture = (parts * weights + best_response(program.limits, scores)[0]) / (parts + 1)
+        remedy = best_response(program.limits, scores)[0]
+        nullity = information.null_space.shape[1]
+        if nullity > 1 and len(seeing := support_of(scores)):  # the best point alone would see just one more direction
+            sample = seeing[spread_sample(len(seeing), SAMPLE_PER_RANK * nullity)]
+            remedy = (remedy + _feasible_sample(program.limits, count, sample)) / 2
+        mixture = (parts * weights + remedy) / (parts + 1)
         mixed = whitened.information(mixture)
         if mixed.null_space.size >= information.null_space.size:
             if program.criterion.loss(whitened, information) == np.inf:
@@ -66,16 +75,21 @@ def first_targets(program: Program, start: Start) -> Indices:
     return union(smallest(-variances, size), spread_sample(len(variances), size))
 
 
-def _feasible_sample(limits: Limits | None, count: int, size: int) -> Floats:
-    """Return equal weights on about ``size`` of ``count`` points, or feasible weights that favour those points."""
+def _feasible_sample(limits: Limits | None, count: int, sample: Indices) -> Floats:
+    """Return equal weights on a ``sample`` of ``count`` points, or feasible weights that favour those points."""
     weights = np.zeros(count)
-    sample = spread_sample(count, size)
     weights[sample] = 1 / len(sample)
     if limits is None:
         return weights
     preference = weights + np.arange(count) * GOLDEN_RATIO % 1 / count
-    if len(limits.bound) > MANY_CONSTRAINTS and (inside := _inside(limits, preference, size)) is not None:
+    if len(limits.bound) > MANY_CONSTRAINTS and (inside := _inside(limits, preference, len(sample))) is not None:
         return inside
+    # Without caps, the best response would be a single point.
+    share = 1 / min(len(sample), max(int((limits.upper > limits.lower).sum()), 1))
+    capped = replace(limits, upper=np.minimum(limits.upper, limits.lower + share))
+    if capped.upper.sum() >= 1 - SUM_ROUNDING:
+        with suppress(InfeasibleError):
+            return best_response(capped, preference)[0]
     return best_response(limits, preference)[0]
 
 
