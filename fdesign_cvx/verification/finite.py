@@ -1,6 +1,6 @@
 """Checking a design on a table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
@@ -12,11 +12,23 @@ from ..errors import InputError
 from ..results import Certificate, Limits
 from .case import Case, Recomputed, recompute
 from .feasible import Convert, best_score, floats, fractions
+from .pruning import Pruning
 
 CELLS = 1 << 16
 SHARPNESS = 300  # the square of its exponential must not overflow
 MOST_EXACT_CELLS = 20_000_000
 CLOSE = 1e-7  # far above the relative error of a pair's V, which is a ratio of sums of non-negative terms
+
+# Work is counted in cells: a pair at one target, as the tiles treat it, which takes about 0.13 ns.
+PAIR_CELLS = 100  # what a pair costs beside its targets
+TEST_CELLS = 30  # what it costs to prune one row at one target
+SCORE_CELLS = 40  # and to score a pair at one
+MOST_TILED_CELLS = 1e13  # some twenty minutes
+MOST_TESTS = 1000  # for each row and target; curves with few parameters take about 100
+FEWEST_PRUNED = 20_000  # with fewer rows, tiles are quicker
+GROUP_CELLS = 2_000_000  # rows times the targets that are pruned together, since neighbours keep the same rows
+GROUP = 4, 32  # the fewest and the most of those targets
+HEAD_START = 2  # groups whose work may be spent in advance, since some targets are harder than others
 
 
 @recompute.register
@@ -67,6 +79,8 @@ class Table:
         for pairs in self._candidates(weights, level):
             ratios = self._ratios(pairs, support, weights[support], floats)
             worst = max(worst, ratios.max(initial=0))
+            if worst == np.inf and not exact:
+                break
             if exact:
                 near = ratios >= level()
                 close.append((pairs[near], ratios[near]))
@@ -84,8 +98,7 @@ class Table:
         """Return the lower bound on the optimum that a certificate proves for this table."""
         convert = fractions if exact else floats
         pairs = certificate.witnesses
-        fits = pairs.dtype.kind in "iu" and pairs.shape[1] == 1 + self.paired
-        if not (fits and pairs.min() >= 0 and pairs.max() < len(self.values)):
+        if not self._are_rows(pairs):
             return convert([0])[0]
         used = (self._peaks(pairs, floats) > 0) & (certificate.multipliers > 0)
         pairs = pairs[used]
@@ -99,6 +112,10 @@ class Table:
             scores[highest] = self._scores(pairs, shares, highest, fractions)
         best = best_score(scores, limits, certificate.prices, convert)
         return convert(shares).sum() / best if best > 0 else convert([0])[0]
+
+    def _are_rows(self, pairs: np.ndarray) -> bool:
+        fits = pairs.dtype.kind in "iu" and pairs.shape[1] == 1 + self.paired
+        return bool(fits and pairs.min() >= 0 and pairs.max() < len(self.values))
 
     def _scores(self, pairs: np.ndarray, shares: np.ndarray, columns: Any, convert: Convert) -> np.ndarray:
         """Return what a mixture of pairs pays at some of the points."""
@@ -114,25 +131,69 @@ class Table:
 
     def _candidates(self, weights: np.ndarray, level: Callable[[], float]) -> Iterator[np.ndarray]:
         """Yield, in blocks, all the pairs except some whose V is certainly below ``level()``."""
-        count = len(self.values)
-        step = max(1, CELLS // max(self.values.shape[1], self.targets.shape[1]))
+        count, width = self.targets.shape
         if not self.paired:
-            yield from np.array_split(np.arange(count)[:, None], -(-count // step))
+            yield from self._blocks(np.arange(count)[:, None])
             return
-        # Two matrix products bound every pair's V. Lengths are in units of 1 / SHARPNESS of half the widest range.
+        tiled_cells = count**2 / 2 * (width + PAIR_CELLS)
+        if count >= FEWEST_PRUNED and (yield from self._pruned(weights, level, tiled_cells)):
+            return
+        if tiled_cells > MOST_TILED_CELLS:
+            most = int((2 * MOST_TILED_CELLS / (width + PAIR_CELLS)) ** 0.5)
+            raise InputError(
+                f"The pairs of these {count:,} functions cannot be ruled out in bulk, and on {width:,} targets verify "
+                f"compares those of at most {most:,}. Use evaluate, which recomputes V by the solver's own scan."
+            )
+        yield from self._tiled(weights, level)
+
+    def _blocks(self, pairs: np.ndarray) -> Iterator[np.ndarray]:
+        step = max(1, CELLS // max(self.values.shape[1], self.targets.shape[1]))
+        return (pairs[start : start + step] for start in range(0, len(pairs), step))
+
+    def _places(self, rows: slice, weights: np.ndarray, unit: float) -> np.ndarray:
+        """Return points whose squared distances are at most ``weights @ h**2``, with h in this unit."""
+        support = np.flatnonzero(weights)
+        centre = self.values[:: 1 + len(self.values) // 100, support].mean(axis=0, dtype=float)
+        with np.errstate(over="ignore"):
+            return np.clip((self.values[rows][:, support] - centre) / unit, -1e100, 1e100) * weights[support] ** 0.5
+
+    def _least_nu0(self, unit: float) -> float:
+        return 0.0 if callable(self.nu0) else min(self.nu0 / unit / unit, 1e300)
+
+    def _pruned(
+        self, weights: np.ndarray, level: Callable[[], float], tiled_cells: float
+    ) -> Generator[np.ndarray, None, bool]:
+        """Yield what `Pruning` leaves. Return False, part of the way, if it proves no quicker than tiles."""
+        certificate = self.case.certificate
+        if certificate is not None and self._are_rows(certificate.witnesses):
+            yield from self._blocks(certificate.witnesses)  # these raise the level to about V
+        count, width = self.targets.shape
+        low = self.targets.min(axis=0).astype(float)
+        unit = max(float((self.targets.max(axis=0) - low).max()), 1e-300)
+        pruning = Pruning(self._places(slice(None), weights, unit), self._least_nu0(unit), level)
+        size = int(np.clip(GROUP_CELLS // count, *GROUP))
+        allowed = min(tiled_cells / width, MOST_TESTS * TEST_CELLS * count)
+        scored = 0
+        for first in range(0, width, size):
+            group = slice(first, first + size)
+            for pairs in pruning.suspects(((self.targets[:, group] - low[group]) / unit).T):
+                yield from self._blocks(pairs)
+                scored += len(pairs)
+                if TEST_CELLS * pruning.tests + SCORE_CELLS * width * scored > allowed * (first + HEAD_START * size):
+                    return False
+        return True
+
+    def _tiled(self, weights: np.ndarray, level: Callable[[], float]) -> Iterator[np.ndarray]:
+        """Bound every pair's V by two matrix products, in units of 1 / SHARPNESS of half the widest range."""
+        count = len(self.values)
         low = self.targets.min(axis=0).astype(float)
         high = self.targets.max(axis=0)
-        unit = max((high - low).max() / 2 / SHARPNESS, 1e-300)
-        support = np.flatnonzero(weights)
-        centre = self.values[:: 1 + count // 100, support].mean(axis=0, dtype=float)
-        base = 0.0 if callable(self.nu0) else min(self.nu0 / float(unit) / float(unit), 1e300)
+        unit = max(float((high - low).max()) / 2 / SHARPNESS, 1e-300)
+        base = self._least_nu0(unit)
 
         def view(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            with np.errstate(over="ignore"):
-                places = (
-                    np.clip((self.values[rows][:, support] - centre) / unit, -1e100, 1e100) * weights[support] ** 0.5
-                )
-            norms = np.vecdot(places, places) * (1 - (len(support) + 20) * 1e-15) - 1e-290
+            places = self._places(rows, weights, unit)
+            norms = np.vecdot(places, places) * (1 - (places.shape[1] + 20) * 1e-15) - 1e-290
             return places, norms, np.exp(((self.targets[rows] - low) - (high - low) / 2) / unit)
 
         size = int(np.clip(2_000_000 // self.targets.shape[1], 64, 512))
@@ -149,10 +210,10 @@ class Table:
                 bounds[np.tril_indices(len(bounds))] = -1
             pairs = np.argwhere(bounds >= level())
             pairs = pairs[np.argsort(-bounds[*pairs.T])]
-            for start in range(0, len(pairs), step):
-                if bounds[*pairs[start]] < level():
+            for block in self._blocks(pairs):
+                if bounds[*block[0]] < level():
                     break
-                yield pairs[start : start + step] + np.array([first, second])
+                yield block + np.array([first, second])
 
     def _ratios(self, pairs: np.ndarray, support: np.ndarray, shares: np.ndarray, convert: Convert) -> np.ndarray:
         peaks = self._peaks(pairs, convert)
