@@ -107,7 +107,8 @@ def spread_sample(count: int, size: int) -> Indices:
     """Return about ``size`` of ``count`` positions. Even steps would fall in line with a grid; these do not."""
     if count <= size:
         return np.arange(count)
-    return union((np.arange(size) * 0.6180339887498949 % 1 * count).astype(np.intp))
+    turns = np.arange(size) * 0.6180339887498949
+    return union(((turns - np.floor(turns)) * count).astype(np.intp))  # several times quicker than % 1
 
 
 def pick(stack: np.ndarray, positions: Indices) -> np.ndarray:

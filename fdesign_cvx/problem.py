@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import checks
-from .arrays import Floats, Nu0
+from .arrays import Floats, Indices, Nu0
 from .classes.base import FunctionClass, require_class
 from .classes.linear.protocol import Linear
 from .classes.linear.whitening import WhitenedFeatures
@@ -115,9 +115,10 @@ class Problem:
         assert self.linear is not None
         return self.loss.whiten(self.linear, self.nu0)
 
-    def hardest_target(self, variances: Floats) -> Hardest:
-        """Say where the variance of a `linear` problem is largest."""
-        return Hardest((), self.measured.target_domain.name(int(variances.argmax())))
+    def hardest_target(self, variances: Floats, among: Indices | None = None) -> Hardest:
+        """Say where the variance of a `linear` problem is largest, given that at all targets or ``among`` some."""
+        position = variances.argmax() if among is None else among[variances.argmax()]
+        return Hardest((), self.measured.target_domain.name(int(position)))
 
     def standard_error(self, weights: Floats, value: float, runs: float) -> float | None:
         """Return the largest standard error at a target, in the response's units, if the problem has a noise."""

@@ -17,8 +17,10 @@ SINGULAR = 1e-12  # a direction that a design sees this much less than another i
 IN_SPAN = 1e-9  # the share of a target that may lie outside a span by rounding
 CLEAR_GAP = 100  # the margin by which a drop in the singular values must stand out, to be a dependence
 THREADED_CELLS = 1_000_000  # a smaller pass is over before threads have started
-PASS_CELLS = 1 << 15  # a block of a pass, and its image, stay in the cache
+PASS_CELLS = 1 << 16  # a block of a pass, and its image, stay in the cache
+SMALL_PRODUCT = 900_000  # multiplications; up to about here OpenBLAS uses its factors in place, which is far quicker
 PASS_ROWS = 500  # but a product with fewer rows wastes its time on the other factor
+NARROW = 16  # an image with fewer columns is worked out transposed
 SAMPLE = 100  # points that stand for all in the choice of coordinates, and so many more for each feature:
 SAMPLE_PER_FEATURE = 4
 LEAST_NOISE = 2e-14  # what a QR factorisation leaves of a dependent column
@@ -65,17 +67,17 @@ class WhitenedFeatures:
 
     def rows(self, chosen: Indices | slice) -> Floats:
         """Return the coordinates of some points."""
-        return self.points[chosen] @ self.basis
+        return rows_of(self.points, chosen) @ self.basis
 
     def images(self, chosen: Indices, directions: Floats) -> Floats:
         """Return ``rows(chosen) @ directions``, multiplied in the cheaper order."""
         if len(chosen) <= directions.shape[1]:
             return self.rows(chosen) @ directions
-        return self.points[chosen] @ (self.basis @ directions)
+        return rows_of(self.points, chosen) @ (self.basis @ directions)
 
     def target_rows(self, chosen: Indices | slice) -> Floats:
         """Return the coordinates of some targets."""
-        return self.targets[chosen] @ self.basis
+        return rows_of(self.targets, chosen) @ self.basis
 
     def root(self, weights: Floats, within: Indices | None = None) -> Floats:
         """Return a short matrix R with ``M = R^T R``. The weights need not sum to 1."""
@@ -107,19 +109,30 @@ class WhitenedFeatures:
         matrix = self.basis @ directions
         result = np.empty(len(table))
 
+        height = max(min(PASS_CELLS // max(len(matrix), 1), SMALL_PRODUCT // max(matrix.size, 1)), PASS_ROWS)
+        ones = np.ones(matrix.shape[1])
+        is_narrow = len(ones) < NARROW
+
         def fill(share: slice) -> None:
             rows = table[share]
             out = result[share]
             with np.errstate(over="ignore"):
-                for block in blocks(len(rows), rows.shape[1], max(PASS_CELLS, PASS_ROWS * rows.shape[1])):
-                    image = matrix.T @ rows[block].T  # long rows, which NumPy sums far faster than short ones
-                    np.einsum("ij,ij->j", image, image, out=out[block])
+                for block in blocks(len(rows), 1, height):
+                    if is_narrow:
+                        image = matrix.T @ rows[block].T  # long rows, which NumPy sums far faster than short ones
+                        np.einsum("ij,ij->j", image, image, out=out[block])
+                    else:
+                        image = rows[block] @ matrix
+                        np.dot(np.square(image, out=image), ones, out=out[block])
 
         if table.size < THREADED_CELLS or (workers := cores()) == 1:
             fill(slice(None))
         else:
+            first, *others = blocks(len(table), 1, -(-len(table) // workers))
             with ThreadPoolExecutor(workers) as pool:
-                list(pool.map(fill, blocks(len(table), 1, -(-len(table) // workers))))
+                helpers = pool.map(fill, others)
+                fill(first)
+                list(helpers)
         return result
 
     def variances(self, information: Information) -> Floats:
@@ -160,7 +173,12 @@ class WhitenedFeatures:
 
     def on(self, columns: Indices) -> "WhitenedFeatures":
         """Return the same coordinates and targets, with some of the points."""
-        return replace(self, points=self.points[columns], predicts_points=False)
+        return replace(self, points=rows_of(self.points, columns), predicts_points=False)
+
+
+def rows_of(table: Floats, chosen: Indices | slice) -> Floats:
+    """Return ``table[chosen]``. `numpy.take` is many times quicker on rows in C order, but would copy any other."""
+    return table.take(chosen, axis=0) if table.flags.c_contiguous and not isinstance(chosen, slice) else table[chosen]
 
 
 def whiten(features: Floats, targets: Floats | None, nu0: float, precision: float) -> WhitenedFeatures:

@@ -59,6 +59,7 @@ class ScoredSolution(NamedTuple):
     scores: Floats  #: What each point would add, less what it uses of the constraints.
     variances: Floats  #: At every target, for criterion G.
     multipliers: Floats
+    among: Indices | None  #: The targets that have ``variances``, if a screen has ruled out the rest.
 
     @property
     def gap(self) -> float:
@@ -180,7 +181,7 @@ class Program:
     def evaluate(self, solution: Solution, screen: Screen | None = None) -> ScoredSolution:
         """Recompute the value and the bound, in one pass over the points and, for G, one over the targets.
 
-        A ``screen`` spares most of the first, and leaves the lower scores at zero; so there must be no limits.
+        A ``screen`` spares most of the first, and then only its suspects have scores; so there must be no limits.
         """
         whitened = self.whitened
         within = solution.columns if self.limits is None else None  # only limits hold weight elsewhere
@@ -190,6 +191,7 @@ class Program:
             root = information.factor
             scores = variances = self._scores(root, solution.columns, screen)
             support = solution.columns
+            among = None if screen is None else screen.suspects
             proof = whitened.images(support, gram(root)).T * np.sqrt(solution.weights[support])
             solution = solution._replace(targets=support, proof=proof)
         else:
@@ -197,6 +199,7 @@ class Program:
             root = triangle_of(root.T).T if root.shape[1] > len(root) else root
             scores = self._scores(root, solution.columns, screen)
             variances = whitened.variances(information) if self.criterion.is_maximum else np.empty(0)
+            among = None
         with np.errstate(over="ignore"):
             dual_value = self.criterion.dual_value(whitened, solution.proof, solution.targets)
             multipliers = self.criterion.multipliers(whitened, solution.proof, solution.targets)
@@ -212,6 +215,7 @@ class Program:
             net_scores(self.limits, scores, solution.prices),
             variances,
             multipliers,
+            among,
         )
 
     def _scores(self, root: Floats, members: Indices, screen: Screen | None) -> Floats:

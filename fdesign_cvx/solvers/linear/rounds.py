@@ -20,6 +20,7 @@ from .sieve import sieved
 from .thinning import thinned
 
 POOL = 3000  # points, or targets, in a pool
+FEWEST_ABOVE = 8  # of a sample, above the level that sets the highest scorers apart; fewer would place it by chance
 LEAST_POOLS = 10  # points that would fill fewer pools are solved as they are
 SOLVE_PASSES = 10  # times rank**2: the points whose passes cost as much as a first-order solve
 ROUGH = 0.2  # the gap sought on the first pool, whose solution only guides the next and is not thinned
@@ -94,10 +95,8 @@ def _on_pools(program: Program, start: Floats, targets: Indices, tol: float) -> 
         targets = solution.targets
         # Points and targets that mattered once stay, so the rounds cannot cycle. The first pool was only a sample.
         pool = pool if number else union(anchors, pool[weights[pool] > 0])
-        if screen is None or screen.suspects is None:
-            pool = union(pool, _promising(scored.scores))
-        else:
-            pool = union(pool, screen.suspects[_promising(scored.scores[screen.suspects])])
+        promising = _promising(scored.scores)
+        pool = union(pool, promising if screen is None else screen.points(promising))
         if program.picks_targets:
             target_pool = union(target_pool, _promising(scored.variances))
 
@@ -125,8 +124,9 @@ def _promising(scores: Floats) -> Indices:
         return np.arange(len(scores))
     stretches = scores[: len(scores) // stride * stride].reshape(-1, stride)
     local_best = stretches.argmax(axis=1) + stride * np.arange(len(stretches))
-    high = np.flatnonzero(scores >= np.partition(scores[local_best], POOL // 2)[POOL // 2])
-    return union(local_best, high[smallest(-scores[high], POOL)])
+    sample = np.sort(scores[spread_sample(len(scores), POOL)])
+    high = np.flatnonzero(scores >= sample[-max(2 * POOL // stride, FEWEST_ABOVE)])
+    return union(local_best, high if len(high) <= POOL else high[np.argpartition(-scores[high], POOL)[:POOL]])
 
 
 def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: _Goal) -> Iterator[ScoredSolution]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Indices
-from ...classes.linear.whitening import WhitenedFeatures
+from ...classes.linear.whitening import WhitenedFeatures, rows_of
 
 MARGIN = 1.02  # far beyond rounding, so that the points just below the highest are scored too
 WORST_CONDITION = 1e5  # of a root whose scores are accurate enough to bound others
@@ -30,16 +30,18 @@ class Screen:
     suspects: Indices | None = None
 
     def highest_scores(self, root: Floats, members: Indices) -> Floats:
-        """Return ``|y @ root|**2`` at each point, or zero where that is proved lower than at one of the ``members``."""
+        """Return ``|y @ root|**2`` at the new `suspects`. Any other point scores lower than one of the ``members``."""
         whitened = self.whitened
         self.suspects = self._suspects(root, members)
         if self.suspects is None:
             self.root = root
             self.scores = whitened.squared_norms(whitened.points, root)
             return self.scores
-        scores = np.zeros(len(whitened.points))
-        scores[self.suspects] = whitened.squared_norms(whitened.points[self.suspects], root)
-        return scores
+        return whitened.squared_norms(rows_of(whitened.points, self.suspects), root)
+
+    def points(self, positions: Indices) -> Indices:
+        """Return the points that some of the last scores belong to."""
+        return positions if self.suspects is None else self.suspects[positions]
 
     def _suspects(self, root: Floats, members: Indices) -> Indices | None:
         if self.root is None or self.scores is None or not np.isfinite(self.root.sum() + root.sum()):

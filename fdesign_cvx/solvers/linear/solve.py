@@ -74,7 +74,8 @@ def _search(bounds: BestBounds, program: Program, start: Start, whole_loss: Loss
         witnesses = (program.whitened.to_features @ solution.proof).T
         bounds.offer_bound(whole_loss(scored.bound), Certificate(witnesses, scored.multipliers, solution.prices))
         if scored.value < np.inf:
-            hardest = str(bounds.problem.hardest_target(scored.variances)) if program.criterion.is_maximum else ""
+            is_maximum = program.criterion.is_maximum
+            hardest = str(bounds.problem.hardest_target(scored.variances, scored.among)) if is_maximum else ""
             bounds.offer_weights(solution.weights, whole_loss(scored.value), hardest, prefer=True)
         bounds.record()
 
