@@ -15,6 +15,7 @@ Nu0 = float | Callable[[Floats], ArrayLike]
 
 CACHE_CELLS = 1 << 15
 COPIED_CELLS = 250_000
+FEWEST_ABOVE = 8  # of a sample lie above a level that is read off it; with fewer, the level is a matter of chance
 
 
 def blocks(length: int, width: int = 1, cells: int = CACHE_CELLS) -> Iterator[slice]:
@@ -109,6 +110,18 @@ def spread_sample(count: int, size: int) -> Indices:
         return np.arange(count)
     turns = np.arange(size) * 0.6180339887498949
     return union(((turns - np.floor(turns)) * count).astype(np.intp))  # several times quicker than % 1
+
+
+def promising(scores: Floats, count: int) -> Indices:
+    """Return about the ``count`` highest scorers, and the best of as many stretches: on a grid the first are alike."""
+    stride = len(scores) // count
+    if stride < 2:
+        return np.arange(len(scores))
+    stretches = scores[: len(scores) // stride * stride].reshape(-1, stride)
+    local_best = stretches.argmax(axis=1) + stride * np.arange(len(stretches))
+    sample = np.sort(scores[spread_sample(len(scores), count)])
+    high = np.flatnonzero(scores >= sample[-min(max(2 * count // stride, FEWEST_ABOVE), len(sample))])
+    return union(local_best, high if len(high) <= count else high[np.argpartition(-scores[high], count)[:count]])
 
 
 def pick(stack: np.ndarray, positions: Indices) -> np.ndarray:

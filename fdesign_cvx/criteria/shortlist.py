@@ -10,6 +10,7 @@ from .swaps import SwapModel, Swaps, column_squares
 GUIDES = 48  # the hardest targets or directions, which choose the shortlist
 SOFTNESS = 10.0  # moves on the shortlist are scored by this norm of the variances
 LEAST_SHARE = 0.1  # a variance below this share of the largest adds nothing to that norm, and its power is slow
+AHEAD = 1e25  # a negative reciprocal times this puts the shortlist before all other moves, in single precision
 LEAST_PEAK = 1e-9  # rounding may make the variances after a move seem negative
 
 
@@ -55,6 +56,7 @@ class ShortlistModel(SwapModel):
         after = self._after(variances, rise, leaving, fall, coming)
         peaks = np.maximum(after.max(axis=2), LEAST_PEAK)
         shares = (after / peaks[:, :, None]).astype(np.float32).clip(LEAST_SHARE, 1)
-        scores.fill(np.finfo(np.float32).max)
-        scores[listed] = peaks * (shares**SOFTNESS).sum(axis=2) ** (1 / SOFTNESS)
+        # The other moves keep their order, by which the search chooses the points to work on.
+        np.fmin(scores, np.finfo(np.float32).max, out=scores)
+        scores[listed] = -AHEAD / (peaks * (shares**SOFTNESS).sum(axis=2) ** (1 / SOFTNESS))
         return scores

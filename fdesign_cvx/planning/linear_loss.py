@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Indices, blocks, smallest, spread_sample
+from ..arrays import Floats, Indices, blocks, promising, spread_sample
+from ..classes.linear.whitening import Information
 from ..criteria.swaps import JITTER
 from ..errors import NotEstimableError, argument
 from ..problem import Problem
@@ -17,6 +18,8 @@ from .sensors.prior import Prior
 FEW_TARGETS = 1000  # up to here, all the targets are in the pool from the start
 FIRST_TARGETS = 200  # beyond, it starts with a sample
 NEW_TARGETS = 50  # the hardest of each plan join it
+CANDIDATES = 3000  # from among so many
+ALIKE = 0.9  # predictions with a higher correlation are hard together
 SMOOTH_WORK = 2e8  # of a search, roughly in nanoseconds
 MAXIMUM_WORK = 5e8  # the same for a maximum, whose steps are dearer
 FLOOR_WORK = 1000  # for scoring a listed plan, however small
@@ -93,8 +96,24 @@ class LinearLoss(PlanLoss):
         if not self.criterion.is_maximum:
             return self.criterion.loss(self.whitened, information), ""
         variances = self.whitened.variances(information)
-        self.hard = np.union1d(self.hard, smallest(-variances, NEW_TARGETS))
+        self.hard = np.union1d(self.hard, self._hard_and_unlike(variances, information))
         return float(variances.max()), str(self.problem.hardest_target(variances))
+
+    def _hard_and_unlike(self, variances: Floats, information: Information) -> Indices:
+        """Return the hardest targets, less those that resemble a harder one: on a fine grid they are all neighbours."""
+        if len(self.hard) == len(variances):
+            return self.hard
+        candidates = promising(variances, CANDIDATES)
+        candidates = candidates[np.argsort(-variances[candidates], kind="stable")]
+        rows = self.whitened.target_rows(candidates) @ np.hstack([information.factor, information.null_space])
+        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.finfo(float).tiny)
+        is_left = np.ones(len(rows), bool)
+        chosen = []
+        while is_left.any() and len(chosen) < NEW_TARGETS:
+            chosen.append(hardest := is_left.argmax())
+            is_left &= np.abs(rows @ rows[hardest]) < ALIKE
+            is_left[hardest] = False
+        return candidates[chosen]
 
     def appeal(self, weights: Floats) -> Floats:
         information = self.whitened.information(weights)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, smallest, spread_sample, support_of, union
+from ...arrays import Floats, Indices, promising, smallest, spread_sample, support_of, union
 from .exchange import exchanged
 from .program import COLD, Program, ScoredSolution, Solution, relative_gap, warm_recentring
 from .screen import Screen
@@ -20,7 +20,6 @@ from .sieve import sieved
 from .thinning import thinned
 
 POOL = 3000  # points, or targets, in a pool
-FEWEST_ABOVE = 8  # of a sample, above the level that sets the highest scorers apart; fewer would place it by chance
 LEAST_POOLS = 10  # points that would fill fewer pools are solved as they are
 SOLVE_PASSES = 10  # times rank**2: the points whose passes cost as much as a first-order solve
 ROUGH = 0.2  # the gap sought on the first pool, whose solution only guides the next and is not thinned
@@ -95,10 +94,10 @@ def _on_pools(program: Program, start: Floats, targets: Indices, tol: float) -> 
         targets = solution.targets
         # Points and targets that mattered once stay, so the rounds cannot cycle. The first pool was only a sample.
         pool = pool if number else union(anchors, pool[weights[pool] > 0])
-        promising = _promising(scored.scores)
-        pool = union(pool, promising if screen is None else screen.points(promising))
+        best = promising(scored.scores, POOL)
+        pool = union(pool, best if screen is None else screen.points(best))
         if program.picks_targets:
-            target_pool = union(target_pool, _promising(scored.variances))
+            target_pool = union(target_pool, promising(scored.variances, POOL))
 
 
 def _solve_on_pool(
@@ -115,18 +114,6 @@ def _solve_on_pool(
     weights[pool[support]] = solution.weights[support]  # memory that is not written to costs nothing
     targets = (pool if program.g_equals_d else target_pool)[solution.targets]
     return solution._replace(weights=weights, columns=pool[solution.columns], targets=targets)
-
-
-def _promising(scores: Floats) -> Indices:
-    """Return about the highest scorers, and the best of every stretch, since on a grid the highest are all alike."""
-    stride = len(scores) // POOL
-    if stride < 2:
-        return np.arange(len(scores))
-    stretches = scores[: len(scores) // stride * stride].reshape(-1, stride)
-    local_best = stretches.argmax(axis=1) + stride * np.arange(len(stretches))
-    sample = np.sort(scores[spread_sample(len(scores), POOL)])
-    high = np.flatnonzero(scores >= sample[-max(2 * POOL // stride, FEWEST_ABOVE)])
-    return union(local_best, high if len(high) <= POOL else high[np.argpartition(-scores[high], POOL)[:POOL]])
 
 
 def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: _Goal) -> Iterator[ScoredSolution]:
