@@ -18,6 +18,7 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from ..arrays import Floats
 from ..clock import Clock
+from .threads import share_out
 
 MOST_STEPS = 60
 TO_BOUNDARY = 0.99  # the share of the way to the nearest bound that a step may go
@@ -224,8 +225,7 @@ class NewtonSystem:
         return self._factorise(self.tall)
 
     def _factorise(self, tall: Floats) -> bool:
-        scaled = np.multiply(tall, (self.long_diagonal**-0.5).astype(tall.dtype)[:, None], order="C")
-        normal = get_blas_funcs("syrk", [scaled])(1.0, scaled.T, lower=True)
+        normal = _weighted_gram(tall, (self.long_diagonal**-0.5).astype(tall.dtype))
         normal[np.diag_indices_from(normal)] += self.short_diagonal
         self.factor, failed = get_lapack_funcs("potrf", [normal])(normal, lower=True, clean=False, overwrite_a=True)
         if failed:
@@ -257,6 +257,22 @@ class NewtonSystem:
         short = trsv(self.factor, trsv(self.factor, right, lower=True), lower=True, trans=1)
         long = eliminated - tall @ short / self.long_diagonal
         return (-short.astype(float), long) if self.is_wide else (long, short.astype(float))
+
+
+def _weighted_gram(tall: Floats, factors: Floats) -> Floats:
+    """Return the Gram matrix of the rows times their factors, in Fortran's order. Two threads take half each."""
+    products = {}
+
+    def multiply(block: slice) -> None:
+        scaled = np.multiply(tall[block], factors[block, None], order="C")
+        products[block.start] = scaled.T @ scaled
+
+    height, width = tall.shape
+    share_out(multiply, height, width, (height + 1) // 2 * width)
+    total, *rest = (products[start] for start in sorted(products))
+    for product in rest:
+        total += product
+    return total.T
 
 
 def _best_response(scores: Floats, caps: Floats) -> Floats:

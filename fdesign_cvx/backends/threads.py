@@ -3,12 +3,18 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+from ..arrays import blocks
+
+BLOCK_CELLS = 1 << 16  # of a table, for one call: the second cache holds them
+THREAD_CELLS = 1 << 18  # a thread with fewer to do is slower to start than to finish
 
 
 def cores() -> int:
@@ -16,6 +22,26 @@ def cores() -> int:
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     wanted = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(available, int(wanted))) if wanted.isdigit() else available
+
+
+def share_out(task: Callable[[slice], None], length: int, width: int, cells: int = BLOCK_CELLS) -> None:
+    """Do a task for each block of about so many ``cells``, of ``length`` rows of ``width``, on all the cores."""
+    parts = list(blocks(length, width, cells))
+    threads = 1 if length * width < 2 * THREAD_CELLS else min(cores(), len(parts), length * width // THREAD_CELLS)
+    if threads == 1:
+        for block in parts:
+            task(block)
+        return
+
+    def take_turns(first: int) -> None:
+        with serial_blas():
+            for block in parts[first::threads]:
+                task(block)
+
+    with ThreadPoolExecutor(threads) as pool:
+        helpers = pool.map(take_turns, range(1, threads))
+        take_turns(0)
+        list(helpers)
 
 
 @cache

@@ -9,10 +9,10 @@ that were rounded to single, which moves R by less than ``4 u (1 + |c|)``.
 import numpy as np
 
 from ...arrays import Floats, Indices, smallest, spaced, union
+from ...backends.threads import share_out
 from .cuts import project
 from .encoding import EPSILON, Layout, principal_axes
 from .exact import Denominator
-from .workers import share_out
 
 FITTED_ROWS = 500  # ordinary ones, and as many outliers, which set R
 RANGE_PER_DEVIATION = 20  # a guess at R, in standard deviations of the residuals, that sets the ridge

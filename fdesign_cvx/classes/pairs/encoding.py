@@ -21,8 +21,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, distinct_rows, spaced
+from ...backends.threads import BLOCK_CELLS, share_out
 from .exact import Denominator, fill_centred
-from .workers import share_out
 
 TILE = 64  # rows that are screened together
 GROUPS = 64  # of targets, in an outline: one vector of bytes
@@ -91,18 +91,20 @@ def arrange(values: Floats, targets: Floats) -> Layout:
 
 def _cluster(sketch: Floats, size: int) -> Indices:
     """Order rows by halving them along their widest direction, down to runs of ``size``."""
-    sketch = sketch / (np.abs(sketch).max() or 1)
+    sketch = (sketch / (np.abs(sketch).max() or 1)).astype(np.float32, order="C")
     order = np.arange(len(sketch))
     pending = [(0, len(sketch))]
     while pending:
         start, stop = pending.pop()
         if stop - start > size:
-            part = sketch[order[start:stop]]
-            part -= part.sum(axis=0) / len(part)
-            axis = (part @ part[np.vecdot(part, part).argmax()]) @ part  # a step of power iteration
-            order[start:stop] = order[start:stop][np.argsort(part @ axis)]
-            middle = start + size * ((stop - start + size) // (2 * size))
-            pending += [(start, middle), (middle, stop)]
+            members = order[start:stop]
+            part = sketch.take(members, axis=0)
+            sample = part[:: 1 + len(part) // AXES_SAMPLE]
+            sample = sample - sample.sum(axis=0) / len(sample)
+            axis = (sample @ sample[np.vecdot(sample, sample).argmax()]) @ sample  # a step of power iteration
+            half = size * ((stop - start + size) // (2 * size))
+            members[:] = members[np.argpartition(part @ axis, half)]
+            pending += [(start, start + half), (start + half, stop)]
     return order
 
 
@@ -131,18 +133,18 @@ def encode(targets: Floats, layout: Layout, scale: Floats) -> Codes:
 
 def _outline(codes: np.ndarray, groups: Indices) -> tuple[Floats, np.ndarray]:
     """Return each row's radius and outline."""
-    centre = codes[spaced(len(codes), CENTRE_SAMPLE)].mean(axis=0).astype(np.int16)[groups, None]
+    centre = codes[spaced(len(codes), CENTRE_SAMPLE)].mean(axis=0).astype(np.int16)[groups]
     radii = np.empty(len(codes), np.float32)
     outlines = np.empty((len(codes), 2 * GROUPS), np.uint8)
 
     def draw(block: slice) -> None:
-        grouped = codes[block].T[groups] - centre
-        least, most = grouped.min(axis=0).T, grouped.max(axis=0).T
+        grouped = codes[block].take(groups, axis=1) - centre
+        least, most = grouped.min(axis=1), grouped.max(axis=1)
         radii[block] = np.maximum(most, -least).max(axis=1)
         outlines[block, :GROUPS] = 255 - ((least + 255) >> 1)
         outlines[block, GROUPS:] = (most + 256) >> 1
 
-    share_out(draw, len(codes), groups.size // 2)  # its cells are small
+    share_out(draw, len(codes), groups.size, 4 * BLOCK_CELLS)  # its cells are small
     return radii, outlines
 
 

@@ -109,16 +109,15 @@ def largest_gap(targets: Floats, a: Integer, b: Integer, start: Integer, scale: 
 
 
 @lean_kernel
-def fill_squares(values: Floats, pairs: Indices, peaks: Floats, columns: Indices, start: int, out: Floats) -> None:
-    """Write ``h**2 / peak**2`` at the ``columns``; or, if there are none, from ``start`` on, which vectorises."""
+def fill_squares(values: Floats, pairs: Indices, peaks: Floats, start: int, out: Floats) -> None:
+    """Write ``h**2 / peak**2`` at as many points, from ``start`` on, as there is room for."""
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
         peak = peaks[k]
         for n in range(out.shape[1]):
-            x = np.uintp(columns[n] if len(columns) else start + n)
+            x = np.uintp(start + n)
             shape = (np.float64(values[a, x]) - values[b, x]) / peak
-            square = shape * shape
-            out[k, n] = square if square < HUGE else HUGE
+            out[k, n] = shape * shape if shape * shape < HUGE else HUGE
 
 
 @lean_kernel

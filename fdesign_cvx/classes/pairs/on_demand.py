@@ -1,10 +1,12 @@
 """Pairs of a table's rows as rows of the game, worked out when they are needed."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ...arrays import Floats, Indices, Nu0, blocks, support_of
 from ..differences import EVERYWHERE, Differences, offsets_of, square_shapes, subtract
-from .exact import STRETCH, fill_coverages, fill_peaks, fill_squares
+from .exact import STRETCH, fill_centred, fill_coverages, fill_peaks, fill_squares
 
 FUNCTIONAL_CELLS = 1 << 16  # of differences, for each call of a functional nu0
 UNSCALED = np.ones(STRETCH)
@@ -16,19 +18,37 @@ class Pairs(Differences):
     _source_has_a_row_each = False
 
     def squares(self, columns: Indices | slice = EVERYWHERE) -> Floats:
-        return _squares(self._source, self.witnesses, self.peaks, columns)
+        if isinstance(columns, slice):
+            table, pairs = self._source, self.witnesses
+            start, stop, _ = columns.indices(self.width)
+        else:
+            table, pairs = self._narrowed(columns)
+            start, stop = 0, len(columns)
+        squares = np.empty((len(self), stop - start))
+        fill_squares(_frozen(table), _frozen(pairs), self.peaks, start, squares)
+        return squares
 
     def payoffs(self, weights: Floats) -> Floats:
         support = support_of(weights)
-        if len(support) == len(weights):
-            table = self._source
-        elif 2 * len(self) > len(self._source):  # the pairs share their rows, so the support is gathered once
-            table = self._source.take(support, axis=1)
-        else:
-            return self.squares(support) @ weights[support] + self.offsets
         totals = np.empty(len(self))
-        fill_coverages(_frozen(table), _frozen(self.witnesses), self.peaks, weights[support], totals)
+        fill_coverages(*self._narrowed(support), self.peaks, weights[support], totals)
         return totals + self.offsets
+
+    def _narrowed(self, columns: Indices) -> tuple[Floats, Indices]:
+        """Return the rows in use at some points, and the pairs as positions there. Hard pairs share their rows."""
+        rows, pairs = self._rows_in_use
+        table = np.empty((len(rows), len(columns)))
+        fill_centred(_frozen(self._source), rows, columns, np.zeros(len(columns)), np.ones(len(columns)), table)
+        return table, pairs
+
+    @cached_property
+    def _rows_in_use(self) -> tuple[Indices, Indices]:
+        is_used = np.zeros(len(self._source), bool)
+        is_used[self.witnesses] = True
+        rows = is_used.nonzero()[0]
+        positions = np.empty(len(self._source), np.intp)
+        positions[rows] = np.arange(len(rows))
+        return rows, positions.take(self.witnesses)
 
 
 def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0) -> Pairs:
@@ -59,22 +79,8 @@ def pointwise_of(pairs: Differences, targets: Floats, weights: Floats) -> Floats
     return values
 
 
-def _squares(table: Floats, pairs: Indices, peaks: Floats, columns: Indices | slice) -> Floats:
-    if isinstance(columns, slice):
-        start, stop, _ = columns.indices(table.shape[1])
-        squares = np.empty((len(pairs), stop - start))
-        fill_squares(_frozen(table), _frozen(pairs), peaks, NO_COLUMNS, start, squares)
-    else:
-        squares = np.empty((len(pairs), len(columns)))
-        fill_squares(_frozen(table), _frozen(pairs), peaks, _frozen(columns), 0, squares)
-    return squares
-
-
 def _frozen(array: np.ndarray) -> np.ndarray:
     """Return a read-only view in C order, since numba compiles a kernel anew for each other kind of array."""
     view = np.ascontiguousarray(array).view()
     view.setflags(write=False)
     return view
-
-
-NO_COLUMNS = _frozen(np.empty(0, np.intp))

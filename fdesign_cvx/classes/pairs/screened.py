@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Indices, Nu0, blocks, smallest, spaced, union
-from ...backends.threads import serial_blas
+from ...backends.threads import BLOCK_CELLS, serial_blas
 from ..base import FunctionClass
 from ..differences import EVERYWHERE, Differences
 from ..oracle import Oracle
@@ -16,7 +16,7 @@ from .exact import AGREEMENT, LARGEST_SCORE
 from .on_demand import measure_pairs, pointwise_of
 from .scans import Found, Table, axes_for_cuts, by_cuts, by_tiles, denominator_of, may_cut
 from .tiles import Strip, every_strip
-from .workers import BLOCK_CELLS, Workers
+from .workers import Workers
 
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
 FIRST_GUESS_ROWS = 4 * TILE
@@ -105,7 +105,9 @@ class ScreenedOracle(Oracle):
         else:
             rows = union(self.position[near.witnesses].ravel())
             self.met = np.concatenate([near.witnesses, self.met[:count]])
-        if near is None or self.guess_saving * max(len(rows), 2 * TILE) < size:
+        if near is None and len(rows) == size:  # what these strips remember will speed up the scans
+            strips = self.strips
+        elif near is None or self.guess_saving * max(len(rows), 2 * TILE) < size:
             strips = [Strip(rows[block], False) for block in blocks(len(rows), 1, min(TILE, 1 + len(rows) // 2))]
         elif callable(self.nu0):
             strips = self.strips

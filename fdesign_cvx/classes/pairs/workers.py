@@ -6,13 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from ...arrays import blocks
 from ...backends.threads import cores, serial_blas
 from ...clock import Clock
 from ..oracle import OutOfTime
 
 CLUSTER_JOBS = 16  # for each worker of a cluster, where every job costs a round trip
-BLOCK_CELLS = 1 << 16  # of a table, for one call: the second cache holds them
 QUEUED = 2  # jobs for each worker: few, so that each starts from recent findings and Ctrl-C is prompt
 
 #: Given the data, it prepares what a scan's pieces share, and returns the function that does one of them.
@@ -64,22 +62,6 @@ class Workers:
             finally:
                 for job in running:
                     job.cancel()
-
-
-def share_out(task: Callable[[slice], None], length: int, width: int) -> None:
-    """Do a task for every block of ``length`` rows of ``width`` cells, on this process's threads."""
-    parts = list(blocks(length, width, BLOCK_CELLS))
-    threads = max(1, min(cores(), len(parts) // QUEUED))
-
-    def take_turns(first: int) -> None:
-        with serial_blas():
-            for block in parts[first::threads]:
-                task(block)
-
-    with ThreadPoolExecutor(threads) as pool:
-        helpers = pool.map(take_turns, range(1, threads))
-        take_turns(0)
-        list(helpers)
 
 
 def _result(job: Any, cutoff: Clock) -> list[Any]:
