@@ -28,7 +28,7 @@ def share_out(task: Callable[[slice], None], length: int, width: int, cells: int
     """Do a task for each block of about so many ``cells``, of ``length`` rows of ``width``, on all the cores."""
     parts = list(blocks(length, width, cells))
     threads = 1 if length * width < 2 * THREAD_CELLS else min(cores(), len(parts), length * width // THREAD_CELLS)
-    if threads == 1:
+    if threads <= 1:
         for block in parts:
             task(block)
         return

@@ -22,8 +22,8 @@ from .pairs.plain import PlainOracle
 
 LAYOUT = "a row for each function, a column for each point"
 MOST_FUNCTIONS = 2_000_000
-# Below both of these, NumPy scans every pair in less time than it takes to load the compiled kernels.
-PLAIN_PAIRS, PLAIN_CELLS = 200_000, 30_000_000
+# Below both of these, it is quicker to measure every pair once than to screen them in each scan.
+PLAIN_PAIRS, PLAIN_CELLS = 60_000, 500_000_000
 
 
 class FiniteClass(FunctionClass):

@@ -52,7 +52,9 @@ def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
     try:
         with suppress(OutOfTime):
             _generate(bounds, oracle, working, count)
-        bounds.settle(oracle, [working.weights, working.start] if working.rounds else [working.start], working.pool)
+        if not bounds.closed:
+            candidates = [working.weights, working.start] if working.rounds else [working.start]
+            bounds.settle(oracle, candidates, working.pool[smallest(working.payoffs, count)])
     except KeyboardInterrupt:
         bounds.offer_unscored(oracle, working.weights)
         raise

@@ -6,8 +6,9 @@ import pytest
 import fdesign_cvx as fd
 from fdesign_cvx.arrays import first_copies
 from fdesign_cvx.classes.oracle import OutOfTime
-from fdesign_cvx.classes.pairs import cuts, encoding, scans, screened
-from fdesign_cvx.classes.pairs.plain import PlainOracle, measure_pairs
+from fdesign_cvx.classes.pairs import cuts, encoding, plain, scans, screened
+from fdesign_cvx.classes.pairs.on_demand import measure_pairs
+from fdesign_cvx.classes.pairs.plain import PlainOracle
 from fdesign_cvx.classes.pairs.screened import ScreenedOracle
 from fdesign_cvx.clock import Clock
 from tests.problems import awkward_table
@@ -30,18 +31,18 @@ def test_the_screen_finds_what_the_plain_scan_finds(seed):
 
 
 def assert_agrees(functions, weights, nu0, count, varied):
-    plain = PlainOracle(functions, functions.values, functions.targets, nu0, paired=True)
+    listed = PlainOracle(functions, functions.values, functions.targets, nu0, paired=True)
     oracle = ScreenedOracle(functions, functions.values, functions.targets, nu0, client=None)
-    payoffs = plain.pairs.payoffs(weights)
+    payoffs = listed.pairs.payoffs(weights)
     found = oracle.hardest(weights, count, varied=varied)
     assert found.payoffs(weights).min(initial=np.inf) == pytest.approx(payoffs.min(initial=np.inf), rel=1e-9, abs=0)
 
     def keys(pairs):
         return np.sort(first_copies(functions.values, functions.targets)[pairs.witnesses]) @ [1, 1 << 20]
 
-    assert plain.pairs[~np.isin(keys(plain.pairs), keys(found))].value(weights) <= found.others
-    assert oracle.pointwise(weights) == pytest.approx(plain.pointwise(weights), rel=1e-8, abs=0)
-    assert oracle.ceiling(weights) >= plain.pairs.value(weights) * (1 - 1e-12)
+    assert listed.pairs[~np.isin(keys(listed.pairs), keys(found))].value(weights) <= found.others
+    assert oracle.pointwise(weights) == pytest.approx(listed.pointwise(weights), rel=1e-8, abs=0)
+    assert oracle.ceiling(weights) >= listed.pairs.value(weights) * (1 - 1e-12)
 
 
 def curves(rng, functions, points):
@@ -105,11 +106,11 @@ def test_later_scans_and_projected_ones_lose_nothing(monkeypatch):
     monkeypatch.setattr(encoding, "DENSE_ROWS", 0)
     rng = np.random.default_rng(0)
     functions = fd.FiniteClass(smooth_table(200, 120) + 1e-4 * rng.normal(size=(200, 120)))
-    plain = PlainOracle(functions, functions.values, functions.targets, 1e-6, paired=True)
+    listed = PlainOracle(functions, functions.values, functions.targets, 1e-6, paired=True)
     oracle = ScreenedOracle(functions, functions.values, functions.targets, 1e-6, client=None)
     for sparsity in 1, 0.05, 1, 0.3, 0.9:
         weights = rng.dirichlet(np.ones(120)) * (rng.random(120) < sparsity)
-        assert oracle.hardest(weights).value(weights) == pytest.approx(plain.pairs.value(weights), rel=1e-9)
+        assert oracle.hardest(weights).value(weights) == pytest.approx(listed.pairs.value(weights), rel=1e-9)
 
 
 def test_the_ceiling_of_a_linear_family_is_close_to_its_value():
@@ -119,14 +120,29 @@ def test_the_ceiling_of_a_linear_family_is_close_to_its_value():
     assert 1 <= oracle.ceiling(weights) / oracle.hardest(weights).value(weights) < 1.01
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_payoffs_from_a_matrix_product_are_those_of_the_differences(seed):
+@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("points", [30, 150], ids=["by pairs", "by a matrix product"])
+def test_pairs_on_demand_are_the_differences_themselves(seed, points):
     rng = np.random.default_rng(seed)
-    table = fd.FiniteClass(awkward_table(rng, 40, 150)).values
-    pairs = np.column_stack(np.triu_indices(len(table), 1))
-    weights = rng.dirichlet(np.full(150, 0.3))
-    stored, on_demand = (measure_pairs(table, table, pairs, 0.0, store=store) for store in (True, False))
+    table = fd.FiniteClass(awkward_table(rng, 40, points)).values
+    first, second = np.triu_indices(len(table), 1)
+    stored = fd.Differences.of(table[first].astype(float) - table[second], 0.0)
+    on_demand = measure_pairs(table, table, np.column_stack([first, second]), 0.0)
+    weights = rng.dirichlet(np.full(points, 0.3))
+    assert np.array_equal(on_demand.where, stored.where)
     assert on_demand.payoffs(weights) == pytest.approx(stored.payoffs(weights), rel=1e-12, abs=0)
+    for columns in slice(None), slice(7, 19), np.array([20, 3, 11]):
+        assert np.allclose(on_demand.squares(columns), stored.squares(columns), rtol=1e-14, atol=0)
+
+
+def test_a_wide_table_with_few_rows_has_the_same_value_at_each_target(monkeypatch):
+    functions = fd.FiniteClass(smooth_table(20, 1300))
+    weights = np.random.default_rng(0).dirichlet(np.ones(1300))
+    squares = np.square(functions.values[:, None] - functions.values).reshape(-1, 1300)
+    expected = (squares / (1e-3 + squares @ weights)[:, None]).max(axis=0)
+    assert functions.hardest(weights, 1e-3).value(weights) == pytest.approx(expected.max(), rel=1e-12)
+    monkeypatch.setattr(plain, "POINTWISE_CELLS", 0)
+    assert functions.oracle(1e-3).pointwise(weights) == pytest.approx(expected, rel=1e-8)
 
 
 def test_only_a_tall_table_with_few_parameters_is_cut():

@@ -8,7 +8,7 @@ from ...arrays import Floats, Indices, smallest
 from ...backends.jit import Integer, lean_kernel, subroutine
 from ..differences import HUGE
 
-STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
+STRETCH = 512  # the search for a peak finds the best stretch of targets, then the place within it
 AGREEMENT = 1 - 1e-9  # the kernels and NumPy round a pair's V differently
 LARGEST_SCORE = 1e307  # stands for infinity, which the jitter could not move
 JITTER = 1e-13  # of a score, to scramble ties: else all the pairs that stay would share a row
@@ -97,13 +97,13 @@ def score_of(
 
 
 @subroutine
-def largest_gap(targets: Floats, a: Integer, b: Integer, start: Integer, scale: Floats) -> float:
-    """Return the largest ``|h| * scale`` over as many targets, from ``start`` on, as ``scale`` has entries."""
+def largest_gap(targets: Floats, a: Integer, b: Integer, start: Integer, stop: Integer, scale: Floats | None) -> float:
+    """Return the largest ``|h|`` over a range of targets, each times its ``scale`` if there is one."""
     bits = np.int64(0)
-    for k in range(len(scale)):
-        x = np.uintp(start + k)
+    for x in range(np.uintp(start), np.uintp(stop)):
+        gap = abs(np.float64(targets[a, x]) - targets[b, x])
         # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
-        size = np.float64(abs(np.float64(targets[a, x]) - targets[b, x]) * scale[k]).view(np.int64)
+        size = np.float64(gap if scale is None else gap * scale[x]).view(np.int64)
         bits = size if size > bits else bits
     return np.int64(bits).view(np.float64)
 
@@ -144,19 +144,19 @@ def fill_centred(values: Floats, rows: Indices, support: Indices, centre: Floats
 
 
 @lean_kernel
-def fill_peaks(targets: Floats, pairs: Indices, ones: Floats, peaks: Floats, where: Indices) -> None:
-    """Find each pair's largest absolute difference, and its first position. There are `STRETCH` ``ones``."""
+def fill_peaks(targets: Floats, pairs: Indices, peaks: Floats, where: Indices) -> None:
+    """Find each pair's largest absolute difference, and its first position."""
     width = targets.shape[1]
+    for start in range(0, width, STRETCH):  # outermost, so that rows which pairs share stay in the cache
+        stop = start + STRETCH if start + STRETCH < width else width
+        for k in range(len(pairs)):
+            size = largest_gap(targets, pairs[k, 0], pairs[k, 1], start, stop, None)
+            if start == 0 or size > peaks[k]:
+                peaks[k] = size
+                where[k] = start
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
-        peak = 0.0
-        x = 0
-        for start in range(0, width, STRETCH):
-            size = largest_gap(targets, a, b, start, ones[: width - start])
-            if size > peak:
-                peak = size
-                x = start
-        while abs(np.float64(targets[a, x]) - targets[b, x]) < peak:
-            x += 1
-        peaks[k] = peak
+        x = np.uintp(where[k])
+        while abs(np.float64(targets[a, x]) - targets[b, x]) < peaks[k]:
+            x += np.uintp(1)
         where[k] = x

@@ -5,11 +5,16 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats, Indices, Nu0, blocks, support_of
+from ...backends.threads import cores, share_out
 from ..differences import EVERYWHERE, Differences, offsets_of, square_shapes, subtract
-from .exact import STRETCH, fill_centred, fill_coverages, fill_peaks, fill_squares
+from .exact import fill_centred, fill_coverages, fill_peaks, fill_squares
 
 FUNCTIONAL_CELLS = 1 << 16  # of differences, for each call of a functional nu0
-UNSCALED = np.ones(STRETCH)
+PEAK_CELLS = 1 << 20  # of differences: the least that is worth a thread. Each thread reads the whole table, so once
+GRAM_SAVING = 15  # a matrix product of all the rows is this much quicker, cell for cell, than their differences
+GRAM_SUPPORT = 128  # on fewer points, its extra passes over the pairs cost more than it saves
+LEAST_SHARE = 0.02  # of the squared norms: a squared distance above it has lost at most two digits to cancellation
+UNDERFLOW = 1e-280
 
 
 class Pairs(Differences):
@@ -30,8 +35,13 @@ class Pairs(Differences):
 
     def payoffs(self, weights: Floats) -> Floats:
         support = support_of(weights)
-        totals = np.empty(len(self))
-        fill_coverages(*self._narrowed(support), self.peaks, weights[support], totals)
+        table, pairs = self._narrowed(support)
+        if len(support) < GRAM_SUPPORT or not 0 < len(table) ** 2 <= GRAM_SAVING * len(self):
+            return _coverages(table, pairs, self.peaks, weights[support]) + self.offsets
+        distances = _long_distances(table, pairs, weights[support])
+        totals = square_shapes(distances[:, None].copy(), self.peaks)[:, 0]
+        close = np.flatnonzero(distances == 0)
+        totals[close] = _coverages(table, pairs[close], self.peaks[close], weights[support])
         return totals + self.offsets
 
     def _narrowed(self, columns: Indices) -> tuple[Floats, Indices]:
@@ -51,6 +61,26 @@ class Pairs(Differences):
         return rows, positions.take(self.witnesses)
 
 
+def _coverages(table: Floats, pairs: Indices, peaks: Floats, weights: Floats) -> Floats:
+    totals = np.empty(len(pairs))
+    fill_coverages(table, pairs, peaks, weights, totals)
+    return totals
+
+
+def _long_distances(table: Floats, pairs: Indices, weights: Floats) -> Floats:
+    """Return the pairs' weighted distances from one matrix product, and 0 where that would lose digits."""
+    places = table - table[0]
+    places -= places.mean(axis=0)
+    places *= np.sqrt(weights)
+    unit = max(places.max(), -places.min()) or 1.0
+    places /= unit
+    gram = places @ places.T
+    first, second = pairs.T
+    norms = gram.diagonal()[first] + gram.diagonal()[second]
+    squares = norms - 2 * gram[first, second]
+    return np.sqrt(np.where(squares > LEAST_SHARE * (norms + gram[0, 0]) + UNDERFLOW, squares, 0)) * unit
+
+
 def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0) -> Pairs:
     """Return the differences of the given pairs, less those whose V is always zero.
 
@@ -58,7 +88,12 @@ def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0) -> 
     """
     peaks = np.empty(len(pairs))
     where = np.empty(len(pairs), np.intp)
-    fill_peaks(_frozen(targets), _frozen(pairs), UNSCALED, peaks, where)
+    width = targets.shape[1]
+
+    def find_peaks(block: slice) -> None:
+        fill_peaks(_frozen(targets), _frozen(pairs[block]), peaks[block], where[block])
+
+    share_out(find_peaks, len(pairs), width, max(PEAK_CELLS, (len(pairs) // cores() + 1) * width))
     if callable(nu0):
         offsets: Floats = np.empty(len(pairs))
         for block in blocks(len(pairs), values.shape[1], FUNCTIONAL_CELLS):

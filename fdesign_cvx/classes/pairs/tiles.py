@@ -188,7 +188,7 @@ def _screen(
                 a, b = order[i], order[j]
                 score = bound * bound / (length * MARGIN)
                 if score >= best or bound < COARSE:
-                    peak = largest_gap(targets, a, b, np.intp(0), scale)
+                    peak = largest_gap(targets, a, b, np.intp(0), len(scale), scale)
                     if peak == 0:
                         continue
                     score = score_of(values, a, b, peak, support, weights, root_nu0)
