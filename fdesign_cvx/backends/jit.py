@@ -1,9 +1,10 @@
 """Compiling kernels with numba."""
 
+import gc
 import hashlib
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -62,9 +63,22 @@ def _part(function: Function, **options: Any) -> Function:
 def _compiled(function: Function, **options: Any) -> Function:
     defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(fastmath={"reassoc", "contract"}, **(defaults | options))(function)
+    compiled.compile = _collector_paused()(compiled.compile)
     with suppress(RuntimeError):  # there is nowhere to write the cache
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The compiler makes so many objects that looking for garbage among them would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _Cache(FunctionCache):

@@ -7,6 +7,7 @@ reduced costs, and then the stand-ins for them that the ratio test uses.
 import numpy as np
 
 from ..arrays import Floats, Indices
+from .extrema import larger
 from .jit import lean_kernel
 
 FEASIBLE = 1e-11
@@ -41,8 +42,7 @@ def pivot(
         entering = width
         cheapest = 0.0
         for j in range(width):
-            cost = tableau[stand_ins, j]
-            gain = (tableau[leaving, j] - SMALLEST_PIVOT) / (cost if cost > least_cost else least_cost)
+            gain = (tableau[leaving, j] - SMALLEST_PIVOT) / larger(tableau[stand_ins, j], least_cost)
             if gain > cheapest:
                 entering = j
                 cheapest = gain

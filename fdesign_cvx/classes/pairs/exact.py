@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, smallest
+from ...backends.extrema import larger, smaller
 from ...backends.jit import Integer, lean_kernel, subroutine
 from ..differences import HUGE
 
@@ -50,7 +51,7 @@ class Shortlist(NamedTuple):
 @subroutine
 def keep(scores: Floats, pairs: Indices, count: Integer, score: float, a: Integer, b: Integer) -> Integer:
     """Offer a pair to a `Shortlist` that has ``count``, and return how many it has then."""
-    score = LARGEST_SCORE if score > LARGEST_SCORE else score
+    score = smaller(score, LARGEST_SCORE)
     score *= 1 + JITTER / JITTER_STEPS * ((a + 1) * (b + 1) * 7919 & JITTER_STEPS - 1)
     is_full = count == len(scores)
     if is_full and score <= scores[0]:
@@ -77,35 +78,17 @@ def keep(scores: Floats, pairs: Indices, count: Integer, score: float, a: Intege
 
 
 @subroutine
-def coverage(values: Floats, a: Integer, b: Integer, peak: float, support: Indices, weights: Floats) -> float:
-    """Return ``weights @ h**2 / peak**2``. Squaring before the division could underflow or overflow."""
-    total = 0.0
-    for k in range(len(support)):
-        x = np.uintp(support[k])
-        shape = (np.float64(values[a, x]) - values[b, x]) / peak
-        total += weights[k] * shape * shape
-    return total
-
-
-@subroutine
 def score_of(
     values: Floats, a: Integer, b: Integer, peak: float, support: Indices, weights: Floats, root_nu0: float
 ) -> float:
-    """Return the V of two rows that differ by ``peak`` at a target."""
+    """Return the V of two rows that differ by ``peak`` at a target. Squaring first could underflow or overflow."""
     offset = root_nu0 / peak
-    return 1 / (offset * offset + coverage(values, a, b, peak, support, weights))
-
-
-@subroutine
-def largest_gap(targets: Floats, a: Integer, b: Integer, start: Integer, stop: Integer, scale: Floats | None) -> float:
-    """Return the largest ``|h|`` over a range of targets, each times its ``scale`` if there is one."""
-    bits = np.int64(0)
-    for x in range(np.uintp(start), np.uintp(stop)):
-        gap = abs(np.float64(targets[a, x]) - targets[b, x])
-        # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
-        size = np.float64(gap if scale is None else gap * scale[x]).view(np.int64)
-        bits = size if size > bits else bits
-    return np.int64(bits).view(np.float64)
+    payoff = offset * offset
+    for k in range(len(support)):
+        x = np.uintp(support[k])
+        shape = (np.float64(values[a, x]) - values[b, x]) / peak
+        payoff += weights[k] * shape * shape
+    return 1 / payoff
 
 
 @lean_kernel
@@ -117,7 +100,7 @@ def fill_squares(values: Floats, pairs: Indices, peaks: Floats, start: int, out:
         for n in range(out.shape[1]):
             x = np.uintp(start + n)
             shape = (np.float64(values[a, x]) - values[b, x]) / peak
-            out[k, n] = shape * shape if shape * shape < HUGE else HUGE
+            out[k, n] = smaller(shape * shape, HUGE)
 
 
 @lean_kernel
@@ -125,7 +108,7 @@ def fill_coverages(values: Floats, pairs: Indices, peaks: Floats, weights: Float
     """Write ``weights @ h**2 / peak**2``. A division in the inner loop would take most of the time."""
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
-        scale = 1 / (peaks[k] if peaks[k] > LEAST_PEAK else LEAST_PEAK)
+        scale = 1 / larger(peaks[k], LEAST_PEAK)
         total = 0.0
         for x in range(len(weights)):
             shape = (np.float64(values[a, x]) - values[b, x]) * scale
@@ -148,9 +131,12 @@ def fill_peaks(targets: Floats, pairs: Indices, peaks: Floats, where: Indices) -
     """Find each pair's largest absolute difference, and its first position."""
     width = targets.shape[1]
     for start in range(0, width, STRETCH):  # outermost, so that rows which pairs share stay in the cache
-        stop = start + STRETCH if start + STRETCH < width else width
+        stop = smaller(start + STRETCH, width)
         for k in range(len(pairs)):
-            size = largest_gap(targets, pairs[k, 0], pairs[k, 1], start, stop, None)
+            a, b = pairs[k, 0], pairs[k, 1]
+            size = 0.0
+            for x in range(np.uintp(start), np.uintp(stop)):
+                size = larger(size, abs(np.float64(targets[a, x]) - targets[b, x]))
             if start == 0 or size > peaks[k]:
                 peaks[k] = size
                 where[k] = start

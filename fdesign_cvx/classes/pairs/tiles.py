@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices
+from ...backends.extrema import larger, smaller
 from ...backends.jit import Integer, lean_kernel, subroutine
 from .encoding import FINE, GROUPS, ONE_UNIT, TILE, Codes, Metric
-from .exact import AGREEMENT, Denominator, Shortlist, keep, largest_gap, score_of
+from .exact import AGREEMENT, Denominator, Shortlist, keep, score_of
 
 COARSE = np.float32(0.5)  # so few steps say little about a peak
 MARGIN = 1 - 1e-5  # for the few single-precision operations in each comparison
@@ -97,8 +98,7 @@ def _code_gap(codes: np.ndarray, i: Integer, j: Integer) -> np.float32:
     gap = codes.dtype.type(0)
     for x in range(codes.shape[1]):
         a, b = codes[i, x], codes[j, x]
-        size = codes.dtype.type((a if a > b else b) - (b if a > b else a))
-        gap = size if size > gap else gap
+        gap = larger(gap, codes.dtype.type(larger(a, b) - smaller(a, b)))
     return np.float32(gap) + ONE_UNIT
 
 
@@ -109,10 +109,9 @@ def _outline_gap(first: np.ndarray, i: Integer, second: np.ndarray, j: Integer) 
     for g in range(GROUPS):
         above = np.uint16(first[i, GROUPS + g] + second[j, g])
         below = np.uint16(first[i, g] + second[j, GROUPS + g])
-        size = above if above > below else below
-        gap = size if size > gap else gap
+        gap = larger(gap, larger(above, below))
     steps = 2 * (np.int32(gap) - 255)
-    return np.float32(steps if steps < 255 else 255) + ONE_UNIT
+    return np.float32(smaller(steps, 255)) + ONE_UNIT
 
 
 @lean_kernel
@@ -137,11 +136,11 @@ def _screen(
     scores, pairs = shortlist
     for offset in range(0, products.shape[1], TILE):
         start = first + offset
-        size = TILE if start + TILE < len(order) else len(order) - start
+        size = smaller(TILE, len(order) - start)
         for r in range(len(rows)):
             i = np.uintp(rows[r])
             floor = scores[0] if count == len(scores) else floor
-            level = np.float32((floor if floor < HIGHEST_LEVEL else HIGHEST_LEVEL) * MARGIN)
+            level = np.float32(smaller(floor, HIGHEST_LEVEL) * MARGIN)
 
             # By the radii, the tile's outline, and earlier scans.
             norm = norms[i]
@@ -151,11 +150,9 @@ def _screen(
             for c in range(size):
                 product = products[r, np.uintp(offset + c)]
                 distance = norm + norms[np.uintp(start + c)] - product - product
-                lengths[c] = length = nu0 + (distance if distance > 0 else np.float32(0))
-                bound = radius + radii[np.uintp(start + c)]
-                bound = bound if bound < cap else cap
+                lengths[c] = length = nu0 + larger(distance, np.float32(0))
                 known = np.float32(255) - np.float32(savings[r, np.uintp(offset + c)]) + ONE_UNIT
-                bound = bound if bound < known else known
+                bound = smaller(smaller(radius + radii[np.uintp(start + c)], cap), known)
                 is_open[c] = passes = bound * bound >= level * length
                 left = np.int32(left + passes)
             if left == 0:
@@ -169,9 +166,8 @@ def _screen(
             for k in range(candidates):
                 queue[kept] = place = queue[k]
                 bound = _outline_gap(outlines, i, outlines, np.uintp(start) + place)
-                saving = np.uint8(TO_SAVING - bound)
                 cell = np.uintp(offset) + place
-                savings[r, cell] = saving if saving > savings[r, cell] else savings[r, cell]
+                savings[r, cell] = larger(savings[r, cell], np.uint8(TO_SAVING - bound))
                 kept += bound * bound >= level * lengths[place]
 
             # By its codes, its fine codes, and the table itself.
@@ -188,11 +184,13 @@ def _screen(
                 a, b = order[i], order[j]
                 score = bound * bound / (length * MARGIN)
                 if score >= best or bound < COARSE:
-                    peak = largest_gap(targets, a, b, np.intp(0), len(scale), scale)
+                    peak = 0.0
+                    for x in range(len(scale)):
+                        peak = larger(peak, abs(np.float64(targets[a, x]) - targets[b, x]) * scale[x])
                     if peak == 0:
                         continue
                     score = score_of(values, a, b, peak, support, weights, root_nu0)
-                    best = score * AGREEMENT if score * AGREEMENT > best else best
+                    best = larger(best, score * AGREEMENT)
                 if score > 0 and score >= floor:
                     count = keep(scores, pairs, count, score, a, b)
     return count, best
