@@ -99,6 +99,24 @@ def run_script(script, **environment):
     return run.stdout
 
 
+def test_a_blas_that_loads_in_mid_solve_is_held_to_one_thread_until_the_end():
+    script = """if True:
+        import numpy as np, threadpoolctl
+        from fdesign_cvx.backends import lapack, threads
+
+        def counts():
+            return {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+
+        before = counts()
+        with threads.serial_blas():
+            with threads.serial_blas():
+                lapack.dpotrf(np.eye(2))
+            assert counts() <= {1}
+        assert counts() == before
+    """
+    run_script(script, OPENBLAS_NUM_THREADS="2")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is not a signal there")
 def test_solves_in_threads_leave_blas_warnings_and_ctrl_c_as_they_were():
     script = """if True:

@@ -14,10 +14,10 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from ..arrays import Floats
 from ..clock import Clock
+from .lapack import get_blas_funcs, get_lapack_funcs
 from .threads import share_out
 
 MOST_STEPS = 60

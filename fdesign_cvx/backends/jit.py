@@ -65,7 +65,7 @@ def _compiled(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(fastmath={"reassoc", "contract"}, **(defaults | options))(function)
     compiled.compile = _collector_paused()(compiled.compile)
     with suppress(RuntimeError):  # there is nowhere to write the cache
-        compiled._cache = _Cache(function)
+        compiled._cache = (_Cache if options.get("_nrt", True) else _LeanCache)(function)
     return cast(Function, compiled)
 
 
@@ -95,3 +95,10 @@ class _Cache(FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk only means compiling again next time
             super().save_overload(signature, compiled)
+
+
+class _LeanCache(_Cache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first load all of its compiler, for the sake of a runtime that a lean kernel never calls."""
+        with suppress(OSError):
+            return self._load_overload(signature, context)

@@ -57,16 +57,16 @@ def serial_blas() -> Iterator[None]:
     A limit may belong to the process or to one thread, and threadpoolctl lets only the thread that set it lift it.
     So each caller undoes just what it did itself.
     """
-    limited = []
-    with _turn:
-        for library in _libraries("scipy.linalg" in sys.modules):
-            if (threads := library.get_num_threads()) != 1:
-                library.set_num_threads(1)
-                if library.get_num_threads() == 1:
-                    limited.append((library, threads))
+    if _held.libraries is not None:  # a caller further up this thread will lift the limits
+        hold_new_libraries()
+        yield
+        return
+    _held.libraries = limited = []
     try:
+        hold_new_libraries()
         yield
     finally:
+        _held.libraries = None
         with _turn:
             for library, threads in limited:
                 library.set_num_threads(threads)
@@ -75,6 +75,23 @@ def serial_blas() -> Iterator[None]:
                     library.clear_controlling_thread()
 
 
+def hold_new_libraries() -> None:
+    """Within `serial_blas`, limit any BLAS that is not limited yet, such as one that was just loaded."""
+    if _held.libraries is None:
+        return
+    with _turn:
+        for library in _libraries("scipy.linalg" in sys.modules):
+            if (threads := library.get_num_threads()) != 1:
+                library.set_num_threads(1)
+                if library.get_num_threads() == 1:
+                    _held.libraries.append((library, threads))
+
+
+class _Held(threading.local):
+    libraries: list[tuple[Any, int]] | None = None  #: What this thread has limited, and the counts to restore.
+
+
+_held = _Held()
 _turn = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release)

@@ -18,7 +18,6 @@ from ..noise import Noise
 from .base import FunctionClass
 from .differences import Differences
 from .oracle import Oracle
-from .pairs.plain import PlainOracle
 
 LAYOUT = "a row for each function, a column for each point"
 MOST_FUNCTIONS = 2_000_000
@@ -131,6 +130,8 @@ class FiniteClass(FunctionClass):
         pairs = len(self.values) * (len(self.values) - 1) // 2
         small = pairs <= PLAIN_PAIRS and pairs * max(self.values.shape[1], self.targets.shape[1]) <= PLAIN_CELLS
         if not self.paired or (small and client is None):
+            from .pairs.plain import PlainOracle
+
             return PlainOracle(self, self.values, self.targets, nu0, self.paired)
         from .pairs.screened import ScreenedOracle
 

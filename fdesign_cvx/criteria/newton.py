@@ -8,10 +8,9 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
-from scipy.linalg.lapack import dpotrf, dsyev, dtrtri
 
 from ..arrays import Floats
+from ..backends.lapack import dpotrf, dsyev, dtrmm, dtrtri
 
 SHRINK = 0.75  # M may lose this share in any direction in one step, which keeps the quadratic model useful
 HEADROOM = 0.5  # the level of a maximum starts this far above its largest term, relative to the loss

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..backends import interior, simplex
+from ..backends import interior
 from ..classes.differences import EVERYWHERE, Differences
 from ..clock import Clock
 from ..results import Limits
@@ -107,6 +107,8 @@ def _by_simplex(
     matrix: Floats, columns: Indices, limits: Limits | None, start: Vertex, clock: Clock
 ) -> Equilibrium | None:
     """A limit ``row @ weights <= bound`` goes in as ``(bound - row) @ weights >= 0``, since the weights sum to 1."""
+    from ..backends import simplex
+
     height = len(matrix)
     first_cap = height if limits is None else height + len(limits.bound)
     caps = NONE if limits is None else np.flatnonzero(limits.upper < 1)
@@ -130,7 +132,7 @@ def _by_simplex(
 
 
 def _by_highs(matrix: Floats, limits: Limits | None, clock: Clock) -> Equilibrium | None:
-    from ..backends import highs
+    from ..backends import highs, simplex
 
     height, width = matrix.shape
     limits = limits or Limits(np.zeros(width), np.ones(width), np.empty((0, width)), np.empty(0))

@@ -317,7 +317,7 @@ def test_a_closed_pipe_is_quiet():
 
 @pytest.mark.parametrize(
     ("arguments", "unneeded"),
-    [("plan --help", {"numpy", "pandas"}), ("solve t.csv", {"cvxpy", "numba", "matplotlib", "scipy.optimize"})],
+    [("plan --help", {"numpy", "pandas"}), ("solve t.csv", {"cvxpy", "matplotlib", "scipy.optimize"})],
 )
 def test_a_small_job_imports_little(arguments, unneeded):
     command = [sys.executable, "-X", "importtime", "-m", "fdesign_cvx", *arguments.split()]

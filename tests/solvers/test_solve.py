@@ -164,11 +164,13 @@ def test_a_bare_array_is_refused():
         fd.solve(TABLE)
 
 
-def test_a_small_solve_loads_no_heavy_library():
-    script = "import sys, fdesign_cvx as fd; fd.solve(fd.FiniteClass([[0, 1], [1, 0], [2, 2]])); print(*sys.modules)"
+@pytest.mark.parametrize(("kind", "unneeded"), [("FiniteClass", "scipy.linalg"), ("LinearClass", "numba")])
+def test_a_small_solve_loads_only_the_engine_that_it_needs(kind, unneeded):
+    script = f"import sys, fdesign_cvx as fd; fd.solve(fd.{kind}([[0, 1], [1, 0], [2, 2]])); print(*sys.modules)"
+    subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)  # it may have to compile
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in loaded
-    assert not {"cvxpy", "numba", "pandas", "matplotlib"} & set(loaded)
+    assert not {"cvxpy", "pandas", "matplotlib", unneeded} & set(loaded)
 
 
 def test_ctrl_c_inside_ecos_is_not_lost(monkeypatch):

@@ -4,10 +4,10 @@ from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
 
 from ... import checks
 from ...arrays import Floats, triangle_of
+from ...backends.lapack import dpstrf
 from ...domain import Domain
 from ...errors import InputError, argument
 from ...labels import axis_labels, is_frame, locate, show

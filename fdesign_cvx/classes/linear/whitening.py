@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ...arrays import Floats, Indices, Mask, blocks, distinct_rows, spread_sample, support_of, triangle_of
+from ...backends.lapack import dpotrf, dtrtri
 from ...backends.threads import cores
 from ...errors import NotEstimableError, argument
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ...arrays import Floats, spread_sample
+from ...backends.lapack import dpotrf, dtrtri
 from ...problem import Problem
 from .layout import Layout
 

@@ -7,7 +7,6 @@ import numpy as np
 from ...arrays import Nu0
 from ...classes.base import FunctionClass
 from ...classes.differences import Differences
-from ...classes.pairs.on_demand import measure_pairs
 from ...classes.protocols import Tabular
 from .walk import TIE, Ties
 
@@ -20,6 +19,8 @@ def opening_picks(functions: FunctionClass, nu0: Nu0, rng: Ties) -> Iterator[tup
     """
     if callable(nu0) or not (isinstance(functions, Tabular) and functions.paired and functions.predicts_points):
         return
+    from ...classes.pairs.on_demand import measure_pairs
+
     table = functions.values
     lows, highs = table.min(axis=0), table.max(axis=0)
     widths = highs.astype(float) - lows

@@ -1,14 +1,14 @@
 """A walk on a table that keeps every pair's denominator, so that a step costs one column and ties cost little."""
 
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Indices, reciprocal
+from ...backends.extrema import larger, smaller
 from ...backends.jit import kernel
-from ...backends.threads import cores
+from ...backends.threads import share_out
 from ...classes.base import FunctionClass
 from ...classes.differences import Differences
 from ...classes.pairs.on_demand import measure_pairs
@@ -49,8 +49,8 @@ class TableWalk(Walk):
         rows = len(starts) - 1
         by_pair = np.empty(pairs), np.empty(pairs), np.zeros(pairs, np.int32)
         self.sums = Sums(self.values.T.copy(), starts, *by_pair, np.zeros(rows, np.intp), np.zeros(rows))
-        with ThreadPoolExecutor(workers := cores()) as pool:
-            list(pool.map(lambda worker: _open(self.sums, self.values, weights, worker, workers), range(workers)))
+        cells = self.values.size  # at most, for the pairs of one row
+        share_out(lambda strip: _open(self.sums, self.values, weights, strip.start), rows, cells, STRIP * cells)
         self._find()
 
     def scaled(self, factor: float) -> "TableWalk":
@@ -95,20 +95,18 @@ class TableWalk(Walk):
 
 
 @kernel
-def _open(sums: Sums, values: Floats, weights: Floats, worker: int, workers: int) -> None:
-    """Fill in the scales and totals of one worker's strips of rows."""
-    for top in range(worker * STRIP, len(values), workers * STRIP):
-        for j in range(top + 1, len(values)):
-            for i in range(top, min(top + STRIP, j)):
-                bits = np.int64(0)
-                total = 0.0
-                for x in range(len(weights)):
-                    # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
-                    square = (values[i, x] - values[j, x]) ** 2
-                    bits = max(bits, np.float64(square).view(np.int64))
-                    total += weights[x] * square
-                pair = sums.starts[i] + j - i - 1
-                sums.scales[pair], sums.totals[pair] = 1 / np.int64(bits).view(np.float64), total
+def _open(sums: Sums, values: Floats, weights: Floats, top: int) -> None:
+    """Fill in the scales and totals of the strip of rows that starts at ``top``."""
+    for j in range(top + 1, len(values)):
+        for i in range(top, smaller(top + STRIP, j)):
+            peak = total = 0.0
+            for x in range(len(weights)):
+                square = (values[i, x] - values[j, x]) ** 2
+                peak = larger(peak, square)
+                total += weights[x] * square
+            pair = sums.starts[i] + j - i - 1
+            sums.scales[pair] = 1 / peak
+            sums.totals[pair] = total
 
 
 @kernel
@@ -125,10 +123,10 @@ def _catch_up(sums: Sums, i: int, moves: Floats, nu0: float) -> float:
         for j in range(len(totals)):
             totals[j] = keep * totals[j] + add * (later[j] - mine) ** 2
     sums.clocks[i] = len(moves)
-    bits = np.float64(np.inf).view(np.int64)
+    least = np.inf
     for j in range(len(totals)):
-        bits = min(bits, np.float64((nu0 + totals[j]) * scales[j]).view(np.int64))
-    return np.int64(bits).view(np.float64)
+        least = smaller(least, (nu0 + totals[j]) * scales[j])
+    return least
 
 
 @kernel

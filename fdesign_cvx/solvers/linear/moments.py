@@ -1,9 +1,9 @@
 """A criterion on very many points, seen through the few distinct entries of the information matrix."""
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
 
 from ...arrays import Floats
+from ...backends.lapack import dpstrf
 from ...criteria.newton import LowRank, NewtonObjective
 
 

@@ -9,9 +9,9 @@ With H the Hessian, R the general rows, and diagonal matrices B and S that stand
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dgetrf, dgetrs, dpotrf, dpotrs, dtrtrs
 
 from ...arrays import Floats
+from ...backends.lapack import dgetrf, dgetrs, dpotrf, dpotrs, dtrtrs
 from ...criteria.newton import LowRank
 
 JITTERS = (1e-14, 1e-11, 1e-8)  # shares by which the diagonal is raised, in turn, until a matrix can be factored

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dgemm, dger, dtrsm
-from scipy.linalg.lapack import dpstrf
 
 from ...arrays import Floats, Indices, Mask, blocks
+from ...backends.lapack import dgemm, dger, dpstrf, dtrsm
 from ...criteria.newton import gram
 from .program import NO_CAP, Program, ScoredSolution, Solution
 
