@@ -21,9 +21,9 @@ NEARLY = 0.8  # a difference with this share of the largest V is worth keeping i
 POOL_CELLS = 4_000_000
 POOL_SIZES = 500, 2600
 LEAST_CAPACITY = 1500  # of the pool
-IDLE_PER_ROUND = 3
+IDLE_PER_ROUND = 6
 AT_BOUND = 1e-12  # a weight within this share of a bound differs from it only by rounding
-SHORTLIST = 20  # a batch of columns is chosen from this many times as many
+SHORTLIST = 50  # a batch of columns is chosen from this many times as many
 
 MANY_BINDING = 100  # from so many binding rows or caps, the interior-point method beats the simplex method
 LARGE_BATCH = 1.5  # its steps hardly multiply with the rows, so it takes this many for each that binds
@@ -241,7 +241,7 @@ class WorkingSet:
 
     def _room(self, needed: int) -> int:
         """Return how many rows or columns may stay. It grows with the rounds, so the method cannot cycle."""
-        return needed + max(BATCH, needed // 4) + IDLE_PER_ROUND * self.rounds
+        return needed + max(BATCH, needed // 2) + IDLE_PER_ROUND * self.rounds
 
     def _add_rows(self, level: float) -> bool:
         """Bring in rows that pay less than ``level``, the worst for each target first. Say if there were any."""
