@@ -1,9 +1,10 @@
 """Compiling kernels with numba."""
 
+import gc
 import hashlib
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -62,9 +63,22 @@ def _part(function: Function, **options: Any) -> Function:
 def _compiled(function: Function, **options: Any) -> Function:
     defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(fastmath={"reassoc", "contract"}, **(defaults | options))(function)
+    compiled.compile = _collector_paused()(compiled.compile)
     with suppress(RuntimeError):  # there is nowhere to write the cache
-        compiled._cache = _Cache(function)
+        compiled._cache = (_Cache if options.get("_nrt", True) else _LeanCache)(function)
     return cast(Function, compiled)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The compiler makes so many objects that looking for garbage among them would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _Cache(FunctionCache):
@@ -81,3 +95,10 @@ class _Cache(FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk only means compiling again next time
             super().save_overload(signature, compiled)
+
+
+class _LeanCache(_Cache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first load all of its compiler, for the sake of a runtime that a lean kernel never calls."""
+        with suppress(OSError):
+            return self._load_overload(signature, context)

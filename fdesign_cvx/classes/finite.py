@@ -18,12 +18,11 @@ from ..noise import Noise
 from .base import FunctionClass
 from .differences import Differences
 from .oracle import Oracle
-from .pairs.plain import PlainOracle
 
 LAYOUT = "a row for each function, a column for each point"
 MOST_FUNCTIONS = 2_000_000
-# Below both of these, NumPy scans every pair in less time than it takes to load the compiled kernels.
-PLAIN_PAIRS, PLAIN_CELLS = 200_000, 30_000_000
+# Below both of these, it is quicker to measure every pair once than to screen them in each scan.
+PLAIN_PAIRS, PLAIN_CELLS = 60_000, 500_000_000
 
 
 class FiniteClass(FunctionClass):
@@ -131,6 +130,8 @@ class FiniteClass(FunctionClass):
         pairs = len(self.values) * (len(self.values) - 1) // 2
         small = pairs <= PLAIN_PAIRS and pairs * max(self.values.shape[1], self.targets.shape[1]) <= PLAIN_CELLS
         if not self.paired or (small and client is None):
+            from .pairs.plain import PlainOracle
+
             return PlainOracle(self, self.values, self.targets, nu0, self.paired)
         from .pairs.screened import ScreenedOracle
 

@@ -52,7 +52,9 @@ def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
     try:
         with suppress(OutOfTime):
             _generate(bounds, oracle, working, count)
-        bounds.settle(oracle, [working.weights, working.start] if working.rounds else [working.start], working.pool)
+        if not bounds.closed:
+            candidates = [working.weights, working.start] if working.rounds else [working.start]
+            bounds.settle(oracle, candidates, working.pool[smallest(working.payoffs, count)])
     except KeyboardInterrupt:
         bounds.offer_unscored(oracle, working.weights)
         raise
@@ -281,10 +283,12 @@ class WorkingSet:
             return False
         needed = union(self.vertex.points, self.vertex.capped, movable.nonzero()[0])
         batch = max(self._batch(), len(needed) // 2)
-        new = new[smallest(-scores[new], SHORTLIST * batch)]
         if len(new) > batch:
-            owners = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
-            new = new[round_robin(np.arange(len(new)), owners, batch)]
+            ranked = new[smallest(-scores[new], SHORTLIST * batch)]
+            new = np.sort(ranked)  # the table is read faster in order
+            owners = np.empty(len(scores), np.intp)
+            owners[new] = (self.binding.rows(new) * self.multipliers[:, None]).argmax(axis=0)
+            new = round_robin(ranked, owners, batch)
         kept = self.columns[smallest(-scores[self.columns], self._room(len(needed)))]
         self.columns = union(needed, kept, new)
         return True

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, smallest
+from ...backends.extrema import larger, smaller
 from ...backends.jit import Integer, lean_kernel, subroutine
 from ..differences import HUGE
 
-STRETCH = 256  # the search for a peak finds the best stretch of targets, then the place within it
+STRETCH = 512  # the search for a peak finds the best stretch of targets, then the place within it
 AGREEMENT = 1 - 1e-9  # the kernels and NumPy round a pair's V differently
 LARGEST_SCORE = 1e307  # stands for infinity, which the jitter could not move
 JITTER = 1e-13  # of a score, to scramble ties: else all the pairs that stay would share a row
@@ -50,7 +51,7 @@ class Shortlist(NamedTuple):
 @subroutine
 def keep(scores: Floats, pairs: Indices, count: Integer, score: float, a: Integer, b: Integer) -> Integer:
     """Offer a pair to a `Shortlist` that has ``count``, and return how many it has then."""
-    score = LARGEST_SCORE if score > LARGEST_SCORE else score
+    score = smaller(score, LARGEST_SCORE)
     score *= 1 + JITTER / JITTER_STEPS * ((a + 1) * (b + 1) * 7919 & JITTER_STEPS - 1)
     is_full = count == len(scores)
     if is_full and score <= scores[0]:
@@ -77,48 +78,29 @@ def keep(scores: Floats, pairs: Indices, count: Integer, score: float, a: Intege
 
 
 @subroutine
-def coverage(values: Floats, a: Integer, b: Integer, peak: float, support: Indices, weights: Floats) -> float:
-    """Return ``weights @ h**2 / peak**2``. Squaring before the division could underflow or overflow."""
-    total = 0.0
-    for k in range(len(support)):
-        x = np.uintp(support[k])
-        shape = (np.float64(values[a, x]) - values[b, x]) / peak
-        total += weights[k] * shape * shape
-    return total
-
-
-@subroutine
 def score_of(
     values: Floats, a: Integer, b: Integer, peak: float, support: Indices, weights: Floats, root_nu0: float
 ) -> float:
-    """Return the V of two rows that differ by ``peak`` at a target."""
+    """Return the V of two rows that differ by ``peak`` at a target. Squaring first could underflow or overflow."""
     offset = root_nu0 / peak
-    return 1 / (offset * offset + coverage(values, a, b, peak, support, weights))
-
-
-@subroutine
-def largest_gap(targets: Floats, a: Integer, b: Integer, start: Integer, scale: Floats) -> float:
-    """Return the largest ``|h| * scale`` over as many targets, from ``start`` on, as ``scale`` has entries."""
-    bits = np.int64(0)
-    for k in range(len(scale)):
-        x = np.uintp(start + k)
-        # Non-negative doubles are ordered as their bit patterns are, and an integer maximum vectorises.
-        size = np.float64(abs(np.float64(targets[a, x]) - targets[b, x]) * scale[k]).view(np.int64)
-        bits = size if size > bits else bits
-    return np.int64(bits).view(np.float64)
+    payoff = offset * offset
+    for k in range(len(support)):
+        x = np.uintp(support[k])
+        shape = (np.float64(values[a, x]) - values[b, x]) / peak
+        payoff += weights[k] * shape * shape
+    return 1 / payoff
 
 
 @lean_kernel
-def fill_squares(values: Floats, pairs: Indices, peaks: Floats, columns: Indices, start: int, out: Floats) -> None:
-    """Write ``h**2 / peak**2`` at the ``columns``; or, if there are none, from ``start`` on, which vectorises."""
+def fill_squares(values: Floats, pairs: Indices, peaks: Floats, start: int, out: Floats) -> None:
+    """Write ``h**2 / peak**2`` at as many points, from ``start`` on, as there is room for."""
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
         peak = peaks[k]
         for n in range(out.shape[1]):
-            x = np.uintp(columns[n] if len(columns) else start + n)
+            x = np.uintp(start + n)
             shape = (np.float64(values[a, x]) - values[b, x]) / peak
-            square = shape * shape
-            out[k, n] = square if square < HUGE else HUGE
+            out[k, n] = smaller(shape * shape, HUGE)
 
 
 @lean_kernel
@@ -126,7 +108,7 @@ def fill_coverages(values: Floats, pairs: Indices, peaks: Floats, weights: Float
     """Write ``weights @ h**2 / peak**2``. A division in the inner loop would take most of the time."""
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
-        scale = 1 / (peaks[k] if peaks[k] > LEAST_PEAK else LEAST_PEAK)
+        scale = 1 / larger(peaks[k], LEAST_PEAK)
         total = 0.0
         for x in range(len(weights)):
             shape = (np.float64(values[a, x]) - values[b, x]) * scale
@@ -145,19 +127,22 @@ def fill_centred(values: Floats, rows: Indices, support: Indices, centre: Floats
 
 
 @lean_kernel
-def fill_peaks(targets: Floats, pairs: Indices, ones: Floats, peaks: Floats, where: Indices) -> None:
-    """Find each pair's largest absolute difference, and its first position. There are `STRETCH` ``ones``."""
+def fill_peaks(targets: Floats, pairs: Indices, peaks: Floats, where: Indices) -> None:
+    """Find each pair's largest absolute difference, and its first position."""
     width = targets.shape[1]
+    for start in range(0, width, STRETCH):  # outermost, so that rows which pairs share stay in the cache
+        stop = smaller(start + STRETCH, width)
+        for k in range(len(pairs)):
+            a, b = pairs[k, 0], pairs[k, 1]
+            size = 0.0
+            for x in range(np.uintp(start), np.uintp(stop)):
+                size = larger(size, abs(np.float64(targets[a, x]) - targets[b, x]))
+            if start == 0 or size > peaks[k]:
+                peaks[k] = size
+                where[k] = start
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
-        peak = 0.0
-        x = 0
-        for start in range(0, width, STRETCH):
-            size = largest_gap(targets, a, b, start, ones[: width - start])
-            if size > peak:
-                peak = size
-                x = start
-        while abs(np.float64(targets[a, x]) - targets[b, x]) < peak:
-            x += 1
-        peaks[k] = peak
+        x = np.uintp(where[k])
+        while abs(np.float64(targets[a, x]) - targets[b, x]) < peaks[k]:
+            x += np.uintp(1)
         where[k] = x
