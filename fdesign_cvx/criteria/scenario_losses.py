@@ -93,10 +93,12 @@ class ScenarioLoss(ABC):
         """Return a square R for each scenario, with ``M = R^T R``."""
         support = support_of(weights)
         count, _, _, width = self.rows.shape
-        if not len(support):
-            return np.zeros((count, width, width))
-        rows = self.rows[:, support] * np.sqrt(weights[support, None, None])
-        return triangles_of(rows.reshape(count, -1, width))
+        roots = np.zeros((count, width, width))
+        if len(support):
+            for block in blocks(count, len(support) * self.rows[0, 0].size, BLOCK_CELLS):
+                rows = self.rows[block, support] * np.sqrt(weights[support, None, None])
+                roots[block] = triangles_of(rows.reshape(len(rows), -1, width))
+        return roots
 
     def assess(self, weights: Floats) -> Assessment:
         """Score weights, which may be singular and need not sum to 1."""

@@ -108,7 +108,7 @@ class LinearLoss(PlanLoss):
         rows = self.whitened.target_rows(candidates) @ np.hstack([information.factor, information.null_space])
         rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.finfo(float).tiny)
         is_left = np.ones(len(rows), bool)
-        chosen = []
+        chosen: list[np.intp] = []
         while is_left.any() and len(chosen) < NEW_TARGETS:
             chosen.append(hardest := is_left.argmax())
             is_left &= np.abs(rows @ rows[hardest]) < ALIKE

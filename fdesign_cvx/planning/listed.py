@@ -58,12 +58,12 @@ def plan_on_list(
         Once it has expired, the scoring of a plan is given up. If no plan has been scored, the value is a bound.
     """
     cutoff = cutoff or Clock()
-    pilot = _pilot_plan(problem, limits, clock, rng, cutoff) if cutoff.is_limited else None
     relaxed = BestBounds(problem.within(limits.relaxed()), clock=clock.share(RELAXATION_SHARE))
     certified = problem.measured.certified
-    oracle = search = None
+    oracle = search = pilot = None
     with serial_blas():
         try:
+            pilot = _pilot_plan(problem, limits, clock, rng) if cutoff.is_limited else None
             if problem.linear is None and not isinstance(problem.measured, ScenarioClass):
                 oracle = problem.measured.oracle(problem.nu0)  # one for all stages: it may remember what it has found
             with cut_off_at(Clock() if pilot is None else cutoff):
@@ -72,6 +72,8 @@ def plan_on_list(
                 search = PlanSearch(plan_loss, limits, relaxed, _best_weights(relaxed), rng, tie_break)
                 proved = find_best(search, chain([] if pilot is None else [pilot], starts))
         except (OutOfTime, KeyboardInterrupt) as stop:
+            if isinstance(stop, Interrupted):  # the pilot's plan stands, but its value is another problem's
+                pilot = stop.design.total_counts
             if search is not None and search.value < np.inf:
                 kept: Plan | None = _result(search, Status.TIME_LIMIT)
             else:
@@ -87,14 +89,12 @@ def plan_on_list(
         return _result(search, Status.OPTIMAL if proved and certified else unproved)
 
 
-def _pilot_plan(
-    problem: Problem, limits: CountLimits, clock: Clock, rng: np.random.Generator, cutoff: Clock
-) -> Indices | None:
+def _pilot_plan(problem: Problem, limits: CountLimits, clock: Clock, rng: np.random.Generator) -> Indices | None:
     """Return the total counts that suit a cheaper problem, if there is one."""
     if (pilot := problem.pilot()) is None:
         return None
     with suppress(DesignError):  # the problem itself will say what is wrong with it
-        return plan_on_list(pilot, limits, clock.share(PILOT_SHARE), rng, cutoff=cutoff).total_counts
+        return plan_on_list(pilot, limits, clock.share(PILOT_SHARE), rng).total_counts
     return None
 
 

@@ -92,7 +92,8 @@ def plan(
         How many of the runs are at the centre. Factors that have no middle take their levels in turn.
     time_limit
         The most seconds to spend on a better plan or a proof. Without it, a seed gives one result.
-        The search overruns it only until it has a plan with a finite loss.
+        As in `solve`, scoring may take a little longer, or leave the value as a bound. Beyond that, the search
+        overruns it only until it has a plan with a finite loss.
 
     Returns
     -------

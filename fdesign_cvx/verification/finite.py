@@ -34,10 +34,11 @@ HEAD_START = 2  # groups whose work may be spent in advance, since some targets 
 @recompute.register
 def _finite(functions: FiniteClass, case: Case) -> Recomputed:
     table = Table(functions.values, functions.targets, functions.paired, case)
+    value = table.value()  # first, since it may refuse
     if case.certificate is None:
-        return Recomputed(fractions([0])[0] if case.exact else 0.0, table.value())
+        return Recomputed(fractions([0])[0] if case.exact else 0.0, value)
     lower = table.bound(case.certificate, case.limits, case.exact)
-    return Recomputed(lower if case.exact else float(lower), table.value())
+    return Recomputed(lower if case.exact else float(lower), value)
 
 
 def from_rows(

@@ -53,6 +53,7 @@ def verify(
     is only held against the differences at hand. The bound of a `ParametricClass` is rebuilt from parameter values.
     On a `Region` the runs are held to it, and it is searched again from another seed; ``lower`` is then no proof.
     A value that is marked ``value_is_bound`` need only be no less than the true one.
+    A table of some 200,000 rows or more is refused unless its pairs can be ruled out in bulk, as with few parameters.
     That no other plan of whole runs is better is not checked again.
 
     For a class of your own the arithmetic is checked, but the class is trusted: that the certificate's rows are its

@@ -14,6 +14,7 @@ from fdesign_cvx.classes.oracle import Oracle, OutOfTime
 from fdesign_cvx.classes.parametric.batch import Batch
 from fdesign_cvx.clock import Clock
 from fdesign_cvx.planning import stages
+from fdesign_cvx.planning.search import PlanSearch
 from fdesign_cvx.solvers.linear import interior
 from tests.reference import smooth_table
 
@@ -169,4 +170,16 @@ def test_ctrl_c_within_a_newton_step_keeps_an_answer(verb, looks, criterion, mon
     monkeypatch.setattr(interior, "heed_cutoff", interrupt)
     with pytest.raises(fd.Interrupted) as caught:
         verb(functions, criterion=criterion)
+    assert fd.verify(functions, caught.value.design).holds
+
+
+def test_ctrl_c_during_a_pilot_claims_none_of_its_values(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    functions = fd.ParametricClass.from_draws(fd.catalog.michaelis_menten, DOSES, DRAWS)
+    monkeypatch.setattr(PlanSearch, "improve", interrupt)
+    with pytest.raises(fd.Interrupted) as caught:
+        fd.plan(functions, 13, criterion="D", time_limit=1000)
+    assert caught.value.design.value_is_bound
     assert fd.verify(functions, caught.value.design).holds

@@ -372,3 +372,21 @@ def test_a_strong_ridge_on_many_points_puts_all_weight_on_the_longest(width):
 def test_small_caps_on_a_fine_grid_take_few_rounds():
     design = optimum(fd.LinearClass(np.vander(np.linspace(-1, 1, 5000), 4)), weight_bounds=(None, 1 / 500))
     assert len(design.history) < 20
+
+
+@pytest.mark.parametrize("count", [10_000, 200_000])
+def test_a_screened_solve_names_the_hardest_target(count):
+    features = np.random.default_rng(1).normal(size=(count, 9))
+    design = fd.solve(fd.LinearClass(np.asfortranarray(features)), tol=1e-3)
+    variances = np.vecdot(features @ np.linalg.inv(features.T * design.weights @ features), features)
+    assert design.value == pytest.approx(variances.max())
+    assert variances[int(design.hardest.split()[-1])] == pytest.approx(variances.max(), rel=1e-9)
+
+
+def test_a_budget_with_caps_on_very_many_points():
+    rng = np.random.default_rng(0)
+    functions = fd.LinearClass(rng.normal(size=(12_000, 3)))
+    budget = LinearConstraint(rng.random(12_000), ub=0.4)
+    design = fd.solve(functions, criterion="D", weight_bounds=(0, 1 / 6000), constraints=budget)
+    assert design.status == "optimal"
+    assert fd.verify(functions, design).holds

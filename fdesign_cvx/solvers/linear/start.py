@@ -11,7 +11,7 @@ from ...classes.linear.whitening import Information
 from ...criteria.newton import LowRank, NewtonObjective
 from ...errors import InfeasibleError, argument
 from ...results import Limits
-from ..limits import FEASIBLE, best_response, is_feasible, tidy
+from ..limits import FEASIBLE, best_response, is_feasible, spread_weights, tidy
 from .interior import interior_point
 from .program import COLD, SUM_ROUNDING, Program, central_start, limits_within
 
@@ -21,6 +21,7 @@ FIRST_TARGETS = 10  # of the worst targets and of all, and so many more for each
 FIRST_TARGETS_PER_RANK = 2
 GOLDEN_RATIO = 0.618034  # its multiples order the points with no regard to a grid
 MANY_CONSTRAINTS = 30  # with more, the simplex method takes longer to find feasible weights than the whole search
+MANY_FILLED = 5000  # points that the caps force into use
 POINTS_PER_CONSTRAINT = 3  # random constraints can seldom be met on fewer than two points each
 SAMPLE_GROWTH = 3
 FEASIBILITY_STEPS = 20  # feasible weights take about five, so a sample that needs more likely has none
@@ -84,6 +85,10 @@ def _feasible_sample(limits: Limits | None, count: int, sample: Indices) -> Floa
     preference = weights + np.arange(count) * GOLDEN_RATIO % 1 / count
     if len(limits.bound) > MANY_CONSTRAINTS and (inside := _inside(limits, preference, len(sample))) is not None:
         return inside
+    if len(limits.bound) and limits.upper.max() * MANY_FILLED < 1:
+        # An LP on so many points is slow. Filling the cheapest needs none, if it keeps the constraints.
+        is_overstepped = limits.matrix @ spread_weights(limits) > limits.bound
+        preference -= is_overstepped @ limits.matrix
     # Without caps, the best response would be a single point.
     share = 1 / min(len(sample), max(int((limits.upper > limits.lower).sum()), 1))
     capped = replace(limits, upper=np.minimum(limits.upper, limits.lower + share))
