@@ -1,7 +1,7 @@
 """How many runs a stated precision takes."""
 
 from dataclasses import replace
-from math import ceil, inf
+from math import ceil, exp, inf, log
 from typing import Any
 
 from .. import checks
@@ -16,7 +16,9 @@ from ..solvers.evaluate import evaluate
 FIRST_RUNS = 16  # enough for most small models, and quick to plan
 HOPELESS = 20_000  # runs that cannot estimate a model show that the fault is not in their number
 PLAN_SHARE = 0.25  # of the time that is left, for each plan that is tried
-GUESSES = 8  # by the square-root law, after which the bracket is simply halved or doubled
+GUESSES = 8  # by a power law, after which the bracket is simply halved or doubled
+USUAL_RATE = 0.5  # errors fall as the root of the runs; but faster while runs are few, and slower beside a prior
+RATES = 0.1, 3  # beyond these, a measured rate is mostly the luck of the search
 
 
 def runs_needed(
@@ -24,7 +26,7 @@ def runs_needed(
 ) -> Plan:
     """Return the plan with the fewest runs found whose standard error is at most ``error`` at every target.
 
-    Errors fall about as the root of the runs, so a few plans bracket the number. The search for plans may miss a
+    Errors fall about as a power of the runs, so a few plans bracket the number. The search for plans may miss a
     better one, so the number is not proved to be the least.
 
     Parameters
@@ -53,6 +55,7 @@ def runs_needed(
     enough = closest = None
     runs = max(FIRST_RUNS, too_few + 1)
     attempts = 0
+    tried: list[tuple[float, float]] = []
     while too_many > too_few + 1 and not (enough and clock.expired):
         guess = 2.0 * runs
         try:
@@ -77,7 +80,8 @@ def runs_needed(
             else:
                 too_few, closest = runs, found
             total = float(found.total_counts.sum())
-            guess = runs + total * (min(found.standard_error / error, MOST_RUNS) ** 2 - 1)
+            tried.append((total, found.standard_error / error))
+            guess = runs + _total_needed(tried) - total
         attempts += 1
         if attempts > GUESSES:
             guess = min((too_few + too_many) / 2, max(guess, 2.0 * runs))
@@ -92,6 +96,19 @@ def runs_needed(
         f"No plan within the limits reaches {argument('error', error)}: {closest.counts.sum():,} runs, the most that "
         f"they allow, give {closest.standard_error:.4g}."
     )
+
+
+def _total_needed(tried: list[tuple[float, float]]) -> float:
+    """Return where a power law through the last two plans meets the aim, given their runs and errors over the aim."""
+    runs, excess = tried[-1]
+    if not 0 < excess < inf:
+        return 2 * runs if excess else 0.0
+    rate = USUAL_RATE
+    earlier_runs, earlier_excess = tried[-2:][0]
+    if earlier_runs != runs and 0 < earlier_excess < inf:
+        measured = log(earlier_excess / excess) / log(runs / earlier_runs)
+        rate = min(max(measured, RATES[0]), RATES[1]) if measured > 0 else rate
+    return runs * exp(min(log(excess) / rate, log(MOST_RUNS)))
 
 
 def _is_lack_of_room(failure: DesignError) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.threads import serial_blas
 from ..classes.base import FunctionClass, require_class
 from ..classes.linear.linear_class import LinearClass
 from ..classes.protocols import Tabular
@@ -26,6 +27,7 @@ AGREE = 1e-8  # how closely a claim must match
 CROSSED = 1e-5  # a bound this far above the value shows weights that are not feasible
 
 
+@serial_blas()
 def verify(
     functions: FunctionClass, design: Bounded, *, exact: bool = False, noise: Any = None, criterion: Any = None
 ) -> Bracket:

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from scipy import stats
 from scipy.optimize import curve_fit
 
 import fdesign_cvx as fd
+from fdesign_cvx.diagnosis import size
 from fdesign_cvx.domain import Domain
 
 CUBE = fd.candidate_grid(heat=[100, 200], time=[1, 3], speed=[-1, 1])
@@ -113,3 +115,15 @@ def test_every_verb_finds_a_plan_by_its_settings_among_points_in_another_order()
     assert fd.plan(shuffled, 3, existing=plan).total_counts.tolist() == [0, 3, 3, 3]
     assert fd.evaluate(shuffled, plan).standard_error == pytest.approx(0.5**0.5)
     assert fd.diagnose(shuffled, plan).prediction_errors.max() == pytest.approx(0.5**0.5)
+
+
+def test_few_plans_are_tried_where_errors_fall_faster_than_the_root_of_the_runs(monkeypatch):
+    parabola, tried = fd.catalog.polynomials(2, [-1, 0, 1]), []
+
+    def plan(functions, runs, **options):
+        tried.append(runs)
+        return replace(fd.plan(functions, runs, **options), standard_error=runs**-1.5)
+
+    monkeypatch.setattr(size, "plan", plan)
+    assert fd.runs_needed(parabola, 39.5**-1.5, noise=1).counts.sum() == 40
+    assert len(tried) <= 4
