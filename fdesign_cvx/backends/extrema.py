@@ -16,7 +16,7 @@ def _extremum(name: str) -> Any:
         kind = typing.unify_pairs(types.unliteral(first), types.unliteral(second))
 
         def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-            if isinstance(kind, types.Integer):
+            if kind in types.integer_domain:
                 compare = builder.icmp_signed if kind.signed else builder.icmp_unsigned
                 return builder.select(compare(">" if name == "max" else "<", *operands), *operands)
             real = operands[0].type

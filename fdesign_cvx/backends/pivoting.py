@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from .extrema import larger
-from .jit import lean_kernel
+from .jit import Integer, lean_kernel
 
 FEASIBLE = 1e-11
 SMALLEST_PIVOT = 1e-9
@@ -28,7 +28,7 @@ def pivot(
     width = np.uintp(len(free))
     stand_ins = np.uintp(len(basic) + 1)
     for _ in range(steps):
-        leaving = height
+        leaving: Integer = height
         steepest = 0.0
         for i in range(height):
             value = tableau[i, width]
@@ -39,7 +39,7 @@ def pivot(
         if leaving == height:
             return SOLVED
 
-        entering = width
+        entering: Integer = width
         cheapest = 0.0
         for j in range(width):
             gain = (tableau[leaving, j] - SMALLEST_PIVOT) / larger(tableau[stand_ins, j], least_cost)

@@ -61,7 +61,8 @@ def serial_blas() -> Iterator[None]:
         hold_new_libraries()
         yield
         return
-    _held.libraries = limited = []
+    limited: list[tuple[Any, int]] = []
+    _held.libraries = limited
     try:
         hold_new_libraries()
         yield

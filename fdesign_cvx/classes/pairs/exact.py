@@ -142,7 +142,7 @@ def fill_peaks(targets: Floats, pairs: Indices, peaks: Floats, where: Indices) -
                 where[k] = start
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
-        x = np.uintp(where[k])
-        while abs(np.float64(targets[a, x]) - targets[b, x]) < peaks[k]:
-            x += np.uintp(1)
-        where[k] = x
+        place = np.uintp(where[k])
+        while abs(np.float64(targets[a, place]) - targets[b, place]) < peaks[k]:
+            place += np.uintp(1)
+        where[k] = place
