@@ -44,12 +44,12 @@ def gain_of(values, targets, chosen, noise):
     return np.linalg.solve(joint[:count, :count] + noise**2 * np.eye(count), joint[:count, count:])
 
 
-def squared_error(known, fresh, chosen, noise):
-    """The mean squared error on fresh cases, with the noise of their readings averaged out exactly."""
+def squared_errors(known, fresh, chosen, noise):
+    """The mean squared error on each fresh case, with the noise of its readings averaged out exactly."""
     values, targets = known
     gain = gain_of(values, targets, chosen, noise)
     predicted = targets.mean(axis=0) + (fresh[0] - values.mean(axis=0))[:, chosen] @ gain
-    return np.square(predicted - fresh[1]).mean() + noise**2 * np.square(gain).sum(axis=0).mean()
+    return np.square(predicted - fresh[1]).mean(axis=1) + noise**2 * np.square(gain).sum(axis=0).mean()
 
 
 def greedy(values, targets, count, noise):
@@ -86,15 +86,22 @@ def pysensors(values, count, noise):
     return {name: list(model.fit(centred, quiet=True, seed=0).get_selected_sensors()) for name, model in models.items()}
 
 
+def sensors_of(functions, count, **options):
+    return fd.plan(functions, count, criterion="I", max_per_point=1, **options).counts.nonzero()[0]
+
+
 def planned(values, targets, count, noise):
-    functions = fd.LinearClass.from_samples(values, targets=targets)
-    return fd.plan(functions, count, noise=noise, criterion="I", max_per_point=1).counts.nonzero()[0]
+    return sensors_of(fd.LinearClass.from_samples(values, targets=targets), count, noise=noise)
 
 
 def held_out(values, target, count, noise):
-    """Return each method's root mean square error on the curve and on the target, over shuffled folds."""
+    """Return each case's squared error when held out, over shuffled folds, with a column for each aim and method."""
     distinct = np.unique(values, axis=0, return_index=True)[1]  # a copy of a held-out case must not stay behind
     records = []
+    # The oracle is the best set of sensors for all the cases, the held-out ones among them. It takes no prior.
+    root = np.hstack([values, target[:, None]])[distinct].T
+    root = (root - root.mean(axis=1, keepdims=True)) / np.sqrt(len(distinct) - 1)
+    oracle = sensors_of(fd.LinearClass(root[:-1], targets=root[-1:]), count, nu0=noise**2 / count)
     for seed in range(SHUFFLES):
         for fold in np.array_split(np.random.default_rng(seed).permutation(distinct), FOLDS):
             rest = np.setdiff1d(distinct, fold)
@@ -104,25 +111,36 @@ def held_out(values, target, count, noise):
                 known = values[rest], targets[rest]
                 ours = for_curve if aim == "curve" else planned(*known, count, noise)
                 choices = {"plan": ours, "greedy": greedy(*known, count, noise), "curve plan": for_curve, **rivals}
-                for method, chosen in choices.items():
-                    records.append((aim, method, squared_error(known, (values[fold], targets[fold]), chosen, noise)))
-    return pd.DataFrame(records, columns=["aim", "method", "error"]).groupby(["aim", "method"])["error"].mean() ** 0.5
+                for method, chosen in (choices | {"oracle": oracle}).items():
+                    errors = squared_errors(known, (values[fold], targets[fold]), chosen, noise)
+                    records += [(aim, method, case, error) for case, error in zip(fold, errors)]
+    table = pd.DataFrame(records, columns=["aim", "method", "case", "error"])
+    return table.pivot_table("error", "case", ["aim", "method"])
+
+
+def excess(errors, method):
+    """A method's rms error relative to the plan's, with a standard error from the cases, on which they are paired."""
+    means = errors.mean()
+    ratio = np.sqrt(means[method] / means["plan"])
+    spread = (errors[method] / means[method] - errors["plan"] / means["plan"]).sem() * ratio / 2
+    return f"{ratio - 1:+.1%} ± {100 * spread:.1f}"
 
 
 def tables(jobs):
     if not find_spec("pysensors"):
         print("Skipped: PySensors is not installed.", file=sys.stderr)
-    print("| Table | Predicts | Sensors | Plan's rms error | Greedy | PySensors, its best | Plan for the curve |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print("| Table | Predicts | Sensors | Plan's rms error | Greedy | PySensors, best | Plan for the curve | Oracle |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
     for name, values, noise, target_name, target in jobs:
         for count in SENSORS:
-            errors = held_out(values, target, count, noise)
+            both = held_out(values, target, count, noise)
             for aim, label in ("curve", "the curve"), ("target", target_name):
-                excess = errors[aim] / errors[aim, "plan"] - 1
-                theirs = excess.drop(["plan", "greedy", "curve plan"])
-                rival = f"{theirs.min():+.1%} ({theirs.idxmin()})" if len(theirs) else ""
-                whole = f"{excess['curve plan']:+.0%}" if aim == "target" else ""
-                cells = name, label, count, f"{errors[aim, 'plan']:.3g}", f"{excess['greedy']:+.1%}", rival, whole
+                errors = both[aim]
+                theirs = errors.mean().drop(["plan", "greedy", "curve plan", "oracle"])
+                rival = f"{excess(errors, theirs.idxmin())} ({theirs.idxmin()})" if len(theirs) else ""
+                others = [excess(errors, method) if aim == "target" else "" for method in ("curve plan", "oracle")]
+                rms = f"{errors['plan'].mean() ** 0.5:.3g}"
+                cells = name, label, count, rms, excess(errors, "greedy"), rival, *others
                 print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 

@@ -11,25 +11,30 @@ from ...arrays import Floats, triangle_of
 from ...domain import Domain
 from ...errors import InputError, argument
 from ...labels import axis_labels, is_frame, locate, show
+from .shrinkage import prior_cases
 
 EPSILON = float(np.finfo(float).eps)
 EXACT = 1e-10  # the most by which a Cholesky factor may miss a correlation
 ROUNDED = 1e-5  # how far a matrix that was printed, or held in single precision, may be from a covariance
 
 
-def root_of_samples(values: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """Return a square root of the sample covariance of the columns of both tables, and the mean of the values."""
+def root_of_samples(values: Floats, targets: Floats) -> tuple[Floats, Floats, bool]:
+    """Return a root of the covariance of both tables' columns, the values' mean, and whether a prior adds to it."""
     mean, centred = _centred(values)
     centred_targets = _centred(targets)[1]
     # A target has units of its own, in which it must neither swamp the points nor pass for their rounding errors.
     exponents = np.frexp(np.abs(centred_targets).max(axis=0))[1] - np.frexp(np.abs(centred).max())[1]
-    both = np.hstack([centred, np.ldexp(centred_targets, -exponents)])
+    centred_targets = np.ldexp(centred_targets, -exponents)
+    added = prior_cases(centred, centred_targets)
+    both = np.hstack([centred, centred_targets])
+    if len(added):
+        both = np.vstack([both, added])
     _, spreads, axes = np.linalg.svd(triangle_of(both), full_matrices=False)
     kept = spreads > spreads[0] * max(both.shape) * EPSILON
     kept[0] = True
     root = axes[kept].T * (spreads[kept] / np.sqrt(len(values) - 1))
     root[len(mean) :] = np.ldexp(root[len(mean) :], exponents[:, None])
-    return root, mean
+    return root, mean, bool(len(added))
 
 
 def _centred(table: Floats) -> tuple[Floats, Floats]:

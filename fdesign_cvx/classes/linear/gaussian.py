@@ -36,12 +36,15 @@ class GaussianClass(LinearClass):
         The labels of the sample curves.
     axis
         What their table calls its columns.
+    is_widened
+        Whether the covariance is the samples' plus a prior's, as it is for targets with few cases.
     """
 
     mean: Floats
     target_samples: Floats | None = None
     names: Labels = ()
     axis = ""
+    is_widened = False
 
     @classmethod
     def of_samples(
@@ -64,7 +67,7 @@ class GaussianClass(LinearClass):
                 f"{cases:,} curves on {width:,} points can make over {MOST_FEATURES:,} features, which is the limit. "
                 f"Use a sample of {MOST_FEATURES:,} curves, or fewer points."
             )
-        root, mean = root_of_samples(table, wanted)
+        root, mean, is_widened = root_of_samples(table, wanted)
         functions = cls(
             root[:width],
             targets=None if targets is None else root[width:],
@@ -72,6 +75,7 @@ class GaussianClass(LinearClass):
             target_points=None if targets is None else Domain.along(targets, 1, wanted.shape[1], target_points),
             mean=mean,
         )
+        functions.is_widened = is_widened
         functions.samples = read_only(table)
         functions.target_samples = functions.samples if targets is None else read_only(wanted)
         functions.axis = str(getattr(getattr(values, "columns", None), "name", None) or "")
@@ -122,6 +126,8 @@ class GaussianClass(LinearClass):
         if len(agreed := np.flatnonzero((self.samples == self.samples[0]).all(axis=0))):
             places = listing(self.domain.name(point) for point in agreed.tolist())
             lines.append(f"All the samples agree at {places}, so the class takes the value there as known")
+        if self.is_widened:
+            lines.append("The samples are few for so many points, so a fitted prior widens their covariance")
         return Description(tuple(lines), {"class": "samples", "functions": len(self.samples)}, self.axis)
 
 

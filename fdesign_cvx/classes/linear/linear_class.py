@@ -138,7 +138,7 @@ class LinearClass(FunctionClass):
         covariance, so with ``nu0 = noise**2 / runs``, ``nu0 * V`` is the posterior variance of a Gaussian process.
 
         ``targets`` are other columns of the same cases, such as a mean score or a fat content, to predict in place of
-        the curve.
+        the curve. With no more cases than points, a fitted prior then widens the covariance, against overfitting.
         """
         from .gaussian import GaussianClass
 
