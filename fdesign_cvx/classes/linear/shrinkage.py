@@ -122,11 +122,11 @@ def _likeliest_variances(spectrum: Floats, target: Floats) -> Floats:
 def _singled_out(values: Floats, target: Floats) -> list[int]:
     """Select columns forwards, while the best explains more than the best of so many would by chance."""
     count, width = values.shape
-    floors = SINGULAR * np.vecdot(values, values, axis=0)
+    floors = SINGULAR * np.vecdot(values.T, values.T)
     exact = SINGULAR * (target @ target)
     columns: list[int] = []
     while len(columns) < min(MOST_SINGLED_OUT, count - 1) and target @ target > exact:
-        norms = np.maximum(np.vecdot(values, values, axis=0), floors)
+        norms = np.maximum(np.vecdot(values.T, values.T), floors)
         explained = np.square(target @ values) / norms / (target @ target)
         best = int(explained.argmax())
         if 1 - explained[best] > np.exp(-(2 * np.log(width) + CHANCE) / (count - 1 - len(columns))):
