@@ -2,7 +2,8 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -87,13 +88,52 @@ class Curve(Output):
     def elementwise(self, varied: Mapping[str, Floats], fixed: Parameters, columns: Indices) -> Floats:
         flat = columns.ravel()
         rows = flat if self.responses == 1 else flat // self.responses
-        inputs = self.domain.inputs
-        points = inputs.iloc[rows].reset_index(drop=True) if is_frame(inputs) else inputs.take(rows, axis=0)
         arrays = {name: values.repeat(columns.shape[1]) for name, values in varied.items()}
-        values = np.asarray(self.model(points, **arrays, **fixed)).astype(float, casting="safe", copy=False)
+        values = np.asarray(self._at_rows(rows, {**arrays, **fixed})).astype(float, casting="safe", copy=False)
         if self.responses > 1:
             values = values[np.arange(len(flat)), flat % self.responses]
         return values.reshape(columns.shape)
+
+    def _at_rows(self, rows: Indices, parameters: Mapping[str, Any]) -> ArrayLike:
+        inputs = self.domain.inputs
+        if not is_frame(inputs):
+            return self.model(inputs.take(rows, axis=0), **parameters)
+        try:
+            return self.model(_Columns(self._arrays, rows), **parameters)
+        except Exception:  # it needs more of a DataFrame than that
+            return self.model(inputs.iloc[rows].reset_index(drop=True), **parameters)
+
+    @cached_property
+    def _arrays(self) -> dict[Hashable, Any]:
+        """The columns of a DataFrame. Text and categories keep pandas's own arrays, and so its rules."""
+        columns = self.domain.inputs.items()
+        return {name: each.to_numpy() if isinstance(each.dtype, np.dtype) else each.array for name, each in columns}
+
+
+class _Columns:
+    """Some rows of a DataFrame, for a model that only reads columns. A Series makes each operation far dearer."""
+
+    __iter__ = None
+
+    def __init__(self, arrays: Mapping[Hashable, Any], rows: Indices) -> None:
+        self._arrays = arrays
+        self._rows = rows
+        self._taken: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, name: Hashable) -> Any:
+        if name not in self._taken:
+            self._taken[name] = self._arrays[name].take(self._rows)
+        return self._taken[name]
+
+    def __getattr__(self, name: str) -> Any:
+        import pandas as pd
+
+        if hasattr(pd.DataFrame, name) or name not in self._arrays:
+            raise AttributeError(name)
+        return self[name]
 
 
 class Quantities(Output):
