@@ -32,6 +32,7 @@ MOST_BITS_AT_ONCE = 6
 ALONG_EDGES = 0.7  # how often a corner that is cut off takes each edge that leads back
 ROUNDING_TRIES = 48
 MIDDLES_PER_CORNER = 1.5
+FREE_ON_A_FACE = 0.2  # the chance that a further factor leaves its ends; with none, the face is an edge
 
 
 class Region:
@@ -155,6 +156,21 @@ class Region:
         """Draw so many `corners`, and as many with a range or two at the middle: where a quadratic's weights lie."""
         middles = min(MIDDLES_PER_CORNER / len(self.factors), 0.5)
         return np.vstack([self.corners(count, rng), self.corners(count, rng, middles=middles)])
+
+    def faces(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draw up to so many settings on the edges and faces of the box, where a non-linear model's peaks mostly lie.
+
+        Half of those of a range that is never negative are spread on a logarithmic scale.
+        """
+        shape = count, len(self.factors)
+        shares = rng.random(shape)
+        is_range = np.array([factor.levels is None for factor in self.factors])
+        is_free = rng.random(shape) < FREE_ON_A_FACE
+        is_free[np.arange(count), rng.integers(len(self.factors), size=count)] = True
+        is_logged = (self.low >= 0) & (rng.random(shape) < 1 / 2)
+        along = np.where(is_free, np.where(is_logged, NEAR_LOW_END[1] ** shares, shares), shares.round())
+        settings = self.nearest(self.quantiles(np.where(is_range, along, shares)))
+        return settings[self.contains(settings)]
 
     def towards(self, inside: Floats, goals: Floats) -> Floats:
         """Go straight from each setting to its goal, or else to the region's edge. Ranges' steps are ignored."""

@@ -20,6 +20,7 @@ SCANS = 6  # sweeps over each factor's whole range; few starts still move after 
 SCAN_POINTS = 16  # shared among the factors, though each gets its ends and its middle
 WINDOW = np.array([-1, -2 / 3, -1 / 3, 1 / 3, 2 / 3, 1])  # the moves that are tried, as shares of the radius
 FIRST_RADIUS = 1 / 32  # as a share of each range
+MOST_RADIUS = 1 / 8  # to which it doubles on a long slope
 SHRINKING = 4
 LEAST_RADIUS = 1e-7
 END_RADIUS = 1e-3  # a setting that stays at the end of a range down to this radius belongs there
@@ -163,7 +164,7 @@ class _Search:
                     # Scores fall away steeply from the end of a range, which says nothing of a gain nearby.
                     is_at_end = np.prod(self._reach(settings[active], direction), axis=0) == 0
                     spans += np.where(is_at_end & (radii[active] < END_RADIUS) & (lengths == 0), 0, span)
-            radii[active] = np.where(at_rim, np.minimum(2 * radii[active], FIRST_RADIUS), radii[active] / SHRINKING)
+            radii[active] = np.where(at_rim, np.minimum(2 * radii[active], MOST_RADIUS), radii[active] / SHRINKING)
             wanted = values.max() if level is None else level
             hopes = values[active] + CONTENDING * (spans + values[active] - before)
             is_open = (radii[active] > LEAST_RADIUS) & (spans > self.tol * before) & (hopes >= wanted)

@@ -19,6 +19,8 @@ from .problem import RegionProblem
 from .request import FEW_SETTINGS
 
 RADII = 0.05, 0.01, 0.002  # of each range, round by round; each is twice the last one's resolution
+SPARE_ROUNDS = 3  # while a plan leans on a gap between the listed targets,
+MISLED = 1.01  # which shows as this factor between its V on the region and on the list
 SPREAD = 60  # points from all over the region in the first list
 DIGITS = 3
 
@@ -37,6 +39,7 @@ class Pools:
         self.listing = self.problem.listing
         self.space = self.problem.space
         self._targets = self.listing.first_targets if self.listing.picks_targets else None
+        self._was_misled = False
         self._limits(self.space.region.representatives())  # raises if they contradict each other
 
     def neat_best(self) -> Floats | None:
@@ -60,14 +63,13 @@ class Pools:
             wanted = region.settings(targets.coordinates)[spread_sample(len(targets), SPREAD)]
             parts.append(wanted[region.contains(wanted)])
         self._plan_on(np.vstack(parts), start, 1 / 2)
-        for rounds_left, radius in zip(range(len(RADII), 0, -1), RADII):
-            if self.clock.expired or not self.space.is_range.any():
+        for done, radius in enumerate(RADII + RADII[1:2] * SPARE_ROUNDS):
+            if self.clock.expired or not self.space.is_range.any() or (done >= len(RADII) and not self._was_misled):
                 return
             assert self.settings is not None
             used = np.unique(self.settings, axis=0)
-            self._plan_on(
-                np.vstack([used, self._neat(region.around(used, radius)), *parts[:1]]), self.settings, 1 / rounds_left
-            )
+            pool = np.vstack([used, self._neat(region.around(used, radius)), *parts[:1]])
+            self._plan_on(pool, self.settings, 1 / max(len(RADII) - done, 1))
 
     def _neat(self, settings: Floats) -> Floats:
         unblocked = Layout(np.array([len(settings)]), np.zeros(0, np.intp))
@@ -113,4 +115,6 @@ class Pools:
             raise
         keep(plan)
         if self._targets is not None and not self.clock.expired:
-            self._targets = np.vstack([self._targets, self.listing.hardest_targets(problem, plan.weights).settings])
+            found = self.listing.hardest_targets(problem, plan.weights)
+            self._targets = np.unique(np.vstack([self._targets, found.settings]), axis=0)
+            self._was_misled = found.values[0] > plan.value * MISLED

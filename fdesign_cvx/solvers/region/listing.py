@@ -14,7 +14,10 @@ from ...problem import Problem
 from ...results import Certificate
 
 NEAR_THE_TOP = 0.9  # a target with this share of the largest variance may become the hardest
-HARD_DIFFERENCES = 20  # that guide the search for targets, in a class that is not linear
+FACE_POINTS = 200  # in two factors, some forty on each edge
+HARD_DIFFERENCES = 100  # that guide the search for targets, in a class that is not linear
+FOLLOWED_PEAKS = 4
+PEAK_RADII = 0.02, 0.004  # of each range; with their halves, they span the gaps between the first targets
 STARTS_PER_FACTOR = 48  # for the value that is reported: the variance of a plan has very many local maxima
 FEWEST_STARTS = 32
 MOST_STARTS = 512
@@ -56,7 +59,16 @@ class Listing:
         """Settings that stand for the `target_region`."""
         assert self.target_region is not None
         given = self.target_region.settings(self.problem.functions.target_domain.coordinates)
-        return np.unique(np.vstack([given, self.target_region.representatives()]), axis=0)
+        return np.unique(np.vstack([given, self.target_region.representatives(), self.faces(self.target_region)]), axis=0)
+
+    def faces(self, region: Region) -> Floats:
+        """Return the settings on a region's boundary that a list needs beside its representatives.
+
+        A search climbs only on the differences that the listed targets have shown to be hard, so it cannot stand in for
+        them. That of a linear class sees every difference, and needs none.
+        """
+        is_needed = self.problem.linear is None and len(region.factors) > 1
+        return region.faces(FACE_POINTS * is_needed, np.random.default_rng(0))
 
     def on(self, points: Domain, targets: Domain | Floats | None = None) -> Problem:
         """Return the problem on some points. ``targets`` are those points or settings, in place of the region's."""
@@ -112,7 +124,8 @@ class Listing:
         if witnesses is None:
             found = listed.measured.oracle(listed.nu0).hardest(weights, HARD_DIFFERENCES, varied=True)
             witnesses = found.witnesses[np.argsort(found.payoffs(weights))[:HARD_DIFFERENCES]]
-        seen = witnessed(listed.measured, witnesses, listed.nu0).payoffs @ weights
+        on_list = witnessed(listed.measured, witnesses, listed.nu0)
+        seen = on_list.payoffs @ weights
         if not (len(seen) and seen.all()):
             return Maxima(self.first_targets[:1], np.zeros(1))  # V is 0 or infinite, wherever one looks
 
@@ -120,7 +133,14 @@ class Listing:
             squares = witnessed(self._predicting(settings), witnesses, 0.0).at_targets / seen[:, None]
             return squares.reshape(len(squares), len(settings), -1).max(axis=(0, 2))
 
-        return self._top(score, near, STARTS)
+        # A narrow peak may lie between all the search's own starts.
+        assert self.target_region is not None
+        targets = self.target_region.settings(listed.functions.target_domain.coordinates)
+        peaks = targets[on_list.at_targets.reshape(len(seen), len(targets), -1).max(axis=2).argmax(axis=1)]
+        found = self._top(score, peaks if near is None else np.vstack([near, peaks]), STARTS)
+        # A peak moves once its difference is made hardest there, so that needs targets to move to.
+        beside = np.vstack([self.target_region.around(found.settings[:FOLLOWED_PEAKS], each) for each in PEAK_RADII])
+        return Maxima(np.vstack([found.settings, beside]), np.append(found.values, score(beside)))
 
     def largest_variances(self, listed: Problem, factor: Floats, near: Floats | None = None) -> Maxima:
         """Search for the largest variances of a linear class, where ``factor`` is as in `Information`."""

@@ -109,7 +109,7 @@ class OuterLoop:
     def _first_settings(self) -> Floats:
         """Return the class's own points and, for a large linear model, enough corners to hold most of its support."""
         problem = self.bounds.problem
-        parts = [self.region.settings(problem.functions.domain.coordinates)]
+        parts = [self.region.settings(problem.functions.domain.coordinates), self.listing.faces(self.region)]
         if problem.linear is not None and self.region.condition is None and self.region.count > len(parts[0]):
             rank = problem.whitened.rank
             count = min(2 * rank**2, FIRST_CELLS // max(rank, 1) // 2)
