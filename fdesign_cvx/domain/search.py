@@ -57,7 +57,7 @@ def maxima(
     near
         Settings from which to climb, beside those that the search picks.
     starts
-        How many it picks.
+        How many it picks; it may be none.
     level
         Maxima below this are not polished; by default, those below the highest.
     tol
@@ -74,6 +74,8 @@ def maxima(
     search = _Search(region, score, rng, tol, clock or Clock())
     if region.count <= LISTED:
         return _ranked(region, *search.scored(region.grid(LISTED)))
+    if near is not None and not starts:
+        return _ranked(region, *search.polished(np.unique(near, axis=0), level))
     parts = [
         region.corners(4 * starts, rng),
         region.corners(4 * starts, rng, middles=1 / 3),

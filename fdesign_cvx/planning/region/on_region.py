@@ -28,6 +28,7 @@ BOUND_SHARE = 0.15  # of that, for the optimal weights when they serve only as a
 START_SHARE = 0.4  # for each kind of start that pools have
 BOUND_SECONDS = 3.0  # a shorter time limit is all spent on the plan
 BOUND_TERMS = 21  # with more, the optimal weights cost more than the plan; a rougher bound then serves
+ROUGH_WEIGHTS_TOL = 1e-2  # where V takes a search for members and for targets; a plan is seldom that near the bound
 FEW_FACTORS = 2  # for a model with no more, pools are as good and need no compiler
 
 
@@ -143,7 +144,8 @@ class RegionPlanner:
 
     def _find_weights(self, share: float) -> None:
         request = self.problem.request
+        tol = ROUGH_WEIGHTS_TOL if self.problem.listing.picks_targets and not self.problem.is_linear else WEIGHTS_TOL
         try:
-            self.weights = solve_on_region(BestBounds(request.problem, tol=WEIGHTS_TOL, clock=self.clock.share(share)))
+            self.weights = solve_on_region(BestBounds(request.problem, tol=tol, clock=self.clock.share(share)))
         except Interrupted:
             raise KeyboardInterrupt from None  # weights are no plan

@@ -108,7 +108,7 @@ class Listing:
             root = triangle_of(directions).T if len(directions) > directions.shape[1] else directions.T
             ridge = nu0 * np.square(root).sum()
             return lambda settings: np.square(measured(settings).features @ root).sum(axis=1) + ridge
-        if hasattr(listed.measured, "scores"):
+        if has_dear_scores(listed):
             return lambda settings: measured(settings).scores(certificate, nu0)
         rows = witnessed(listed.measured, certificate.witnesses, nu0)
         shares = certificate.multipliers / rows.at_targets.max(axis=1)
@@ -170,3 +170,8 @@ class Listing:
         assert self.target_region is not None
         targets = Domain.within(self.target_region, settings)
         return self._stated.at(targets, targets=targets)
+
+
+def has_dear_scores(listed: Problem) -> bool:
+    """Say whether a class scores settings itself, as one with a prior does in each of its scenarios."""
+    return hasattr(listed.measured, "scores")

@@ -15,13 +15,14 @@ from ...errors import InfeasibleError, InputError, Interrupted, argument
 from ...results import Certificate, Design, Hardest, Status
 from ..bounds import BestBounds
 from ..solve import run
-from .listing import Listing
+from .listing import Listing, has_dear_scores
 from .merging import mergers, tidied
 
 LIST_SHARE = 1 / 8  # of the tolerance goes to the problem on a list
 LOOP_SHARE = 1 / 2  # of it to the loop, which leaves the rest for merging
 GAP_REDUCTION = 100  # what a round's list is solved to, beside the gap that is left
 FIRST_TOL = 1e-4
+SEARCHED_TOL = 3e-3  # the same for a class that is not linear, where each further digit is dear
 PATIENCE = 5  # rounds in which the gap may fail to shrink by a tenth
 STARTS_PER_FACTOR = 12  # for the search of the region; and one for each support point, all of which may have to move
 CONFIRMING = 4  # times as many starts go into a second search, before the gap is called closed
@@ -120,23 +121,24 @@ class OuterLoop:
         """Close the bracket, or run out of time or progress."""
         bounds = self.bounds
         finest = LIST_SHARE * bounds.tol
-        tol = max(FIRST_TOL, finest)
+        coarsest = FIRST_TOL if bounds.problem.linear is not None else SEARCHED_TOL
+        tol = max(coarsest, finest)
         least_gap = np.inf
         waited = 0
         while True:
             listed = self._solved(self.settings, tol)
             if self.best is None or listed.value <= self.best.value:
                 self._keep(listed)
-            new = self._prove(listed)
+            new, bound = self._prove(listed, is_gaining=not waited)
             bounds.record()
-            gap = bounds.value * reciprocal(bounds.lower_bound) - 1 if bounds.value else 0.0
+            gap = bounds.value * reciprocal(bound) - 1 if bounds.value else 0.0
             waited = 0 if gap < 0.9 * least_gap else waited + 1
             least_gap = min(gap, least_gap)
             if gap <= LOOP_SHARE * bounds.tol or waited > PATIENCE or bounds.clock.expired:
                 break
             merged = mergers(self.region, listed.settings, listed.weights)
             self.settings = np.unique(np.vstack([self.settings, new, *merged]), axis=0)
-            tol = max(min(gap / GAP_REDUCTION, FIRST_TOL), finest)
+            tol = max(min(gap / GAP_REDUCTION, coarsest), finest)
         self._simplify()
 
     def _solved(self, settings: Floats, tol: float) -> Listed:
@@ -160,11 +162,15 @@ class OuterLoop:
         hardest = inner.hardest if problem.linear is None else str(Hardest((), target))
         return listed._replace(value=float(found.values[0]), hardest=hardest)
 
-    def _prove(self, listed: Listed) -> Floats:
-        """Offer the bound that a list's certificate gives on the region. Return the settings where it pays more."""
+    def _prove(self, listed: Listed, *, is_gaining: bool) -> tuple[Floats, float]:
+        """Offer the bound that a list's certificate gives on the region. Return where it pays more, and that bound.
+
+        Where scores are dear, a climb from the support comes first. If that leaves the gap open, the round ends there,
+        and its bound only steers the loop.
+        """
         inner = listed.bounds
         if inner.certificate is None:
-            return listed.settings
+            return listed.settings, self.bounds.lower_bound
         score = self.listing.scores(inner.problem, inner.certificate)
         on_list = score(self.settings).max()
         proof = Proof(inner.certificate, score, inner.lower_bound * on_list, on_list)
@@ -173,7 +179,10 @@ class OuterLoop:
         new = self.listing.rng.permutation(listed.settings)[: 4 * most]
         # A linear class's search is quick, so its first one is always finished, for the sake of some bound.
         clock = Clock() if self.proof is None and inner.problem.linear is not None else self.bounds.clock
-        for effort in starts, min(CONFIRMING * starts, most):
+        efforts = [starts, min(CONFIRMING * starts, most)]
+        if is_gaining and self.proof is not None and has_dear_scores(inner.problem) and not clock.is_limited:
+            efforts.insert(0, 0)
+        for effort in efforts:
             found = maxima(
                 self.region,
                 score,
@@ -185,18 +194,20 @@ class OuterLoop:
                 clock=clock,
             )
             if clock.expired:  # an unfinished search would overstate the bound
-                return new
+                return new, self.bounds.lower_bound
             new = np.vstack([new, found.settings[found.values > on_list]])
             proof = proof._replace(most=max(proof.most, found.values[0]))
             if self.bounds.value > proof.bound * (1 + LOOP_SHARE * self.bounds.tol) or self.bounds.clock.expired:
                 break
+        if not effort:
+            return new, proof.bound
         if self.proof is not None:  # an earlier search may have missed what this one found
             earlier = self.proof._replace(most=max(self.proof.most, self.proof.score(new).max()))
             proof = max(proof, earlier, key=lambda each: each.bound)
         self.proof = proof
         self.bounds.lower_bound = proof.bound
         self.bounds.certificate = proof.certificate
-        return new
+        return new, proof.bound
 
     def _keep(self, listed: Listed) -> None:
         self.best = listed
