@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,21 +10,26 @@ from ...arrays import Floats, Indices, blocks
 from ...errors import InputError
 from .budget import Budget
 from .objective import Objective
+from .quasi_newton import minimise
 from .space import Space
 
 DIFFERENCE = 1e-6  # of a range; wide enough for features that are finite differences themselves
 PENALTIES = 10.0, 40.0, 200.0, 1000.0  # of the augmented Lagrangian, round by round
+NEAR_PENALTIES = 200.0, 1000.0, 1000.0
+JITTER = 0.5  # of a range, over the power: runs that a lower power has joined share one slope, and would never part
 CLEARANCE = 1e-7  # of a margin's spread, so that runs end on the allowed side of an edge
+UNDEFINED = 1e30  # the loss of a plan on which the model has no value
 CELLS_AT_ONCE = 1 << 21
-MEMORY = 20  # of L-BFGS-B
+STACK_SECONDS = 2e-3  # of one evaluation; a larger stack would save nothing more on calls, and leave the cache
 
 
 @dataclass(eq=False)
 class Gradient:
-    """L-BFGS-B on the ranges, as shares of their widths. Steps are ignored, and a whole plot moves as one."""
+    """L-BFGS on the ranges, as shares of their widths. Steps are ignored, and a whole plot moves as one."""
 
     space: Space
     objective: Objective
+    rng: np.random.Generator
 
     @cached_property
     def _factors(self) -> Indices:
@@ -55,92 +60,107 @@ class Gradient:
     def moves_every_range(self) -> bool:
         return len(self._factors) == self.space.is_range.sum()
 
+    def step_seconds(self, plans: int) -> float:
+        """Roughly what one evaluation of so many plans costs, from the sizes alone."""
+        calls = 2e-4 + 2e-5 * len(self.space.region.names) if self.space.is_formula else 2e-3
+        return calls + plans * self._plan_seconds
+
     @property
-    def step_seconds(self) -> float:
-        """Roughly what one evaluation costs, from the sizes alone."""
+    def _plan_seconds(self) -> float:
         rank = self.objective.rank
-        cells = self.space.layout.runs * rank
-        products = rank**2 * (self.space.layout.total + rank + self.objective.weighting.shape[1])
-        calls = 1e-4 + 2e-5 * len(self.space.region.names) if self.space.is_formula else 3e-3
-        return calls + 1e-8 * cells * len(self._factors) + 1.5e-10 * products
+        targets = self.objective.weighting.shape[1]
+        cells = self.space.layout.runs * rank * len(self._factors) + 2 * targets
+        return 2e-5 + 1e-8 * cells + 1.5e-10 * rank**2 * (self.space.layout.total + rank + targets)
 
-    def descend(self, settings: Floats, powers: Sequence[float], steps: int, budget: Budget) -> Floats:
-        """Return better settings, after so many steps for each of the ``powers`` that smooth a maximum."""
-        from scipy.optimize import minimize
+    @property
+    def most_plans(self) -> int:
+        """How many are worth a descent together."""
+        return max(1, int(STACK_SECONDS / self._plan_seconds))
 
+    def descend(self, plans: Floats, powers: Sequence[float], steps: int, budget: Budget, *, is_near: bool = False) -> Floats:
+        """Return a stack of better plans, after so many steps for each of the ``powers`` that smooth a maximum.
+
+        If each plan ``is_near`` its optimum, it is not let far outside the region, from where it might not come back.
+        """
         region = self.space.region
         low = region.low[self._factors]
         high = region.high[self._factors]
         moves = self._variables >= 0
-        shares = np.empty(self.size)
-        shares[self._variables[moves]] = ((settings[:, self._factors] - low) / (high - low))[moves]
-        multipliers = np.zeros_like(self._margins(settings))
+        variables = self._variables[moves]
+        shares = np.empty((len(plans), self.size))
+        shares[:, variables] = ((plans[..., self._factors] - low) / (high - low))[:, moves]
+        multipliers = np.zeros_like(self._margins(plans))
 
-        def placed(shares: Floats) -> Floats:
-            at = shares[self._variables]
-            moved = settings.copy()
-            moved[:, self._factors] = np.where(moves, (1 - at) * low + at * high, settings[:, self._factors])
+        def placed(shares: Floats, which: Indices | slice = slice(None)) -> Floats:
+            at = shares[:, self._variables]
+            moved = plans[which].copy()
+            moved[..., self._factors] = np.where(moves, (1 - at) * low + at * high, moved[..., self._factors])
             return moved
 
-        def loss_and_gradient(shares: Floats, power: float, penalty: float) -> tuple[float, Floats]:
-            budget.spend(self.step_seconds)
-            loss, slopes = self._loss_and_slopes(placed(shares), power, multipliers, penalty)
-            return loss, np.bincount(self._variables[moves], slopes[moves], self.size).astype(float)
+        def loss_and_gradient(power: float, penalty: float, shares: Floats, which: Indices) -> tuple[Floats, Floats]:
+            budget.spend(self.step_seconds(len(which)))
+            losses, slopes = self._losses_where_defined(placed(shares, which), power, multipliers[which], penalty)
+            cells = variables + self.size * np.arange(len(which))[:, None]
+            return losses, np.bincount(cells.ravel(), slopes[:, moves].ravel(), shares.size).reshape(shares.shape)
 
-        def heed_clock(_: Floats) -> None:
-            if budget.clock.expired:
-                raise StopIteration
-
-        rounds = max(len(powers), len(PENALTIES) if multipliers.size else 1)
-        options = {"maxfun": steps, "maxiter": steps, "ftol": 1e-11, "gtol": 1e-7, "maxcor": MEMORY}
-        for stage in range(rounds):
+        penalties = NEAR_PENALTIES if is_near else PENALTIES
+        for stage in range(max(len(powers), len(penalties) if multipliers.size else 1)):
             power = powers[min(stage, len(powers) - 1)]
-            penalty = PENALTIES[min(stage, len(PENALTIES) - 1)]
-            try:
-                shares = minimize(
-                    loss_and_gradient,
-                    shares,
-                    (power, penalty),
-                    method="L-BFGS-B",
-                    jac=True,
-                    bounds=[(0, 1)] * self.size,
-                    callback=heed_clock,
-                    options=options,
-                ).x
-            except InputError:  # the model has no value just outside the region
-                break
+            penalty = penalties[min(stage, len(penalties) - 1)]
+            if 0 < stage < len(powers) or not (stage or is_near or self.objective.is_smooth):
+                shares = (shares + self.rng.uniform(-JITTER, JITTER, shares.shape) / power).clip(0, 1)
+            shares = minimise(partial(loss_and_gradient, power, penalty), shares, steps, budget.clock)
             multipliers = np.maximum(multipliers - penalty * self._margins(placed(shares)), 0)
             if budget.clock.expired:
                 break
         return placed(shares)
 
-    def _loss_and_slopes(
-        self, settings: Floats, power: float, multipliers: Floats, penalty: float
-    ) -> tuple[float, Floats]:
-        """Return the augmented Lagrangian, and its slope in each run's share of each range."""
+    def _losses_where_defined(
+        self, plans: Floats, power: float, multipliers: Floats, penalty: float
+    ) -> tuple[Floats, Floats]:
+        """A model may have no value just outside the region. A plan that strays there has a huge loss, and no slope."""
+        try:
+            return self._losses_and_slopes(plans, power, multipliers, penalty)
+        except InputError:
+            if len(plans) == 1:
+                return np.full(1, UNDEFINED), np.zeros((1, *self._variables.shape))
+        parts = (
+            self._losses_where_defined(plans[half], power, multipliers[half], penalty)
+            for half in (slice(len(plans) // 2), slice(len(plans) // 2, None))
+        )
+        losses, slopes = map(np.concatenate, zip(*parts))
+        return losses, slopes
+
+    def _losses_and_slopes(
+        self, plans: Floats, power: float, multipliers: Floats, penalty: float
+    ) -> tuple[Floats, Floats]:
+        """Return each plan's augmented Lagrangian, and its slope in each run's share of each range."""
         region = self.space.region
-        rows = self.space.features(settings)
-        loss, by_rows = self.objective.smooth_loss(rows, power)
-        margins = self._margins(settings)
+        rows = self._features(plans)
+        losses, by_rows = self.objective.smooth_loss(rows, power)
+        margins = self._margins(plans)
         forces = np.maximum(multipliers - penalty * margins, 0)
-        slopes = np.empty(self._variables.shape)
+        slopes = np.empty((len(self._factors), *plans.shape[:2]))
         for part in blocks(len(self._factors), rows.size, CELLS_AT_ONCE):
             factors = self._factors[part]
-            widths = (region.high - region.low)[factors, None]
-            is_high = settings.T[factors] > region.low[factors, None] + widths / 2
+            is_high = np.moveaxis(plans > (region.low + region.high) / 2, -1, 0)[factors]
             differences = np.where(is_high, -DIFFERENCE, DIFFERENCE)
-            shifted = np.tile(settings, (len(factors), 1, 1))
-            shifted[np.arange(len(factors)), :, factors] += differences * widths
-            shifted = shifted.reshape(-1, settings.shape[1])
-            changes = np.vecdot(self.space.features(shifted).reshape(-1, *rows.shape) - rows, by_rows)
+            shifted = plans[None].repeat(len(factors), axis=0)
+            widths = (region.high - region.low)[factors, None, None]
+            shifted[np.arange(len(factors)), ..., factors] += differences * widths
+            changes = np.vecdot(self._features(shifted) - rows, by_rows)
             if forces.any():
-                changes -= np.vecdot(self._margins(shifted).reshape(-1, *margins.shape) - margins, forces)
-            slopes[:, part] = (changes / differences).T
-        return loss + np.vdot(forces, forces) / (2 * penalty), slopes
+                changes -= np.vecdot(self._margins(shifted) - margins, forces)
+            slopes[part] = changes / differences
+        return losses + np.square(forces).sum(axis=(1, 2)) / (2 * penalty), slopes.transpose(1, 2, 0)
 
-    def _margins(self, settings: Floats) -> Floats:
+    def _features(self, plans: Floats) -> Floats:
+        return self.space.features(plans.reshape(-1, plans.shape[-1])).reshape(*plans.shape[:-1], -1)
+
+    def _margins(self, plans: Floats) -> Floats:
         """Return a column for each constraint, which is >= 0 where it holds and has a spread of about 1."""
         region = self.space.region
+        settings = plans.reshape(-1, plans.shape[-1])
         columns = [np.empty((len(settings), 0))]
         if self._spreads is not None and (margins := region.margins(settings)) is not None:
             columns.append(margins / self._spreads - CLEARANCE)
@@ -148,7 +168,8 @@ class Gradient:
             excess = settings[:, region.blend.positions].sum(axis=1, keepdims=True) - 1
             excess /= (region.blend.high - region.blend.low).max()
             columns += [excess, -excess]
-        return np.hstack(columns)
+        table = np.hstack(columns)
+        return table.reshape(*plans.shape[:-1], table.shape[1])
 
     @cached_property
     def _spreads(self) -> Floats | None:

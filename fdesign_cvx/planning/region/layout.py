@@ -122,11 +122,13 @@ class Layout:
         return indicators[:, :-1] - indicators[:, -1:] * sizes[:-1] / sizes[-1], 0.0
 
     def adjusted(self, rows: Floats) -> Floats:
-        """Return a root of the information, given the features of all runs."""
+        """Return a root of the information, given the features of all runs; or a stack of both."""
         if not self.is_blocked:
             return rows
         if self.total <= FEW_RUNS:
             return self._adjustment @ rows
+        if rows.ndim > 2:
+            return np.array([self.adjusted(plan) for plan in rows])
         return adjusted_for_blocks(rows, self.blocks, self.variance_ratio)
 
     @cached_property

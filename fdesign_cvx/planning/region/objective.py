@@ -16,6 +16,7 @@ JITTER = 1e-11  # of the uniform design's information; it keeps the loss of a si
 WELL_CONDITIONED = 1e3  # up to here the features are only scaled, which keeps each one's dependence on few factors
 GUIDE_SQUARINGS = 4  # the annealer takes the norm of power 16 for a maximum
 GUIDE_DIRECTIONS = 4  # for each parameter; they stand for all directions when the annealer follows an eigenvalue
+NEGLIGIBLE = float(np.log(np.finfo(float).eps))  # the logarithm of a share that no sum notices
 FIRST_TARGETS = 2000  # a maximum starts with so many; those that plans find hard join them
 
 
@@ -112,18 +113,18 @@ class Objective:
             return float(np.log(np.vecdot(half.T, half.T).max()))
         if self.order == np.inf:
             return 2 * float(np.log(np.linalg.norm(half, 2)))
-        return self._smoothed(half, self.order)[0]
+        return float(self._smoothed(half, self.order)[0])
 
-    def smooth_loss(self, rows: Floats, power: float) -> tuple[float, Floats]:
-        """Return the loss, with a norm of this power in place of a maximum, and its gradient in the rows."""
+    def smooth_loss(self, rows: Floats, power: float) -> tuple[Floats, Floats]:
+        """Return each of a stack's losses, with a norm of this power in place of a maximum, and their gradients."""
         root, factor = self._factored(rows)
         if self.weighting.size:
-            loss, shares = self._smoothed(factor.T @ self.weighting, self.order if self.is_smooth else power)
-            slope = root @ factor @ shares @ factor.T
+            loss, shares = self._smoothed(factor.mT @ self.weighting, self.order if self.is_smooth else power)
+            slope = root @ factor @ shares @ factor.mT
         else:
-            loss = 2 * float(np.log(factor.diagonal()).mean())
-            slope = root @ factor @ factor.T / self.rank
-        return loss, -2 / len(root) * self.layout.adjusted(slope)[len(self.existing) :]
+            loss = 2 * np.log(np.linalg.diagonal(factor)).mean(axis=-1)
+            slope = root @ factor @ factor.mT / self.rank
+        return loss, -2 / root.shape[-2] * self.layout.adjusted(slope)[..., len(self.existing) :, :]
 
     def gains(self, rows: Floats) -> Callable[[Floats], Floats]:
         """Return a function that says how fast a plan's smooth loss falls as weight is added at other rows."""
@@ -162,30 +163,43 @@ class Objective:
 
     def _factored(self, rows: Floats) -> tuple[Floats, Floats]:
         """Return the rows of all runs, adjusted for blocks, and a triangular root of the inverse information."""
-        root = self.layout.adjusted(np.vstack([self.existing, rows]) if len(self.existing) else rows)
-        information = root.T @ root / len(root) + self.ridge
-        jitter = JITTER
-        while (cholesky := dpotrf(information + jitter * self.uniform))[1]:
-            jitter *= 100
-        return root, dtrtri(cholesky[0])[0]
+        if len(self.existing):
+            existing = np.broadcast_to(self.existing, (*rows.shape[:-2], *self.existing.shape))
+            rows = np.concatenate([existing, rows], axis=-2)
+        root = self.layout.adjusted(rows)
+        information = root.mT @ root / root.shape[-2] + self.ridge + JITTER * self.uniform
+        if information.ndim == 2:
+            return root, self._inverse_factor(information)
+        return root, np.array([self._inverse_factor(each) for each in information])
 
-    def _smoothed(self, half: Floats, power: float) -> tuple[float, Floats]:
+    def _inverse_factor(self, information: Floats) -> Floats:
+        jitter = JITTER
+        while (cholesky := dpotrf(information))[1]:
+            jitter *= 100
+            information = information + jitter * self.uniform
+        return dtrtri(cholesky[0])[0]
+
+    def _smoothed(self, half: Floats, power: float) -> tuple[Floats, Floats]:
         """Return the logarithm of a power mean, given ``F.T @ K``, and minus its gradient in ``F.T @ M @ F``."""
         if not self.is_maximum and power == 1:
-            total = np.vdot(half, half)
-            return float(np.log(total)), half @ half.T / total
+            shares = half @ half.mT
+            total = np.linalg.trace(shares)
+            return np.log(total), shares / total[..., None, None]
         if not self.is_maximum:
             axes, sizes, _ = np.linalg.svd(half, full_matrices=False)
-            half = axes * sizes
-        variances = np.vecdot(half.T, half.T) + np.finfo(float).tiny
+            half = axes * sizes[..., None, :]
+        variances = np.einsum("...ij,...ij->...j", half, half)[..., None, :] + np.finfo(float).tiny
         if power == 0:
-            return float(np.log(variances).mean()), half / variances @ half.T / len(variances)
-        logs = power * np.log(variances)
-        relevant = logs > logs.max() + np.log(np.finfo(float).eps)
-        shares = np.exp(logs[relevant] - logs.max())
-        half = half[:, relevant]
-        loss = (logs.max() + np.log(shares.sum())) / power
-        return float(loss), half * (shares / shares.sum() / variances[relevant]) @ half.T
+            return np.log(variances).mean(axis=(-2, -1)), half / variances @ half.mT / half.shape[-1]
+        largest = variances.max(axis=-1, keepdims=True)
+        logs = power * np.log(variances / largest)
+        relevant = (logs > NEGLIGIBLE).reshape(-1, half.shape[-1]).any(axis=0)
+        if not relevant.all():
+            half, variances, logs = (each.compress(relevant, axis=-1) for each in (half, variances, logs))
+        shares = np.exp(np.maximum(logs, NEGLIGIBLE))
+        total = shares.sum(axis=-1, keepdims=True)
+        loss = np.log(largest) + np.log(total) / power
+        return loss[..., 0, 0], half * (shares / total / variances) @ half.mT
 
 
 def _coordinates(to_features: Floats) -> tuple[Floats, np.ndarray | None, Floats]:

@@ -73,9 +73,10 @@ def is_unbeatable(annealer: Annealer, chosen: Indices, *probes: Floats) -> bool:
 class Finalists:
     """The best few plans that differ in their loss. Of two that do not, the one with less aliasing stays."""
 
-    def __init__(self, count: int, aliasing: Callable[[np.ndarray], float]) -> None:
+    def __init__(self, count: int, aliasing: Callable[[np.ndarray], float], tie: float = TIE) -> None:
         self.count = count
         self.aliasing = aliasing
+        self.tie = tie
         self.entries: list[tuple[float, np.ndarray]] = []
 
     @property
@@ -92,7 +93,7 @@ class Finalists:
 
     def offer(self, loss: float, plan: np.ndarray) -> None:
         for place, (other_loss, other) in enumerate(self.entries):
-            if abs(loss - other_loss) < TIE:
+            if abs(loss - other_loss) < self.tie:
                 if not place and (plan != other).any() and self.aliasing(plan) < self.aliasing(other) * (1 - TIE):
                     self.entries[place] = loss, plan
                 return

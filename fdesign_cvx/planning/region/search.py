@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...arrays import Floats, Indices
+from ...arrays import Floats, Indices, blocks
 from ...clock import Clock
 from ...errors import InputError
 from .annealing import Annealer
@@ -33,6 +33,8 @@ FINALISTS = 4
 ROUGH_POWERS, FINE_POWERS = (2, 12), (50, 300, 2000)  # of the norms that stand for a maximum
 ROUGH_STEPS, FINE_STEPS = 40, 150
 SMOOTH_STARTS, MAXIMUM_STARTS = 1.5, 4  # of the gradient, for each variable
+ROUGH_TIE = 1e-4  # rough descents whose losses are this close have found one optimum
+WAVES = 4  # the fewest in which those starts descend
 TARGET_ROUNDS = 6  # in which a plan's hardest targets join the pool
 TARGET_SECONDS = 0.02  # roughly what the search for them costs, for each factor
 MANY_TERMS = 200  # from here on, it grows with their square
@@ -83,7 +85,7 @@ class RegionSearch:
         effort = LONG_EFFORT if clock.is_limited else 1
         budget = Budget(effort * (SECONDS if objective.is_smooth else MAXIMUM_SECONDS), clock)
         menu = factored_menu(space, self.rng)
-        gradient = Gradient(space, objective)
+        gradient = Gradient(space, objective, self.rng)
         needs_neighbours = not gradient.moves_every_range or not _lists_everything(space, menu)
         share = self._annealing_share(gradient.size > 0, needs_neighbours)
 
@@ -179,36 +181,52 @@ class RegionSearch:
 
     def _follow_gradient(self, gradient: Gradient, budget: Budget, effort: float) -> None:
         """Descend roughly from the finalists and from many other starts, and finely from the best that this gives."""
-        objective = self.objective
-        is_smooth = objective.is_smooth
+        is_smooth = self.objective.is_smooth
         fallback = self.best
-        rough = Finalists(FINALISTS, self.space.aliasing)
         scouting = budget.share(ROUGH_SHARE)
-        if scouting.left > FINALISTS * ROUGH_STEPS * gradient.step_seconds:
-            starts = self.finalists.plans
-            rough_powers = ROUGH_POWERS[:1] if is_smooth else ROUGH_POWERS
-            per_variable = SMOOTH_STARTS if is_smooth else MAXIMUM_STARTS
-            for attempt in range(FINALISTS + int(effort * per_variable * gradient.size)):
-                start = starts[attempt] if attempt < len(starts) else self._shaken(rough.plans[0], attempt)
-                found = gradient.descend(start, rough_powers, ROUGH_STEPS, scouting)
-                with suppress(InputError):  # a shaken start may be outside the region, where the model has no value
-                    rough.offer(objective.smooth_loss(self.space.features(found), ROUGH_POWERS[-1])[0], found)
-                if scouting.left <= 0:
-                    break
+        rough = []
+        if scouting.left > FINALISTS * ROUGH_STEPS * gradient.step_seconds(1):
+            rough = self._rough_plans(gradient, scouting, effort)
         else:
             budget.seconds += scouting.seconds
-        powers = FINE_POWERS[:1] if is_smooth else FINE_POWERS if rough.plans else ROUGH_POWERS[1:] + FINE_POWERS[:1]
-        for settings in rough.plans or [fallback]:
-            steps = int(np.clip(budget.left / gradient.step_seconds / len(powers), ROUGH_STEPS / 2, FINE_STEPS))
-            settings = gradient.descend(settings, powers, steps, budget)
+        powers = FINE_POWERS[:1] if is_smooth else FINE_POWERS if rough else ROUGH_POWERS[1:] + FINE_POWERS[:1]
+        starts = np.array(rough or [fallback])
+        for block in blocks(len(starts), 1, gradient.most_plans):
+            affordable = budget.left / gradient.step_seconds(len(starts[block])) / len(powers)
+            steps = int(np.clip(affordable, ROUGH_STEPS / 2, FINE_STEPS))
+            plans = gradient.descend(starts[block], powers, steps, budget)
             for _ in range(TARGET_ROUNDS):
-                if budget.seconds < -SECONDS or not self._learn_targets(budget, settings):
+                if budget.seconds < -SECONDS or not self._learn_targets(budget, min(plans, key=self.loss)):
                     break
-                settings = gradient.descend(settings, powers[-2:], steps // 2, budget)
-            self.offer(self.space.runnable(settings, fallback))
+                plans = gradient.descend(plans, powers[-2:], steps // 2, budget, is_near=True)
+            for settings in plans:
+                self.offer(self.space.runnable(settings, fallback))
             if budget.left <= 0:
                 break
-        self._learn_targets(budget)
+        for _ in range(FINALISTS):  # until a plan stays the best once its own peaks are known
+            best = self.best
+            if not self._learn_targets(budget) or self.best is best:
+                break
+
+    def _rough_plans(self, gradient: Gradient, budget: Budget, effort: float) -> list[Floats]:
+        """Return the best few ends of many short descents. Each wave starts from shakes of the best so far."""
+        objective = self.objective
+        powers = ROUGH_POWERS[:1] if objective.is_smooth else ROUGH_POWERS
+        wanted = FINALISTS + int(effort * (SMOOTH_STARTS if objective.is_smooth else MAXIMUM_STARTS) * gradient.size)
+        size = min(gradient.most_plans, -(-wanted // WAVES))
+        while size > 1 and WAVES * len(powers) * ROUGH_STEPS * gradient.step_seconds(size) > budget.left:
+            size //= 2
+        given = self.finalists.plans
+        rough = Finalists(FINALISTS, self.space.aliasing, ROUGH_TIE)
+        for wave in blocks(wanted, 1, size):
+            best = (rough.plans or given)[0]
+            starts = [given[at] if at < len(given) else self._shaken(best, at) for at in range(wanted)[wave]]
+            for found in gradient.descend(np.array(starts), powers, ROUGH_STEPS, budget):
+                with suppress(InputError):  # a shaken start may be outside the region, where the model has no value
+                    rough.offer(float(objective.smooth_loss(self.space.features(found), ROUGH_POWERS[-1])[0]), found)
+            if budget.left <= 0:
+                break
+        return rough.plans
 
     def _shaken(self, settings: Floats, attempt: int) -> Floats:
         """Draw all runs' ranges anew, or every other time those of a few runs."""

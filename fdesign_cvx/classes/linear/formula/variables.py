@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import repeat
 from typing import Any, Self
 
@@ -43,7 +43,7 @@ class Coded(Numeric):
 
     def rows(self, columns: Columns) -> Floats:
         powers = [((columns[name] - centre) / half) ** power for name, power, centre, half in self.parts]
-        return np.prod(powers, axis=0)[None]
+        return reduce(np.multiply, powers)[None]
 
 
 @dataclass(frozen=True, eq=False)
