@@ -4,6 +4,7 @@ import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 
@@ -198,3 +199,22 @@ def test_descent_agrees_with_bounded_least_squares():
 
     costs = descend(objective, rng.random((30, 5)), 20, 8)[1]
     assert costs == pytest.approx([optimize.lsq_linear(*pair, (0, 1), "bvls").cost for pair in zip(matrices, goals)])
+
+
+@pytest.mark.parametrize(
+    "exposure",
+    [
+        lambda x: x["dose"] * np.where(x["route"] == "oral", 0.5, 1) + x["T"],
+        lambda x: x.dose * np.ones(len(x)) + (x.grade > "low"),
+        lambda x: x.route.map({"oral": 0.5, "vein": 1.0}) * x.dose.clip(lower=2),
+        lambda x: x[["dose", "T"]].to_numpy().sum(axis=1),
+        lambda x: x.T.loc["dose"].astype(float),
+    ],
+)
+def test_a_model_may_use_as_much_of_a_dataframe_as_it_likes(exposure):
+    grades = pd.Categorical(["low", "high", "low"], ["low", "high"], ordered=True)
+    points = pd.DataFrame({"dose": [1, 2, 4], "T": [0.1, 0.2, 0.3], "route": ["oral", "vein", "oral"], "grade": grades})
+    functions = fd.ParametricClass(lambda x, rate: np.exp(-rate * exposure(x)), points, {"rate": (0.1, 1)})
+    found = functions.sensitivities()
+    assert functions.families[0].vectorised
+    np.testing.assert_allclose(found.means[..., 0], np.exp(-found.values * np.asarray(exposure(points))))

@@ -94,3 +94,18 @@ def test_verify_searches_again():
 def test_options_for_listed_points_are_refused(options):
     with pytest.raises(fd.InputError, match="listed points"):
         fd.solve(from_formula("x", LINE), **options)
+
+
+def test_a_narrow_peak_on_an_edge_is_planned_for_and_reported():
+    def inhibited(x, top, half, affinity):
+        return top * x.substrate / (half * (1 + x.inhibitor / affinity) + x.substrate)
+
+    ranges = {"top": (0.8, 1.2), "half": (2, 8), "affinity": (1, 6)}
+    functions = fd.ParametricClass(inhibited, fd.Region({"substrate": (0, 30), "inhibitor": (0, 60)}), ranges)
+    plan = fd.plan(functions, 12, noise=0.05)
+    shares = np.r_[0, np.geomspace(0.01, 1, 40)]
+    grid = fd.candidate_grid(substrate=30 * shares, inhibitor=60 * shares)
+    listed = fd.ParametricClass(inhibited, pd.DataFrame(plan.coordinates), ranges, targets=grid)
+    assert plan.value == pytest.approx(fd.evaluate(listed, plan.counts, nu0=plan.nu0).value, rel=5e-3)
+    assert plan.efficiency > 0.9
+    assert fd.verify(functions, plan).holds

@@ -77,7 +77,9 @@ class Gradient:
         """How many are worth a descent together."""
         return max(1, int(STACK_SECONDS / self._plan_seconds))
 
-    def descend(self, plans: Floats, powers: Sequence[float], steps: int, budget: Budget, *, is_near: bool = False) -> Floats:
+    def descend(
+        self, plans: Floats, powers: Sequence[float], steps: int, budget: Budget, *, is_near: bool = False
+    ) -> Floats:
         """Return a stack of better plans, after so many steps for each of the ``powers`` that smooth a maximum.
 
         If each plan ``is_near`` its optimum, it is not let far outside the region, from where it might not come back.
@@ -87,7 +89,7 @@ class Gradient:
         high = region.high[self._factors]
         moves = self._variables >= 0
         variables = self._variables[moves]
-        shares = np.empty((len(plans), self.size))
+        shares: Floats = np.empty((len(plans), self.size))
         shares[:, variables] = ((plans[..., self._factors] - low) / (high - low))[:, moves]
         multipliers = np.zeros_like(self._margins(plans))
 
@@ -101,15 +103,18 @@ class Gradient:
             budget.spend(self.step_seconds(len(which)))
             losses, slopes = self._losses_where_defined(placed(shares, which), power, multipliers[which], penalty)
             cells = variables + self.size * np.arange(len(which))[:, None]
-            return losses, np.bincount(cells.ravel(), slopes[:, moves].ravel(), shares.size).reshape(shares.shape)
+            gradients = np.bincount(cells.ravel(), slopes[:, moves].ravel(), shares.size)
+            return losses, gradients.astype(float).reshape(shares.shape)
 
         penalties = NEAR_PENALTIES if is_near else PENALTIES
         for stage in range(max(len(powers), len(penalties) if multipliers.size else 1)):
             power = powers[min(stage, len(powers) - 1)]
             penalty = penalties[min(stage, len(penalties) - 1)]
-            if 0 < stage < len(powers) or not (stage or is_near or self.objective.is_smooth):
-                shares = (shares + self.rng.uniform(-JITTER, JITTER, shares.shape) / power).clip(0, 1)
-            shares = minimise(partial(loss_and_gradient, power, penalty), shares, steps, budget.clock)
+            loss = partial(loss_and_gradient, power, penalty)
+            if stage < len(powers) and not (is_near or self.objective.is_smooth):
+                shaken = (shares + self.rng.uniform(-JITTER, JITTER, shares.shape) / power).clip(0, 1)
+                shares = np.where(loss(shaken, np.arange(len(plans)))[0][:, None] < UNDEFINED, shaken, shares)
+            shares = minimise(loss, shares, steps, budget.clock)
             multipliers = np.maximum(multipliers - penalty * self._margins(placed(shares)), 0)
             if budget.clock.expired:
                 break

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -30,7 +31,9 @@ GUIDE_SHARE, SMALL_SHARE, LARGE_SHARE = 0.1, 0.6, 0.85
 #: ... for annealing under a maximum, for the gradient if neighbours follow, and for its rough descents.
 DISCRETE_SHARE, GRADIENT_SHARE, ROUGH_SHARE = 0.6, 0.7, 0.6
 FINALISTS = 4
-ROUGH_POWERS, FINE_POWERS = (2, 12), (50, 300, 2000)  # of the norms that stand for a maximum
+#: Of the norms that stand for a maximum. Waves take turns: a low power leaves fewer optima, but may lose the best.
+ROUGH_POWERS = (12, 50), (3, 50)
+FINE_POWERS = 50, 300, 2000
 ROUGH_STEPS, FINE_STEPS = 40, 150
 SMOOTH_STARTS, MAXIMUM_STARTS = 1.5, 4  # of the gradient, for each variable
 ROUGH_TIE = 1e-4  # rough descents whose losses are this close have found one optimum
@@ -189,7 +192,7 @@ class RegionSearch:
             rough = self._rough_plans(gradient, scouting, effort)
         else:
             budget.seconds += scouting.seconds
-        powers = FINE_POWERS[:1] if is_smooth else FINE_POWERS if rough else ROUGH_POWERS[1:] + FINE_POWERS[:1]
+        powers = FINE_POWERS[:1] if is_smooth else FINE_POWERS if rough else ROUGH_POWERS[0]
         starts = np.array(rough or [fallback])
         for block in blocks(len(starts), 1, gradient.most_plans):
             affordable = budget.left / gradient.step_seconds(len(starts[block])) / len(powers)
@@ -211,19 +214,19 @@ class RegionSearch:
     def _rough_plans(self, gradient: Gradient, budget: Budget, effort: float) -> list[Floats]:
         """Return the best few ends of many short descents. Each wave starts from shakes of the best so far."""
         objective = self.objective
-        powers = ROUGH_POWERS[:1] if objective.is_smooth else ROUGH_POWERS
+        stages = 1 if objective.is_smooth else len(ROUGH_POWERS[0])
         wanted = FINALISTS + int(effort * (SMOOTH_STARTS if objective.is_smooth else MAXIMUM_STARTS) * gradient.size)
         size = min(gradient.most_plans, -(-wanted // WAVES))
-        while size > 1 and WAVES * len(powers) * ROUGH_STEPS * gradient.step_seconds(size) > budget.left:
+        while size > 1 and WAVES * stages * ROUGH_STEPS * gradient.step_seconds(size) > budget.left:
             size //= 2
         given = self.finalists.plans
         rough = Finalists(FINALISTS, self.space.aliasing, ROUGH_TIE)
-        for wave in blocks(wanted, 1, size):
+        for wave, powers in zip(blocks(wanted, 1, size), cycle(ROUGH_POWERS)):
             best = (rough.plans or given)[0]
             starts = [given[at] if at < len(given) else self._shaken(best, at) for at in range(wanted)[wave]]
-            for found in gradient.descend(np.array(starts), powers, ROUGH_STEPS, budget):
+            for found in gradient.descend(np.array(starts), powers[:stages], ROUGH_STEPS, budget):
                 with suppress(InputError):  # a shaken start may be outside the region, where the model has no value
-                    rough.offer(float(objective.smooth_loss(self.space.features(found), ROUGH_POWERS[-1])[0]), found)
+                    rough.offer(float(objective.smooth_loss(self.space.features(found), powers[-1])[0]), found)
             if budget.left <= 0:
                 break
         return rough.plans

@@ -59,7 +59,9 @@ class Listing:
         """Settings that stand for the `target_region`."""
         assert self.target_region is not None
         given = self.target_region.settings(self.problem.functions.target_domain.coordinates)
-        return np.unique(np.vstack([given, self.target_region.representatives(), self.faces(self.target_region)]), axis=0)
+        return np.unique(
+            np.vstack([given, self.target_region.representatives(), self.faces(self.target_region)]), axis=0
+        )
 
     def faces(self, region: Region) -> Floats:
         """Return the settings on a region's boundary that a list needs beside its representatives.
@@ -124,6 +126,12 @@ class Listing:
         if witnesses is None:
             found = listed.measured.oracle(listed.nu0).hardest(weights, HARD_DIFFERENCES, varied=True)
             witnesses = found.witnesses[np.argsort(found.payoffs(weights))[:HARD_DIFFERENCES]]
+        return self._peaks_of(witnesses, listed, weights, near)
+
+    def _peaks_of(self, witnesses: Floats, listed: Problem, weights: Floats, near: Floats | None) -> Maxima:
+        """Return the highest peaks of some differences' V, and then the settings beside them."""
+        assert self.target_region is not None
+        assert not callable(listed.nu0)
         on_list = witnessed(listed.measured, witnesses, listed.nu0)
         seen = on_list.payoffs @ weights
         if not (len(seen) and seen.all()):
@@ -134,7 +142,6 @@ class Listing:
             return squares.reshape(len(squares), len(settings), -1).max(axis=(0, 2))
 
         # A narrow peak may lie between all the search's own starts.
-        assert self.target_region is not None
         targets = self.target_region.settings(listed.functions.target_domain.coordinates)
         peaks = targets[on_list.at_targets.reshape(len(seen), len(targets), -1).max(axis=2).argmax(axis=1)]
         found = self._top(score, peaks if near is None else np.vstack([near, peaks]), STARTS)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.optimize import lsq_linear
 
 import fdesign_cvx as fd
 from fdesign_cvx.clock import Clock
@@ -14,6 +15,7 @@ from fdesign_cvx.planning.region.budget import Budget
 from fdesign_cvx.planning.region.factoring import factored_menu
 from fdesign_cvx.planning.region.layout import Layout
 from fdesign_cvx.planning.region.problem import RegionProblem
+from fdesign_cvx.planning.region.quasi_newton import minimise
 from fdesign_cvx.planning.region.request import Request
 from fdesign_cvx.problem import Problem
 
@@ -55,6 +57,38 @@ def test_the_gradient(criterion, layout):
     step = 1e-6 * rng.standard_normal(rows.shape)
     ahead, behind = (problem.objective.smooth_loss(rows + sign * step, 12)[0] for sign in (1, -1))
     assert (ahead - behind) / 2 == pytest.approx(np.vdot(problem.objective.smooth_loss(rows, 12)[1], step), rel=1e-5)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("criterion", "DAIGE")
+def test_a_stack_of_plans_is_scored_as_each_alone(criterion, layout):
+    problem, rng = stated("x * y + z", criterion, layout)
+    stack = np.array([problem.rows(REGION.sample(18, rng)) for _ in range(3)])
+    for rows, loss, gradient in zip(stack, *problem.objective.smooth_loss(stack, 300)):
+        alone = problem.objective.smooth_loss(rows, 300)
+        assert loss == pytest.approx(alone[0])
+        assert gradient == pytest.approx(alone[1], abs=1e-9)
+
+
+def test_descents_in_step_solve_least_squares_within_bounds():
+    rng = np.random.default_rng(0)
+    matrices = rng.normal(size=(8, 20, 15)) * np.logspace(-1, 0, 15)
+    wanted = rng.normal(size=(8, 20))
+
+    def loss(places, which):
+        residuals = np.vecdot(matrices[which], places[:, None]) - wanted[which]
+        return np.vecdot(residuals, residuals), 2 * np.vecdot(matrices[which].mT, residuals[:, None])
+
+    found = minimise(loss, rng.random((8, 15)), 200, Clock())
+    expected = [lsq_linear(*each, (0, 1), method="bvls").x for each in zip(matrices, wanted)]
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("criterion", "GI")
+def test_a_descent_keeps_to_where_the_formula_has_a_value(criterion):
+    disc = fd.Region({"x": (-1, 1), "y": (-1, 1)}, where="x**2 + y**2 <= 1")
+    functions = fd.LinearClass.from_formula("x + y + np.sqrt(1.000001 - x**2 - y**2)", disc)
+    assert fd.plan(functions, 5, criterion=criterion).efficiency > 0.6
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
