@@ -62,7 +62,7 @@ class Gradient:
 
     def step_seconds(self, plans: int) -> float:
         """Roughly what one evaluation of so many plans costs, from the sizes alone."""
-        calls = 2e-4 + 2e-5 * len(self.space.region.names) if self.space.is_formula else 2e-3
+        calls = 3e-4 + 2e-5 * len(self.space.region.names) if self.space.is_formula else 2e-3
         return calls + plans * self._plan_seconds
 
     @property

@@ -1,6 +1,6 @@
 """Projected L-BFGS on the unit cube, from many starts in step, so that one call of the loss serves them all.
 
-A small plan's loss costs little beside the call itself, which makes SciPy's L-BFGS-B ten times as slow for each start.
+A small plan's loss costs little beside the call itself, which makes SciPy's L-BFGS-B several times as slow for a start.
 """
 
 from collections.abc import Callable

@@ -194,11 +194,12 @@ class RegionSearch:
             budget.seconds += scouting.seconds
         powers = FINE_POWERS[:1] if is_smooth else FINE_POWERS if rough else ROUGH_POWERS[0]
         starts = np.array(rough or [fallback])
-        for block in blocks(len(starts), 1, gradient.most_plans):
+        # Only a stack's best plan has its peaks sought, so plans go together only if that costs next to nothing.
+        for block in blocks(len(starts), FINALISTS, gradient.most_plans):
             affordable = budget.left / gradient.step_seconds(len(starts[block])) / len(powers)
             steps = int(np.clip(affordable, ROUGH_STEPS / 2, FINE_STEPS))
             plans = gradient.descend(starts[block], powers, steps, budget)
-            for _ in range(TARGET_ROUNDS):
+            for _ in range(TARGET_ROUNDS * len(plans)):
                 if budget.seconds < -SECONDS or not self._learn_targets(budget, min(plans, key=self.loss)):
                     break
                 plans = gradient.descend(plans, powers[-2:], steps // 2, budget, is_near=True)
