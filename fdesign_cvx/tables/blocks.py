@@ -1,6 +1,7 @@
 """Cutting a grid into blocks of rows, and choosing the one that is the table."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..errors import argument
 from ..labels import listing
 from .advice import Doubt
 from .cells import fold
-from .grid import Grid, count
+from .grid import Grid, as_slice, count, count_across
 from .names import AXIS, CORNER, stem
 from .options import Options, matches
 
@@ -73,35 +74,35 @@ def _title(grid: Grid, rows: Indices) -> str:
 
 def _cut(grid: Grid) -> list[Indices]:
     """Return the rows of each block. One starts at a row of names, or at a title, that follows numbers."""
-    rows: Indices = np.flatnonzero(grid.widths)
+    rows: Indices = np.flatnonzero(grid.widths > 0)
     if not len(rows):
         raise grid.refusal("it holds no table.")
     rows = _without_preamble(grid, rows)
-    has_numbers = np.asarray(grid.numeric.any(axis=1))[rows]
-    wide = grid.is_wide(rows)
-    if comments := [k for k in np.flatnonzero(~wide & ~has_numbers) if grid.line(rows[k])[0].startswith(COMMENT)]:
+    has_numbers = grid.sizes > 0
+    is_prose = ~grid.is_wide(rows) & ~has_numbers[as_slice(rows)]
+    if comments := [k for k in np.flatnonzero(is_prose) if grid.line(rows[k])[0].startswith(COMMENT)]:
         rows = np.delete(rows, comments)
-        has_numbers = np.delete(has_numbers, comments)
-        wide = np.delete(wide, comments)
+        is_prose = np.delete(is_prose, comments)
 
+    part = as_slice(rows)
+    wide = grid.is_wide(rows) if len(rows) else is_prose
     counts = count(grid.numeric, rows)
     numbers = np.flatnonzero(2 * counts > counts.max())
-    is_data = 2 * grid.numeric[:, numbers].sum(axis=1, dtype=np.int32)[rows] >= max(len(numbers), 1)
-    after_blank = (grid.widths == 0)[rows - 1]
-    is_title = after_blank & ~wide & ~has_numbers
-    starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[1:], False))
-    starts[1:] |= is_title[:-1] & (grid.widths[rows[1:]] > 1)
+    after_blank = np.roll(grid.widths == 0, 1)[part]
+    starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[part][1:], False))
+    starts[1:] |= (after_blank & is_prose)[:-1] & (grid.widths[part][1:] > 1)
     starts |= _repeats_of_header(grid, rows, rows[wide.argmax()], after_blank)
-    starts[:-1] |= starts[1:] & ~wide[:-1] & ~has_numbers[:-1]  # a title goes with the header below it
+    starts[:-1] |= starts[1:] & is_prose[:-1]  # a title goes with the header below it
+
     # A header may have several lines, so there must be data since the last start.
-    data_so_far = np.cumsum(is_data & wide & ~starts)
-    firsts = np.flatnonzero(starts)[np.diff(data_so_far[starts], prepend=0) > 0]
-    return np.split(rows, firsts)
+    is_data = wide & ~starts & (2 * count_across(grid.numeric[:, as_slice(numbers)])[part] >= max(len(numbers), 1))
+    firsts = np.flatnonzero(starts)
+    return np.split(rows, [end for start, end in pairwise([0, *firsts]) if is_data[start:end].any()])
 
 
 def _without_preamble(grid: Grid, rows: Indices) -> Indices:
     """Drop the narrow rows before a blank one or a row of names, as an instrument's settings, however many they are."""
-    numbers = np.sort(grid.numeric[rows[:SAMPLE]].sum(axis=1))[-3:][0]  # in a row of the table, strays apart
+    numbers = np.sort(grid.sizes[rows[:SAMPLE]])[-3:][0]  # in a row of the table, strays apart
     first_wide = np.argmax(2 * grid.widths[rows[:SAMPLE]] > numbers)
     if not grid.numeric[rows[first_wide]].any():
         return rows[first_wide:]
@@ -111,7 +112,7 @@ def _without_preamble(grid: Grid, rows: Indices) -> Indices:
 
 def _name_columns(grid: Grid, rows: Indices, numbers: Indices, after_blank: Mask) -> Mask:
     """Mark the rows with distinct words in most columns of ``numbers``, unlike a row of ``<0.1`` or of ``BLQ``."""
-    marked = (2 * grid.wordy[:, numbers].sum(axis=1, dtype=np.int32)[rows] > len(numbers)) & (grid.widths[rows] > 1)
+    marked = ((2 * count_across(grid.wordy[:, as_slice(numbers)]) > len(numbers)) & (grid.widths > 1))[as_slice(rows)]
     marked &= after_blank | (len(numbers) > 1)
     for k in np.flatnonzero(marked):
         words = {text for text in grid.texts(rows[k], numbers) if any(map(str.isalpha, text))}
@@ -121,14 +122,14 @@ def _name_columns(grid: Grid, rows: Indices, numbers: Indices, after_blank: Mask
 
 def _repeats_of_header(grid: Grid, rows: Indices, top: int, after_blank: Mask) -> Mask:
     """Mark where the ``top`` row recurs; a second header of doses is known by this alone."""
-    words = ~grid.numeric[top]
     if not grid.wordy[top].any() and grid.filled[top, 0]:  # numbers alone may be a function that recurs
         return np.zeros(len(rows), dtype=bool)
-    marked = grid.codes[:, words.argmax()][rows] == grid.codes[top, words.argmax()]
-    alike = rows[marked]
-    same = np.where(words, grid.codes[alike] == grid.codes[top], grid.numbers[alike] == grid.numbers[top])
+    header = grid.line(top)
     is_names = not grid.numeric[top].any() or bool(CORNER.fullmatch(fold(grid.texts(top, [0])[0])))
-    marked[marked] = same.all(axis=1) & (is_names | after_blank[marked])
+    word = int(grid.numeric[top].argmin())
+    marked = (grid.holds(word, grid.texts(top, [word])[0]) & (grid.sizes == grid.sizes[top]))[as_slice(rows)]
+    marked &= is_names | after_blank
+    marked[marked] = [grid.line(row) == header for row in rows[marked]]
     return marked
 
 

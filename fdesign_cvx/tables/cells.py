@@ -5,11 +5,15 @@ import unicodedata
 from collections.abc import Iterable
 from math import isfinite, nan
 
+import pandas as pd
+
+from ..arrays import Mask
 from ..errors import InputError, argument
 
 MISSING = {"na", "n/a", "nan", "null", "none", "-", "--", "?", ".", "inf", "-inf", "infinity", "-infinity", "#n/a"}
 TRUTH = {"true": 1.0, "false": 0.0}
 CURRENCY = "[$€£¥₹₩₽]"
+NUMERALS = "0123456789.,'eE% \N{THIN SPACE}\N{NARROW NO-BREAK SPACE}" + CURRENCY  # all but the signs
 # With a decimal mark {0} and a separator of thousands {1}. The groups are a sign, the digits, and a percent sign.
 _DIGITS = r"(?:(?:[1-9]\d{{0,2}}(?:[{1} ']\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?"
 _NUMBER = rf"([+-]?)(?:{CURRENCY} ?)?({_DIGITS}) ?(?:(%)|{CURRENCY})?"
@@ -45,6 +49,18 @@ def to_number(text: str, decimal: str = ".") -> float:
     sign, digits, percent = match.groups()
     number = float(sign + (digits.translate(PLAIN[decimal]))) / (100 if percent else 1)
     return number if isfinite(number) else nan
+
+
+def may_be_numbers(words: pd.Index) -> Mask:
+    """Rule out, in bulk, most words that are no numbers: names, which sort among the letters, and dates."""
+    marked = words < "A"
+    marked[marked] = words[marked].str.lstrip("+-").str.strip(NUMERALS).str.len() <= 1  # an exponent's sign may stay
+    return marked | (words > "{") | among(words, TRUTH)
+
+
+def among(words: pd.Index, known: Iterable[str]) -> Mask:
+    """Mark the words that are known, in any usual case."""
+    return words.isin([form(word) for word in known for form in (str, str.upper, str.title)])
 
 
 def is_number(text: str) -> bool:

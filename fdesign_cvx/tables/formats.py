@@ -59,14 +59,15 @@ def read_grid(
         raise InputError(f"{name} is not a workbook, and has no sheets; leave out {argument('sheet')}.")
     if data.startswith(PARQUET):
         return _named(name, _parquet(name, data), decimal)
-    text = decoded(name, data, encoding)
-    if BINARY.search(text[:1000]):
+    utf8 = data if data.isascii() and not encoding else normalized(decoded(name, data, encoding)).encode()
+    start = utf8[:1000].decode(errors="ignore")
+    if BINARY.search(start):
         raise InputError(f"{name} is not a table. Save it as {FORMATS}, or give its {argument('encoding')}.")
-    if name.lower().endswith((".json", ".jsonl", ".ndjson")) or JSON_START.match(text):
-        return _json(name, text, decimal)
-    if not (text.isascii() and len(text) == len(data)):
-        return split_text(name, normalized(text).rstrip("\0").encode(), decimal)
-    return split_text(name, data, decimal, Path(path).resolve() if path != "-" and Path(path).is_file() else None)
+    if name.lower().endswith((".json", ".jsonl", ".ndjson")) or JSON_START.match(start):
+        return _json(name, utf8.decode(), decimal)
+    text = utf8.rstrip(b"\0")
+    is_on_disk = text == data and path != "-" and Path(path).is_file()
+    return split_text(name, text, decimal, Path(path).resolve() if is_on_disk else None)
 
 
 def decoded(name: str, data: bytes, encoding: str | None = None) -> str:
@@ -95,7 +96,7 @@ def _workbook(name: str, data: bytes, sheet: str | None, told: str | None) -> Gr
             grids[title] = Grid.of(name, cells.to_python(skip_empty_area=False, preserve_errors=True), told)
     except CalamineError as error:
         raise InputError(f"{name} is not a workbook that can be read ({error}). Save it as {FORMATS}.") from None
-    tables = [title for title, grid in grids.items() if grid.numeric.any(axis=1).sum() > 1]
+    tables = [title for title, grid in grids.items() if np.count_nonzero(grid.sizes) > 1]
     if len(tables) > 1:
         raise InputError(f"{name} has tables on the sheets {', '.join(tables)}. Choose one with {argument('sheet')}.")
     return grids[tables[0]] if tables else max(grids.values(), key=lambda grid: grid.filled.sum())

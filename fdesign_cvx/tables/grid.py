@@ -1,7 +1,7 @@
 """The cells of a file, in one form for every format."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -15,9 +15,9 @@ from pandas.api.types import infer_dtype
 from ..arrays import Floats, Indices, Mask
 from ..errors import InputError
 from ..labels import show
-from .cells import MISSING, TRUTH, decimal_mark, is_code, tidy, to_number
+from .cells import MISSING, among, decimal_mark, is_code, may_be_numbers, tidy, to_number
 
-WIDTH_SAMPLE = 1000  # rows
+SAMPLE = 2000  # rows that show what the rest are like
 log = logging.getLogger("fdesign_cvx")
 
 
@@ -30,7 +30,9 @@ class Grid:
     numbers
         NaN where a cell is not a number.
     codes, words
-        ``words[codes]`` is the text of each cell: empty (code 0) if the cell is, or if the format gave a number.
+        ``words[codes]`` is the text of each cell: empty (code 0) if the format gave a number. A word may recur.
+    filled, wordy
+        Where a cell holds anything; and text that is neither a number nor a way to say that one is missing.
     header
         True if the format says that the first row holds names.
     """
@@ -39,6 +41,8 @@ class Grid:
     numbers: Floats
     codes: Indices
     words: pd.Index
+    filled: Mask
+    wordy: Mask
     header: bool | None = None
     is_quiet: bool = False
 
@@ -62,51 +66,54 @@ class Grid:
         shape = (top + len(rest), max(lengths.max(initial=0), rest.shape[1]))
         numbers = np.empty(shape, order="F")
         numbers[:top] = numbers[:, rest.shape[1] :] = np.nan
-        codes = np.zeros(shape, np.int32, order="F")
 
-        # Each distinct text is read once, wherever it stands.
-        parts: list[tuple[Any, pd.Series]] = []
-        parts.append((np.nonzero(np.arange(shape[1]) < lengths[:, None]), pd.Series([*chain(*rows)], dtype=object)))
+        places: list[Any] = [np.nonzero(np.arange(shape[1]) < lengths[:, None])]
+        parts = [pd.Series([*chain(*rows)], dtype=object)]
         for position, (_, column) in enumerate(rest.items()):
             if column.dtype.kind in "biuf":
                 numbers[top:, position] = column.values
             else:
-                parts.append((np.s_[top:, position], column))
-        texts, given = zip(*(_text_and_numbers(cells, bool(separator)) for _, cells in parts))
-        kinds, words = _distinct(texts)
+                places.append(np.s_[top:, position])
+                parts.append(column)
+        texts, given = zip(*(_text_and_numbers(cells, bool(separator)) for cells in parts))
+        kinds, words = _vocabulary(texts)
         values = np.full(len(words), np.nan)
-        # A number starts with a sign or a digit, which sort outside the letters. The rest are names, and may be many.
-        spelt = (words < "A") | (words > "{") | _among(words, TRUTH)
+        spelt = may_be_numbers(words)
         spellings = words[spelt].tolist()
         decimal = decimal or decimal_mark(name, spellings, separator, told) or "."
         values[spelt] = [to_number(word, decimal) for word in spellings]
-        for (place, _), part, bare in zip(parts, np.split(kinds, np.cumsum(list(map(len, texts)))), given):
+        is_text = np.asarray(words != "")
+        is_word = is_text & np.isnan(values) & ~among(words, [*MISSING, "NaN"])
+
+        codes = np.zeros(shape, np.int32, order="F")
+        filled, wordy = np.zeros((2, *shape[::-1]), bool).mT
+        for place, part, bare in zip(places, kinds, given):
             codes[place] = part
             numbers[place] = values[part] if bare is None else np.fmax(values[part], bare)
-        return cls(name, numbers, codes, words)
+            filled[place] = is_text[part]
+            wordy[place] = is_word[part]
+        return cls(name, numbers, codes, words, filled | ~np.isnan(numbers), wordy)
 
     @cached_property
     def numeric(self) -> Mask:
         return np.isfinite(self.numbers)
 
     @cached_property
-    def filled(self) -> Mask:
-        return (self.codes > 0) | ~np.isnan(self.numbers)
-
-    @cached_property
     def widths(self) -> Indices:
         """How many cells of each row are filled."""
-        return self.filled.sum(axis=1, dtype=np.int32)
+        return count_across(self.filled)
 
     @cached_property
-    def wordy(self) -> Mask:
-        """Where a cell holds text that is neither a number nor a way to say that one is missing."""
-        wordy = (self.codes > 0) & ~self.numeric
-        absent = np.flatnonzero(_among(self.words, MISSING) | (self.words == "NaN"))
-        return wordy & ~np.isin(self.codes.T, absent).T if len(absent) else wordy
+    def sizes(self) -> Indices:
+        """How many cells of each row are numbers."""
+        return count_across(self.numeric)
+
+    def holds(self, column: int, text: str) -> Mask:
+        """Mark the rows that have a text in a column."""
+        return np.isin(self.codes[:, column], np.flatnonzero(self.words == text), kind="sort")
 
     def usual_width(self, rows: Indices) -> float:
-        return float(np.median(self.widths[rows[:: 1 + len(rows) // WIDTH_SAMPLE]]))
+        return float(np.median(self.widths[rows[:: 1 + len(rows) // SAMPLE]]))
 
     def is_wide(self, rows: Indices) -> Mask:
         """Mark the rows that have over half as many cells as most, which a title has not."""
@@ -133,13 +140,19 @@ class Grid:
         """Return some cells as names: numbers, if all are and nothing is lost by it; else text."""
         numbers = self.numbers[rows, columns]
         codes = self.codes[rows, columns]
-        if np.isfinite(numbers).all():
-            spellings = self.words.take(pd.unique(codes)).tolist()
-            are_sections = len(spellings) == len(codes) > len(np.unique(numbers))  # as 1.1 and 1.10
-            if not (are_sections or any(map(is_code, spellings))):
-                is_whole = (numbers == np.rint(numbers)).all() and np.abs(numbers).max(initial=0) < 2**63
-                return pd.Index(numbers.astype(np.int64) if is_whole else numbers)
+        if self.numeric[rows, columns].all() and not _must_stay_text(self.words.take(codes[codes > 0]), numbers):
+            is_whole = (numbers == np.rint(numbers)).all() and np.abs(numbers).max(initial=0) < 2**63
+            return pd.Index(numbers.astype(np.int64) if is_whole else numbers)
         return self.words.take(codes) if codes.all() else pd.Index(self.texts(rows, columns))
+
+    def factorize(self, rows: Indices, column: int) -> tuple[Indices, pd.Index]:
+        """Return which of the distinct names in a column each row has; and those names, in the order met."""
+        part = as_slice(rows)
+        if not self.wordy[part, column].all():
+            return self.index(part, column).factorize()
+        kinds, codes = pd.factorize(self.codes[part, column], size_hint=SAMPLE)  # faster than the text of each
+        merged, names = self.words.take(codes).factorize()
+        return merged[kinds], names
 
     def line(self, row: int) -> list[str]:
         """Return what a row holds, as text."""
@@ -170,7 +183,12 @@ class Grid:
 
 def count(mask: Mask, rows: Indices) -> Indices:
     """Count the marked cells of each column in some rows."""
-    return mask[as_slice(rows)].sum(axis=0, dtype=np.int32)
+    return np.array([np.count_nonzero(column) for column in mask[as_slice(rows)].T])
+
+
+def count_across(mask: Mask) -> Indices:
+    """Count the marked cells of each row, in the smallest type that holds twice as many."""
+    return mask.view(np.int8).sum(axis=1, dtype=np.min_scalar_type(-2 * mask.shape[1] - 1))
 
 
 def as_slice(positions: Indices) -> Indices | slice:
@@ -179,9 +197,11 @@ def as_slice(positions: Indices) -> Indices | slice:
     return slice(positions[0], positions[-1] + 1) if is_run else positions
 
 
-def _among(words: pd.Index, known: Iterable[str]) -> Mask:
-    """Mark the words that are known, in any usual case."""
-    return words.isin([form(word) for word in known for form in (str.lower, str.upper, str.title)])
+def _must_stay_text(spellings: pd.Index, numbers: Floats) -> bool:
+    """Say whether names would lose something as numbers: as 007 would, or the sections 1.1 and 1.10."""
+    if any(map(is_code, spellings[:SAMPLE].tolist())) or any(map(is_code, distinct := spellings.unique().tolist())):
+        return True
+    return len(distinct) == len(numbers) > len(np.unique(numbers))
 
 
 def _text_and_numbers(cells: pd.Series, is_normalized: bool) -> tuple[pd.Series, Floats | None]:
@@ -201,10 +221,22 @@ def _plain(cell: Any) -> str | float:
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else tidy(str(cell))
 
 
-def _distinct(texts: Iterable[pd.Series]) -> tuple[Indices, pd.Index]:
-    """Return which of the distinct stripped words each text is, and those words; the first is empty."""
-    kinds, words = pd.concat([pd.Series([""]), *texts], ignore_index=True).factorize()
-    if ((stripped := words.str.strip()) != words).any():
-        merged, words = stripped.factorize()
-        kinds = merged[kinds]
-    return kinds[1:], words
+def _vocabulary(texts: Sequence[pd.Series]) -> tuple[list[Indices], pd.Index]:
+    """Return where each text is in a list of stripped words, and that list. The first word is empty.
+
+    A text that recurs is listed once, so that it is read once. Ids do not recur, and are listed as they come.
+    """
+    are_ids = [len(part) > 5 * SAMPLE and _sample(part).is_unique for part in texts]
+    others = [part for part, is_ids in zip(texts, are_ids) if not is_ids]
+    found, distinct = pd.concat([pd.Series([""]), *others], ignore_index=True).factorize()
+    shared = iter(np.split(found[1:], np.cumsum(list(map(len, others)))))
+    words = distinct
+    codes = []
+    for part, is_ids in zip(texts, are_ids):
+        codes.append(np.arange(len(words), len(words) + len(part)) if is_ids else next(shared))
+        words = words.append(pd.Index(part)) if is_ids else words
+    return codes, words.str.strip()
+
+
+def _sample(cells: pd.Series) -> pd.Series:
+    return cells.take(np.random.default_rng(0).choice(len(cells), SAMPLE, replace=False))

@@ -89,7 +89,7 @@ def _with_header(grid: Grid, block: Indices, options: Options, expected: Collect
     if (top := row_of_names(grid, rows, options.header, expected)) is None:
         titles = min(rows_above_numbers(grid, rows), int(grid.is_wide(rows).argmax()))  # too short to be data
         return _layout(grid, None, rows[titles:])
-    rows = rows[rows > top]
+    rows = rows[np.searchsorted(rows, top, side="right") :]
     lines = lines_below_names(grid, top, rows, told=bool(options.header), has_settings=not expected)
     if grid.numeric[top].sum() > 1 and not grid.wordy[top].any() and not options.header:
         last = np.flatnonzero(grid.numeric[top])[-1]
@@ -141,7 +141,7 @@ def _kept(layout: Layout, condition: str) -> Layout:
     if not equals:
         raise layout.grid.refusal(f"{argument('keep')} takes COLUMN=VALUE, as in EVID=0; not {condition!r}.")
     column = layout.columns[layout.require(name.removesuffix("!").strip())]
-    codes, values = layout.grid.index(layout.rows, column).factorize()
+    codes, values = layout.grid.factorize(layout.rows, column)
     if not (kept := matches(values, pattern) != name.endswith("!")).any():
         raise layout.grid.refusal(f"no row has {condition}; that column holds {listing(values, 12)}.")
     return replace(layout, rows=layout.rows[kept[codes]])

@@ -12,7 +12,7 @@ from ..labels import show
 from .advice import Doubt, Remedy
 from .cells import fold
 from .gaps import without_gaps
-from .grid import Grid, as_slice
+from .grid import Grid
 from .layout import Layout
 from .names import AXIS, CORNER, IDENTIFIER, in_series
 from .options import Options
@@ -80,13 +80,11 @@ def _means(places: Indices, numbers: Floats, size: int) -> Floats:
 def _keys(records: Records, name: str) -> tuple[Indices, pd.Index]:
     """Return which of the distinct labels in a column, or in columns joined by ``+``, each record has; and those."""
     parts = [name] if records.find(name) is not None else name.split("+")
-    place = records.layout.columns[records.require(parts[0])]
-    rows = as_slice(records.rows)
-    if len(parts) == 1 and records.grid.wordy[rows, place].all():  # the same, without handling each text
-        codes, words = pd.factorize(records.grid.codes[rows, place], size_hint=len(records.grid.words))
-        return codes, records.grid.words.take(words).rename(name)
-    keys = [records.index(records.require(part)) for part in parts]
-    codes, labels = (pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else keys[0]).factorize()
+    columns = [records.require(part) for part in parts]
+    if len(columns) == 1:
+        codes, labels = records.factorize(columns[0])
+    else:
+        codes, labels = pd.MultiIndex.from_arrays([records.index(column) for column in columns]).factorize()
     return codes, labels.set_names(parts)
 
 
@@ -137,8 +135,11 @@ def _filters(records: Records, column: int) -> list[Remedy]:
 
 def _cells(layout: Layout) -> pd.DataFrame:
     """Return the columns by name: floats for numbers, and for text whole numbers that stand for it."""
-    sources = (layout.grid.numbers if numeric else layout.grid.codes for numeric in layout.numeric)
-    columns = (source[layout.rows, column] for source, column in zip(sources, layout.columns))
+    grid = layout.grid
+    columns = [
+        grid.numbers[layout.rows, column] if is_numeric else grid.factorize(layout.rows, column)[0]
+        for column, is_numeric in zip(layout.columns, layout.numeric)
+    ]
     return pd.DataFrame(dict(zip(layout.titles if layout.names else map(str, layout.columns), columns)))
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Indices, Mask
 from ..errors import InputError
 from .advice import read_or_advise
 from .cells import MISSING, fold
 from .formats import File, read_grid
-from .grid import Grid
+from .grid import Grid, as_slice
 from .layout import find_table
 from .names import IDENTIFIER
 from .options import Options, as_tuple
@@ -55,9 +55,17 @@ class Records:
         return self.index(column).tolist()
 
     def index(self, column: int) -> pd.Index:
-        if not (filled := self.grid.filled[self.rows, self.layout.columns[column]]).all():
+        return self.grid.index(self.rows, self._complete(column))
+
+    def factorize(self, column: int) -> tuple[Indices, pd.Index]:
+        return self.grid.factorize(self.rows, self._complete(column))
+
+    def _complete(self, column: int) -> int:
+        """Return the place in the grid of a column that must have no empty cell."""
+        place = self.layout.columns[column]
+        if not (filled := self.grid.filled[as_slice(self.rows), place]).all():
             raise self.bad_cell(int(filled.argmin()), column, "Fill it in, or delete the row.")
-        return self.grid.index(self.rows, self.layout.columns[column])
+        return int(place)
 
     def bad_cell(self, record: int, column: int, advice: str) -> InputError:
         return self.grid.bad_cell(self.rows[record], self.layout.columns[column], (None, self.titles[column]), advice)

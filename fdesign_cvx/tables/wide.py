@@ -12,7 +12,7 @@ from .advice import Doubt
 from .axis import SHORT, SURE, axis_signs, is_counting, is_even, is_ordered
 from .cells import fold
 from .gaps import without_gaps
-from .grid import Grid
+from .grid import Grid, as_slice
 from .layout import Layout, find_table
 from .long import refuse_long_form
 from .names import AXIS, CORNER, IDENTIFIER, in_series, quantities
@@ -85,7 +85,7 @@ def _without_summaries_and_gaps(
 
 
 def _index(layout: Layout, naming: Mask) -> pd.Index:
-    parts = [layout.grid.index(layout.rows, column) for column in layout.columns[naming]]
+    parts = [layout.grid.index(as_slice(layout.rows), column) for column in layout.columns[naming]]
     if not parts:
         return pd.RangeIndex(len(layout.rows))
     index = pd.MultiIndex.from_arrays(parts) if len(parts) > 1 else parts[0]
