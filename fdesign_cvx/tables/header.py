@@ -5,12 +5,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..arrays import Indices
+from ..arrays import Floats, Indices
 from .advice import Doubt
-from .axis import SURE, axis_signs, is_ordered
 from .cells import MISSING, fold
 from .grid import Grid
-from .names import CORNER, is_odd_one_out, stem
+from .names import CORNER
+from .signs import is_ordered
+from .suspects import is_axis, names_the_rest
 
 SAMPLE = 200  # rows that show what the data are like
 NAMES_WITHIN = 20  # rows from the top of a block
@@ -48,7 +49,7 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
     """Of the rows above the numbers that reach over most of them, return the one with the most distinct names."""
     columns = grid.mostly_numbers(below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
     names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above[:SAMPLE].tolist()}
-    spanning = [row for row, named in names.items() if 2 * named.sum() > columns.sum()]
+    spanning = [row for row, named in names.items() if 2 * (named.sum() + (not grid.filled[row, 0] and columns[0] and named.any())) > columns.sum()]
     # Prose may be longer than the data. Of two rows alike, the names come after a blank one, and before the units.
     fits = grid.widths <= grid.filled[below[:SAMPLE]].any(axis=0).sum() + 1
     blanks = np.cumsum(grid.widths == 0)
@@ -57,37 +58,23 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
 
 def _numbers_are_names(grid: Grid, rows: Indices) -> bool:
     """Say whether the first row names the columns, as doses or wavelengths do; stop if it is unclear."""
-    first = rows[0]
-    data = rows[1:]
-    numbers = grid.mostly_numbers(data)
-    line = grid.numbers[first, numbers & grid.numeric[first]]
-    if not len(line):
-        return False
-    left = int(grid.filled[data].any(axis=0).argmax())
-    corner, *labels = grid.texts(rows, left)
-    has_labels = not numbers[left]
-    ordered = len(line) > 1 and bool(is_ordered(line))
+    lines, labels, is_over_ids = _lines(grid, rows)
+    if is_over_ids and lines.shape[1] > 1 and is_ordered(lines[0]):
+        return True
+    if is_over_ids and not labels[0]:
+        labels = None
+    remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
+    return names_the_rest(grid, lines, labels, grid.quote(rows[0]), *remedies)
 
-    # The corner may tell: it has a name such as "sample", or none; or the numbers have a word among them.
-    if has_labels and CORNER.fullmatch(fold(corner)) and corner not in labels:
-        return True
-    if ordered and (grid.wordy[first, numbers].any() or (not corner and len(set(labels)) == len(labels))):
-        return True
 
-    # Else the numbers must, helped by a corner that is unlike the labels: "gene", say, above "g1" and "g2".
-    is_unlike = has_labels and ordered and stem(corner) not in map(stem, labels)
-    stands_out = is_unlike and is_odd_one_out(corner, labels)
-    others = grid.numbers[data][:, numbers & grid.numeric[first]]
-    signs = axis_signs(line, others, is_hinted=stands_out or (is_unlike and len(line) > 3))
-    if signs >= SURE:
-        grid.note(f"row {first + 1} is taken for the names of the columns.")
-        return True
-    if signs or stands_out or (is_unlike and len(line) > 2 and not (line % 1).any()):
-        remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
-        raise Doubt(grid.refusal(f"{grid.quote(first)} may be data, or the names of the columns."), *remedies)
-    if ordered:
-        grid.note(f"row {first + 1} is like the rows below it, and is taken for data.")
-    return False
+def _lines(grid: Grid, rows: Indices) -> tuple[Floats, list[str] | None]:
+    """Return the numbers in some rows, and the names on their left if the first has one."""
+    left = int(grid.filled[rows[1:]].any(axis=0).argmax())
+    numbers = grid.mostly_numbers(rows[1:])
+    lines = grid.numbers[rows][:, numbers & grid.numeric[rows[0]]]
+    if numbers[left] and grid.numeric[rows[0], left]:
+        return lines, None, False
+    return lines, grid.texts(rows, left), numbers[left]
 
 
 def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_settings: bool) -> Indices:
@@ -106,25 +93,22 @@ def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_setti
 
 def _holds_settings(grid: Grid, top: int, row: int, data: Indices, told: bool) -> bool:
     """Say whether a row gives each column's dose or replicate. Unlike data, it has no name of its own."""
-    numbers = grid.mostly_numbers(data)
-    left = int(grid.filled[data].any(axis=0).argmax())
-    corner, name, *labels = grid.texts([top, row, *data], left)
-    has_labels = not numbers[left] or bool(CORNER.fullmatch(fold(corner)))
-    numbers[left] &= not has_labels
-    line = grid.numbers[row, numbers]
-    if len(line) < 3 or not np.isfinite(line).all():
+    lines, labels, is_over_ids = _lines(grid, np.append(row, data))
+    numbers = grid.mostly_numbers(data) & grid.numeric[row]
+    if lines.shape[1] < 3:
         return False
-    unnamed = has_labels and bool(CORNER.fullmatch(fold(name))) and labels.count(name) <= len(labels) // 3
-    grouped = 2 * len(set(grid.texts(top, numbers))) <= len(line)  # the names alone do not tell the columns apart
+    unnamed = labels is not None and bool(CORNER.fullmatch(fold(labels[0]))) and 3 * labels.count(labels[0]) <= len(labels) + 2
+    unnamed &= not is_over_ids or bool(CORNER.fullmatch(fold(grid.texts(top,[0])[0])))
+    grouped = 2 * len(set(grid.texts(top, numbers))) <= lines.shape[1]  # the names alone do not tell the columns apart
     if not (unnamed or grouped):
         return False
-    signs = axis_signs(line, grid.numbers[data][:, numbers], unnamed)
+    verdict = is_axis(lines, None)
     if unnamed:
-        return bool(grouped or signs or (name and is_ordered(line)))
-    if 0 < signs < SURE and not told:
+        return grouped or verdict is not False or bool(labels[0] and is_ordered(lines[0]))
+    if verdict is None and not told:
         problem = f"{grid.quote(row)} may be data, or a second line of the header; if so, join the lines."
         raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))
-    return signs >= SURE
+    return bool(verdict)
 
 
 def _holds_units(grid: Grid, row: int, data: Indices) -> bool:

@@ -10,13 +10,13 @@ from ..arrays import Indices, Mask
 from ..errors import argument
 from ..labels import listing
 from .advice import Doubt
-from .axis import is_counting
 from .blocks import one_block, without_footer
 from .cells import fold
 from .grid import Grid, count
 from .header import lines_below_names, row_of_names, rows_above_numbers
 from .names import CORNER
 from .options import Options, matches
+from .signs import is_counting
 
 MOST_ALIKE = 100  # rows that are compared in full with a header of numbers
 

@@ -15,7 +15,7 @@ from .gaps import without_gaps
 from .grid import Grid
 from .layout import Layout
 from .names import AXIS, CORNER, IDENTIFIER, in_series
-from .options import Options
+from .options import Options, matches
 from .records import Records
 
 SPARSE = 2  # cells for each record, beyond which the functions do not share their points
@@ -143,10 +143,11 @@ def _cells(layout: Layout) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(layout.titles if layout.names else map(str, layout.columns), columns)))
 
 
-def refuse_long_form(layout: Layout, used: Indices) -> None:
-    """Stop if the ``used`` columns of a table that is to be read as wide look like records of single values."""
+def refuse_long_form(layout: Layout, options: Options) -> None:
+    """Stop if a table that is to be read as wide looks like records of single values."""
+    used = [k for k, title in enumerate(layout.titles[: MOST_COLUMNS + 1]) if not any(matches([title], each)[0] for each in options.exclude)]
     titles = [layout.titles[k] for k in used]
-    if len(used) > MOST_COLUMNS or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
+    if not used or len(layout.titles) > MOST_COLUMNS or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
         return
     axes = [title for title in titles if AXIS.fullmatch(fold(title))]
     first = layout.grid.numbers[layout.rows, layout.columns[used[0]]]

@@ -37,9 +37,3 @@ def quantities(names: Iterable[object]) -> Floats | None:
     numbers = [float(match[1]) for match in found if match]
     is_one_unit = len({match[2] for match in found if match}) == 1
     return np.array(numbers) if is_one_unit and len(numbers) == len(found) > 1 else None
-
-
-def is_odd_one_out(name: str, others: list[str]) -> bool:
-    """Say whether several other names all start alike, and this one does not."""
-    starts = {stem(other)[:3] for other in others}
-    return len(others) > 1 and len(starts) == 1 and stem(name)[:3] not in starts

@@ -7,9 +7,8 @@ import pandas as pd
 
 from ..arrays import Indices, Mask
 from ..errors import InputError, argument
-from ..labels import Labels, listing
+from ..labels import Labels, listing, show
 from .advice import Doubt
-from .axis import SHORT, SURE, axis_signs, is_counting, is_even, is_ordered
 from .cells import fold
 from .gaps import without_gaps
 from .grid import Grid, as_slice
@@ -17,10 +16,12 @@ from .layout import Layout, find_table
 from .long import refuse_long_form
 from .names import AXIS, CORNER, IDENTIFIER, in_series, quantities
 from .options import Options, chosen, matches
+from .signs import FEW, is_counting, is_even, is_ordered
 from .summaries import not_summaries
-from .suspects import refuse_strangers
+from .suspects import names_the_rest, refuse_strangers
 
 QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
+MOMENT = re.compile(r"\d+[:-]\d|\d+([/.])\d+\1\d")  # a time of day, or a date
 SCAN = 4  # times as many rows as columns, from which an unnamed axis is more likely the points
 SAMPLE = 100  # rows or columns that show what the rest are like
 
@@ -28,6 +29,8 @@ SAMPLE = 100  # rows or columns that show what the rest are like
 def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     """Return the chosen numbers, as they lie in the file. Lines that the user chose by name are not questioned."""
     layout = find_table(grid, options)
+    if not options.columns:
+        refuse_long_form(layout, options)
     naming = _label_columns(layout, options)
     index = _index(layout, naming)
     others = np.flatnonzero(~naming)
@@ -39,15 +42,13 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     rows = layout.rows[used_rows]
     columns: Indices = others[used_columns]
 
-    if not options.columns:
-        refuse_long_form(layout, np.union1d(columns, np.flatnonzero(naming)))
     if not (options.rows or options.columns):
         _refuse_second_table(layout, naming)
-    if not (options.rows or options.columns or options.transpose or options.labels):
-        _refuse_transposed(grid, index, names)
 
     values = grid.block(rows, layout.columns[columns])
     frame = pd.DataFrame(values, index if used_rows.all() else index[used_rows], names[used_columns], copy=False)
+    if not (options.rows or options.columns or options.transpose or options.labels):
+        _refuse_transposed(grid, frame, bool(layout.names))
     frame, columns = _without_summaries_and_gaps(layout, options, frame, rows, columns)
 
     row_role, column_role = ("point", "function") if options.transpose else ("function", "point")
@@ -143,21 +144,16 @@ def _first_names_rows(layout: Layout, options: Options) -> bool:
     if options.columns:
         is_left_out = not any(matches([title], pattern)[0] for pattern in options.columns)
         return bool(layout.names and is_left_out and layout.numeric.all() and len(np.unique(first)) == len(first))
-    if any(matches([title or 0], pattern)[0] for pattern in options.exclude):
+    if title[:1].isdigit() or any(matches([title or 0], pattern)[0] for pattern in options.exclude):
         return False
-    if layout.names and CORNER.fullmatch(fold(title)):
-        return True
-    others = grid.block(layout.rows[:SAMPLE], layout.columns[layout.numeric][1:SAMPLE]).T
-    signs = axis_signs(first[:SAMPLE], others) if np.isfinite(first).all() else 0
-    if layout.names and in_series(layout.titles)[0]:  # as V1 among V2 and V3: it takes much to doubt that
-        signs = int(signs > (SURE - 1 if options.transpose else SURE) and not title[0].isdigit())
-    shown = f"column {title!r}" if title else "the first column"
-    if signs >= SURE:
-        grid.note(f"{shown} is taken for the names of the rows.")
-    elif signs:
-        remedies = ("Does it name them?", {"labels": title or "0"}), ("Is it data?", {"columns": "*"})
-        raise Doubt(grid.refusal(f"{shown} may name the rows, or be data."), *remedies)
-    return signs >= SURE
+    columns = np.flatnonzero(layout.numeric)[:SAMPLE]
+    lines = grid.block(layout.rows[:SAMPLE], layout.columns[columns]).T
+    names = [layout.titles[k] for k in columns] if layout.names else None
+    labels = {"labels": title or "0"}
+    remedies = [("Does it name the rows?", labels), ("Is it data?", {"columns": "*"})]
+    if not options.transpose:
+        remedies.append(("Are its numbers the points?", labels | {"transpose": True}))
+    return names_the_rest(grid, lines, names, f"column {title!r}" if title else "the first column", *remedies)
 
 
 def _is_spoilt(layout: Layout, column: int) -> bool:
@@ -189,19 +185,26 @@ def _hold_values(layout: Layout, columns: Indices, used: Mask, options: Options)
     return holds
 
 
-def _refuse_transposed(grid: Grid, index: pd.Index, columns: pd.Index) -> None:
+def _refuse_transposed(grid: Grid, frame: pd.DataFrame, has_header: bool) -> None:
     """Instruments write a row for each time or wavelength, and these are seldom the functions."""
-    title = fold(index.name)
-    steps = quantities(index[:SAMPLE])
-    if steps is None:
-        is_axis = AXIS.fullmatch(title) and index.astype(str).str.match(r"\d+[:-]").all()  # times of day, or dates
-    elif CORNER.fullmatch(title) or not is_ordered(steps):
-        is_axis = AXIS.fullmatch(title) and is_ordered(steps)
+    index = frame.index
+    title = fold(index.name or "-")
+    steps = quantities(index[:SAMPLE].tolist())
+    are_times = all(MOMENT.match(show(name[-1] if isinstance(name, tuple) else name)) for name in index[:SAMPLE].tolist())
+    if not (are_times or (steps is not None and is_ordered(steps))):
+        return
+    are_points = has_header and quantities(frame.columns[:SAMPLE]) is not None
+    values = frame.to_numpy()[:SAMPLE, :SAMPLE]
+    is_smooth = len(values) > FEW and np.nanmean(np.diff(values, axis=0) ** 2) < np.nanmean((values - np.nanmean(values, axis=0)) ** 2)
+    if CORNER.fullmatch(title):
+        is_scan = AXIS.fullmatch(title)
+    elif are_times:
+        is_scan = is_smooth and not are_points
     else:  # ids are whole, and go up by one, or unevenly where some are left out
-        is_stepped = (steps % 1).any() or (len(steps) >= SHORT and is_even(steps) and abs(steps[1] - steps[0]) > 1)
-        is_tall = len(index) > SCAN * len(columns) and not is_counting(steps)
-        is_axis = is_tall or (is_stepped and quantities(columns[:SAMPLE]) is None)
-    if is_axis:
+        is_stepped = (steps % 1).any() or (len(steps) >= FEW and is_even(steps) and abs(steps[1] - steps[0]) > 1)
+        is_tall = len(index) > SCAN * frame.shape[1] and not is_counting(steps)
+        is_scan = is_tall or ((is_stepped or is_smooth and np.abs(np.diff(steps)).max() > 1) and not are_points)
+    if is_scan:
         as_functions = {"labels": index.name} if index.name else {"rows": "*"}
         remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", as_functions)
         raise Doubt(grid.refusal(f"it has a row for each {index.name or 'step of its first column'}."), *remedies)
