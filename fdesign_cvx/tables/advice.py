@@ -59,7 +59,8 @@ def _tried(
     except Doubt as doubt:
         for _, more in doubt.remedies[:2] if steps > 1 else ():
             # Waiving the checks, and dropping whatever still objects, would make a table of anything.
-            if "*" not in [*arguments.values(), *more.values()]:
+            is_waived = "*" in [*arguments.values(), *more.values()]
+            if not is_waived and not ("header" in arguments and "header" in more):
                 with suppress(InputError):
                     more, table = _tried(read, options, more, steps - 1)
                     if "exclude" in arguments and "exclude" in more:

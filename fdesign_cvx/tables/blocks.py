@@ -1,5 +1,6 @@
 """Cutting a grid into blocks of rows, and choosing the one that is the table."""
 
+import re
 from collections.abc import Collection
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ from .options import Options, matches
 SAMPLE = 500  # rows that show how wide the table is
 MINOR = 4  # a block of another width, with this many times fewer numbers than the largest, is a footer or a legend
 COMMENT = ("# ", "```")
+SETTING = re.compile(r".*:$|\D+: ")
 SENTENCE = 3  # spaces, which a label seldom has
 
 
@@ -141,12 +143,13 @@ def without_footer(grid: Grid, rows: Indices) -> Indices:
     for position in range(len(rows) - 1, 0, -1):
         row = rows[position]
         cells = grid.line(row)
-        is_setting = len(cells) <= 2 and cells[0].endswith(":")
-        if not is_setting and len(cells) > max(1, usual / 2):
+        is_setting = len(cells) <= 2 and bool(SETTING.match(cells[0]))
+        is_short = len(cells) <= max(1, usual / 2)
+        if not (is_setting or is_short or len(cells) == 2 < usual):
             break
         is_remark = not grid.numeric[row].any() and (":" in cells[0] or " ".join(cells).count(" ") >= SENTENCE)
         is_apart = grid.widths[row - 1] == 0 and grid.wordy[row].any()
-        if is_setting or is_remark or (is_apart and not _is_like_data(grid, row, rows[:position][-SAMPLE:])):
+        if is_setting or (is_short and (is_remark or (is_apart and not _is_like_data(grid, row, rows[:position][-SAMPLE:])))):
             end = position
     return rows[:end]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Indices
 from .advice import Doubt
 from .cells import MISSING, fold
 from .grid import Grid
@@ -58,23 +58,21 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
 
 def _numbers_are_names(grid: Grid, rows: Indices) -> bool:
     """Say whether the first row names the columns, as doses or wavelengths do; stop if it is unclear."""
-    lines, labels, is_over_ids = _lines(grid, rows)
-    if is_over_ids and lines.shape[1] > 1 and is_ordered(lines[0]):
-        return True
-    if is_over_ids and not labels[0]:
-        labels = None
-    remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
-    return names_the_rest(grid, lines, labels, grid.quote(rows[0]), *remedies)
-
-
-def _lines(grid: Grid, rows: Indices) -> tuple[Floats, list[str] | None]:
-    """Return the numbers in some rows, and the names on their left if the first has one."""
-    left = int(grid.filled[rows[1:]].any(axis=0).argmax())
+    first = rows[0]
     numbers = grid.mostly_numbers(rows[1:])
-    lines = grid.numbers[rows][:, numbers & grid.numeric[rows[0]]]
-    if numbers[left] and grid.numeric[rows[0], left]:
-        return lines, None, False
-    return lines, grid.texts(rows, left), numbers[left]
+    lines = grid.numbers[rows][:, numbers & grid.numeric[first]]
+    left = _left(grid, rows[1:])
+    has_name = grid.wordy[first, numbers].any() or not grid.filled[first, left]  # above numbers, or in the corner
+    if has_name and lines.shape[1] > 1 and is_ordered(lines[0]):
+        return True
+    labels = grid.texts(rows, left) if grid.wordy[first, left] or not numbers[left] else None
+    remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
+    return bool(lines.size) and names_the_rest(grid, lines, labels, grid.quote(first), *remedies)
+
+
+def _left(grid: Grid, data: Indices) -> int:
+    """Return the table's first column, where its rows have their names."""
+    return int(grid.filled[data].any(axis=0).argmax())
 
 
 def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_settings: bool) -> Indices:
@@ -93,18 +91,21 @@ def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_setti
 
 def _holds_settings(grid: Grid, top: int, row: int, data: Indices, told: bool) -> bool:
     """Say whether a row gives each column's dose or replicate. Unlike data, it has no name of its own."""
-    lines, labels, is_over_ids = _lines(grid, np.append(row, data))
-    numbers = grid.mostly_numbers(data) & grid.numeric[row]
-    if lines.shape[1] < 3:
+    numbers = grid.mostly_numbers(data)
+    left = _left(grid, data)
+    corner, name, *labels = grid.texts([top, row, *data], left)
+    has_labels = not numbers[left] or bool(CORNER.fullmatch(fold(corner)))
+    numbers[left] &= not has_labels
+    lines = grid.numbers[[row, *data]][:, numbers]
+    if lines.shape[1] < 3 or not np.isfinite(lines[0]).all():
         return False
-    unnamed = labels is not None and bool(CORNER.fullmatch(fold(labels[0]))) and 3 * labels.count(labels[0]) <= len(labels) + 2
-    unnamed &= not is_over_ids or bool(CORNER.fullmatch(fold(grid.texts(top,[0])[0])))
+    unnamed = has_labels and bool(CORNER.fullmatch(fold(name))) and labels.count(name) <= len(labels) // 3
     grouped = 2 * len(set(grid.texts(top, numbers))) <= lines.shape[1]  # the names alone do not tell the columns apart
     if not (unnamed or grouped):
         return False
     verdict = is_axis(lines, None)
     if unnamed:
-        return grouped or verdict is not False or bool(labels[0] and is_ordered(lines[0]))
+        return grouped or verdict is not False or bool(name and is_ordered(lines[0]))
     if verdict is None and not told:
         problem = f"{grid.quote(row)} may be data, or a second line of the header; if so, join the lines."
         raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))

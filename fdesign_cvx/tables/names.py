@@ -16,6 +16,7 @@ AXIS = re.compile(rf"(time|dose|wavelength|wavenumber|conc\.?|concentration){_UN
 #: Names that may stand in the corner of a table, where a row of names meets a column of them.
 CORNER = re.compile(rf"{IDENTIFIER.pattern}|{AXIS.pattern}|(curve|function|model|sample|subject|patient|year){_UNIT}")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?")
+_MOMENT = re.compile(r"\d+:\d\d|\d{4}-\d\d|\d+([-/.])\w+\1\d\d")
 _QUANTITY = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)( ?[^\W\d].{0,7}| ?[°%].?|)")
 
 
@@ -37,3 +38,8 @@ def quantities(names: Iterable[object]) -> Floats | None:
     numbers = [float(match[1]) for match in found if match]
     is_one_unit = len({match[2] for match in found if match}) == 1
     return np.array(numbers) if is_one_unit and len(numbers) == len(found) > 1 else None
+
+
+def are_moments(names: Iterable[object]) -> bool:
+    """Say whether names are all dates or times of day."""
+    return all(_MOMENT.match(str(name)) for name in names)

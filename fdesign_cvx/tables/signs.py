@@ -1,10 +1,9 @@
-"""The one test for a line that is unlike the others. A line is a row or a column, and a function or a point.
+"""The signs that a line is unlike the others. A line is a row or a column, and a function or a point.
 
-Each sign has a weight. Their sum says whether a first line is an axis, and whether any line is in doubt.
+One sum of their weights says whether a first line holds names, and whether any line is in doubt.
 """
 
 import re
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,8 @@ from .names import CORNER, in_series, stem
 
 WEAK = 2  # a sign that data often show by chance
 STRONG = 3  # one that they seldom do
-VOUCHED = -2 * STRONG  # a name such as "day 3", among others like it
-#: The weight that puts a line in doubt. Functions differ among themselves more than points do.
-DOUBT = {"point": STRONG, "first": 2 * WEAK, "function": 2 * STRONG}
-SURE = STRONG + 2 * WEAK  # from which a first line that is in order is taken for an axis
-GAP = {"point": 4, "first": 4, "function": 10}  # how many times further than all others a line reaches, on another scale
+VOUCHED = 3  # how many times less the signs count under a name such as "day 3", among others like it
+GAP = {"names": 4, "point": 4, "function": 10}  # times further than all others that a line reaches, on another scale
 CELLS = 100  # of each line, that are compared
 FEW = 4  # among so few cells or lines, a pattern may be chance
 FEWER_DIGITS = 0.8  # of those of any other line
@@ -30,66 +26,44 @@ CONTROL = re.compile(r"control|ctrl|baseline|placebo|vehicle|untreated|pre|post|
 
 @np.errstate(all="ignore")
 def weigh(lines: Floats, names: list[str] | None, role: str) -> dict[str, Any]:
-    """Return each sign that a line does not belong, with its weight for each line."""
+    """Return each sign, with its weight for each line. The first line is tried in the ``role`` of names, or all are."""
     cells = lines[:, :CELLS]
-    is_whole = (cells == np.rint(cells)).all(axis=1) & (np.ptp(cells, axis=1) > 0)
-    is_fine = (cells != cells.round(2)).any()  # among coarse fractions, a few lines may be whole by chance
-    is_long = cells.shape[1] > FEW
-    whole = (_rare(is_whole) | (is_whole & is_fine)) & is_long | (is_whole & (is_whole.sum() == 1) & (cells.shape[1] > 2) & (role == "first"))
-    far, apart = _on_another_scale(lines, in_series(names or []), GAP[role])
-    signs = {
-        "whole numbers among fractions": STRONG * whole,
-        "a count": STRONG * _is_count(cells),
-        "another scale": STRONG * far + STRONG * (far & apart),
-        "the numbers of an axis": np.zeros(len(lines), dtype=int),
-    }
+    vouched = in_series(names) if names else np.zeros(len(lines), dtype=bool)
+    far, apart = _on_another_scale(lines, vouched, GAP[role])
     # A straight line among curves looks like an axis too, but it has a name, and lies among them.
     low, high = np.percentile(cells[1:], [5, 95])
-    is_apart = cells[0].max() < low or high < cells[0].min()
-    if role == "first" or (is_apart and (role == "function" or not in_series(names)[0])):
-        signs["the numbers of an axis"][0] = _axis_weight(cells[:CELLS])
-    return signs | _of_names(names) if names else signs
+    is_outside = not low <= np.median(cells[0]) <= high
+    axis = np.zeros(len(lines))
+    if role == "names" or (role == "function" and is_outside):
+        axis[0] = _axis_weight(cells[:CELLS]) + (role == "function")
+    signs = {
+        "whole numbers among fractions": STRONG * _is_whole(cells, role),
+        "a count": STRONG * (_is_count(cells) & ~vouched),
+        "another scale": STRONG * far + STRONG * (far & apart),
+        "the numbers of an axis": axis,
+        **(_of_names(names, vouched) if names else {}),
+    }
+    return {sign: np.where(vouched, weights / VOUCHED, weights) for sign, weights in signs.items()}
 
 
-def _of_names(names: list[str]) -> dict[str, Any]:
-    vouched = in_series(names)
+def _of_names(names: list[str], vouched: Mask) -> dict[str, Any]:
     words = ["0" if is_vouched else fold(name) for name, is_vouched in zip(names, vouched)]
-    ((_, series),) = Counter(map(stem, names)).most_common(1)
-    outnumbered = vouched.any() and series >= 2 * (len(names) - series)
-    is_word = np.array([not (CONTROL.match(word) or "0" in stem(word)) for word in words])
     is_blank = np.array([not word for word in words])
+    is_corner = np.array([bool(CORNER.fullmatch(word)) for word in words]) & ~is_blank
+    is_word = np.array([not (CONTROL.match(word) or "0" in stem(word)) for word in words])
     return {
-        "no name": 2 * STRONG * (is_blank & (2 * is_blank.sum() < len(names))),
-        "the name of an axis or an id": 2 * STRONG * np.array([bool(word and CORNER.fullmatch(word)) for word in words]),
-        "a word among numbered names": STRONG * (is_word & outnumbered),
-        "a name like the rest": VOUCHED * vouched,
+        "no name": 2 * STRONG * (is_blank & (is_blank.mean() < 1 / 2)),
+        "the name of an axis or an id": 2 * STRONG * is_corner,
+        "a word among numbered names": STRONG * (is_word & (vouched.mean() >= 2 / 3)),
     }
 
 
-def _axis_weight(cells: Floats) -> int:
-    """Weigh the ways in which the first line, and no other, looks set rather than measured."""
-    if np.ptp(cells[0]) == 0:
-        return 0
-    cells = cells[np.ptp(cells, axis=1) > 0]  # a constant is round and regular anyway
-    length = cells.shape[1]
-    ordered = is_ordered(cells)
-    weight = WEAK * (ordered[0] and length > 2)
-    if len(cells) > 1:
-        decimals = sum(~np.isclose(cells, cells.round(places), rtol=1e-12, atol=0).all(axis=1) for places in range(5))
-        digits = _digits(cells)
-        weight += STRONG * (decimals[0] + 2 <= decimals[1:].min())
-        weight += WEAK * (digits[0] < FEWER_DIGITS * digits[1:].min())
-        weight += WEAK * (length >= FEW and _only_first((cells % 5 == 0).all(axis=1)))
-    weight += STRONG * (length >= 2 * FEW and _only_first(ordered))
-    weight += STRONG * (length > 2 and _only_first(is_even(cells)))
-    weight += WEAK * (length >= FEW and _only_first(is_even(np.log(cells))))  # a series of dilutions
-    return int(weight)
-
-
-def _digits(cells: Floats) -> Floats:
-    """Return each line's mean number of significant digits, counting up to seven."""
-    seven = np.nan_to_num(np.rint(cells / 10 ** np.floor(np.log10(np.abs(cells))) * 1e6))
-    return sum(seven % 10**place != 0 for place in range(1, 8)).sum(axis=1) / np.count_nonzero(cells, axis=1)
+def _is_whole(cells: Floats, role: str) -> Mask:
+    """Mark the lines of whole numbers, if that is no chance: they are long and rare, or the rest have many decimals."""
+    whole = (cells == np.rint(cells)).all(axis=1) & (np.ptp(cells, axis=1) > 0)
+    if cells.shape[1] <= FEW:
+        return whole & (role == "names" and cells.shape[1] > 2 and whole.sum() == 1)
+    return whole & (whole.sum() <= max(len(cells) / FEW, role == "names") or (cells != cells.round(2)).any())
 
 
 def _is_count(cells: Floats) -> Mask:
@@ -107,23 +81,47 @@ def _on_another_scale(lines: Floats, vouched: Mask, gap: float) -> tuple[Mask, M
     low = lines.min(axis=1)
     centre = np.median(high / 2 + low / 2)
     reach = np.maximum(high - centre, centre - low)
-    if 2 * vouched.sum() >= len(lines) and not vouched.all():
+    if 1 / 2 <= vouched.mean() < 1:
         limit = gap * reach[vouched].max()
-    else:  # the last wide gap in the top third, if the lines below it are alike
+    else:  # the last jump in the top third that is wider than the spread of the lines below it
         ranked = np.sort(reach)[::-1]
-        cuts = range(min(len(ranked) // 3, len(ranked) - 3), 0, -1)
-        gaps = (k for k in cuts if ranked[k - 1] > gap * ranked[k] and 0 < ranked[k] <= gap * np.median(ranked[k:]))
-        limit = next((ranked[k] for k in gaps), np.inf)
+        jumps = np.flatnonzero(ranked[:-1] > gap * ranked[1:]) + 1
+        jumps = jumps[jumps <= min(len(ranked) // 3, len(ranked) - 3)]
+        wide = [k for k in jumps if ranked[k - 1] / ranked[k] > ranked[k] / np.median(ranked[k:])]
+        limit = ranked[wide[-1]] if wide else np.inf
     far = reach > limit
     return far, (low > high[~far].max()) | (high < low[~far].min())
 
 
-def _rare(marked: Mask) -> Mask:
-    return marked & (FEW * marked.sum() <= len(marked))
+def _axis_weight(cells: Floats) -> int:
+    """Weigh the ways in which the first line, and no other, looks set by a person rather than measured."""
+    if np.ptp(cells[0]) == 0:
+        return 0
+    cells = cells[np.ptp(cells, axis=1) > 0]  # a constant is round and regular anyway
+    length = cells.shape[1]
+    decimals = sum(~np.isclose(cells, cells.round(places), rtol=1e-12, atol=0).all(axis=1) for places in range(5))
+    digits = _digits(cells)
+    weak = [
+        length > 2 and is_ordered(cells[0]),
+        length > 2 and _only_first(is_even(cells)),
+        2 < length <= FEW and cells[0, 0] == 0 and is_counting(cells[0]),
+        length >= FEW and _only_first(is_even(np.log(cells))),  # a series of dilutions
+        length >= FEW and _only_first((cells % 5 == 0).all(axis=1)),
+        _only_first(FEWER_DIGITS * digits <= digits[0]),
+    ]
+    strong = [length >= 2 * FEW and _only_first(is_ordered(cells)), _only_first(decimals < decimals[0] + 2)]
+    return WEAK * sum(weak) + STRONG * sum(strong)
+
+
+def _digits(cells: Floats) -> Floats:
+    """Return each line's mean number of significant digits, counting up to seven."""
+    seven = np.nan_to_num(np.rint(cells / 10 ** np.floor(np.log10(np.abs(cells))) * 1e6))
+    used = seven[..., None] % 10 ** np.arange(1, 8) != 0
+    return used.sum(axis=(1, 2)) / np.count_nonzero(cells, axis=1)
 
 
 def _only_first(marked: Mask) -> bool:
-    return bool(marked[0] and not marked[1:].any())
+    return bool(len(marked) > 1 and marked[0] and not marked[1:].any())
 
 
 def is_even(lines: Floats) -> Mask:

@@ -8,23 +8,28 @@ from ..labels import listing, show
 from .advice import Doubt, Remedy
 from .cells import fold
 from .grid import Grid
-from .names import CORNER, in_series
-from .signs import DOUBT, SURE, is_ordered, weigh
+from .names import CORNER
+from .signs import STRONG, WEAK, is_ordered, weigh
 
+#: The weight of signs that puts a line in doubt. Functions differ among themselves more than points do.
+DOUBT = {"point": STRONG, "function": 2 * STRONG}
+DOUBT_OF_FIRST = 2 * WEAK  # the first line is where names and axes stand
+SURE = DOUBT_OF_FIRST + STRONG  # from which a first line that is in order is taken for an axis
 ENDS = 200  # among very many functions, this many at each end are examined
 
 
 def is_axis(lines: Floats, names: list[str] | None) -> bool | None:
     """Say whether the first line was set by a person, as doses and ids are. None means that it is unclear."""
     lines = lines[:, np.isfinite(lines[0])]
-    complete = np.flatnonzero(np.isfinite(lines).all(axis=1))
-    if lines.shape[1] < 2 or len(complete) < 2:
+    others = np.flatnonzero(np.isfinite(lines).all(axis=1) & (lines != lines[0]).any(axis=1))
+    if not len(others) or len(set(lines[0])) < min(lines.shape[1], 3):
         return False
-    signs = weigh(lines[complete], names and [names[k] for k in complete], "first")
-    weight = sum(weights[0] for weights in signs.values())
-    if weight >= SURE and is_ordered(lines[0]) and not (names and in_series(names)[0]):
+    compared = [0, *others]
+    signs = weigh(lines[compared], names and [names[k] for k in compared], "names")
+    weight = sum(signs.values())[0]
+    if weight >= SURE and is_ordered(lines[0]):
         return True
-    return None if weight >= DOUBT["first"] else False
+    return None if weight >= DOUBT_OF_FIRST else False
 
 
 def names_the_rest(grid: Grid, lines: Floats, names: list[str] | None, shown: str, *remedies: Remedy) -> bool:
@@ -48,7 +53,7 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
     signs = weigh(lines.to_numpy(), names, role)
     weights = sum(signs.values())
     strange = weights >= DOUBT[role]
-    strange[0] |= weights[0] >= DOUBT['first']
+    strange[0] |= weights[0] >= DOUBT_OF_FIRST
     if strange.any():
         reasons = "; ".join(reason for reason, weights in signs.items() if weights[strange].max() > 0)
         are_labels = kind == "column" and strange.sum() == 1 and role == "function"

@@ -5,23 +5,22 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..arrays import Indices, Mask
+from ..arrays import Floats, Indices, Mask
 from ..errors import InputError, argument
-from ..labels import Labels, listing, show
+from ..labels import Labels, listing
 from .advice import Doubt
 from .cells import fold
 from .gaps import without_gaps
 from .grid import Grid, as_slice
 from .layout import Layout, find_table
 from .long import refuse_long_form
-from .names import AXIS, CORNER, IDENTIFIER, in_series, quantities
+from .names import AXIS, CORNER, IDENTIFIER, are_moments, in_series, quantities
 from .options import Options, chosen, matches
 from .signs import FEW, is_counting, is_even, is_ordered
 from .summaries import not_summaries
 from .suspects import names_the_rest, refuse_strangers
 
 QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
-MOMENT = re.compile(r"\d+[:-]\d|\d+([/.])\d+\1\d")  # a time of day, or a date
 SCAN = 4  # times as many rows as columns, from which an unnamed axis is more likely the points
 SAMPLE = 100  # rows or columns that show what the rest are like
 
@@ -47,9 +46,9 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
 
     values = grid.block(rows, layout.columns[columns])
     frame = pd.DataFrame(values, index if used_rows.all() else index[used_rows], names[used_columns], copy=False)
+    frame, columns = _without_summaries_and_gaps(layout, options, frame, rows, columns)
     if not (options.rows or options.columns or options.transpose or options.labels):
         _refuse_transposed(grid, frame, bool(layout.names))
-    frame, columns = _without_summaries_and_gaps(layout, options, frame, rows, columns)
 
     row_role, column_role = ("point", "function") if options.transpose else ("function", "point")
     if not options.columns:
@@ -187,27 +186,33 @@ def _hold_values(layout: Layout, columns: Indices, used: Mask, options: Options)
 
 def _refuse_transposed(grid: Grid, frame: pd.DataFrame, has_header: bool) -> None:
     """Instruments write a row for each time or wavelength, and these are seldom the functions."""
-    index = frame.index
-    title = fold(index.name or "-")
+    index = frame.index.get_level_values(-1)
     steps = quantities(index[:SAMPLE].tolist())
-    are_times = all(MOMENT.match(show(name[-1] if isinstance(name, tuple) else name)) for name in index[:SAMPLE].tolist())
-    if not (are_times or (steps is not None and is_ordered(steps))):
+    is_dated = are_moments(index[:SAMPLE].tolist())
+    if not (is_dated or (steps is not None and is_ordered(steps))):
         return
-    are_points = has_header and quantities(frame.columns[:SAMPLE]) is not None
-    values = frame.to_numpy()[:SAMPLE, :SAMPLE]
-    is_smooth = len(values) > FEW and np.nanmean(np.diff(values, axis=0) ** 2) < np.nanmean((values - np.nanmean(values, axis=0)) ** 2)
-    if CORNER.fullmatch(title):
-        is_scan = AXIS.fullmatch(title)
-    elif are_times:
-        is_scan = is_smooth and not are_points
+    has_points = has_header and (quantities(frame.columns[:2]) is not None or are_moments(frame.columns[:2]))
+    if index.name and CORNER.fullmatch(fold(index.name)):
+        is_scan = bool(AXIS.fullmatch(fold(index.name)))
+    elif steps is None:
+        is_scan = not has_points and _runs_smoothly(frame.to_numpy()[:SAMPLE, :SAMPLE])
     else:  # ids are whole, and go up by one, or unevenly where some are left out
-        is_stepped = (steps % 1).any() or (len(steps) >= FEW and is_even(steps) and abs(steps[1] - steps[0]) > 1)
+        is_stepped = (steps % 1).any() or not (steps % 5).any()
+        is_stepped |= len(steps) >= FEW and abs(steps[1] - steps[0]) > 1 and is_even(steps)
+        is_stepped |= bool(index.name) and np.abs(np.diff(steps)).max() > 1 and _runs_smoothly(frame.to_numpy()[:SAMPLE, :SAMPLE])
         is_tall = len(index) > SCAN * frame.shape[1] and not is_counting(steps)
-        is_scan = is_tall or ((is_stepped or is_smooth and np.abs(np.diff(steps)).max() > 1) and not are_points)
+        is_scan = is_tall or (is_stepped and not has_points)
     if is_scan:
         as_functions = {"labels": index.name} if index.name else {"rows": "*"}
         remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", as_functions)
         raise Doubt(grid.refusal(f"it has a row for each {index.name or 'step of its first column'}."), *remedies)
+    if is_dated and not has_points:
+        grid.note(f"each date or time is taken for a function; if they are points, give {argument('transpose', True)}.")
+
+
+def _runs_smoothly(values: Floats) -> bool:
+    """Say whether the columns are curves: a row is nearer to the next than to the mean of all."""
+    return len(values) > FEW and np.mean(np.diff(values, axis=0) ** 2) < values.var(axis=0).mean()
 
 
 def _refuse_second_table(layout: Layout, naming: Mask) -> None:
