@@ -18,7 +18,7 @@ from .options import Options, matches
 SAMPLE = 500  # rows that show how wide the table is
 MINOR = 4  # a block of another width, with this many times fewer numbers than the largest, is a footer or a legend
 COMMENT = ("# ", "```")
-SETTING = re.compile(r".*:$|\D+: ")
+SETTING = re.compile(r".*:$|\D+: ")  # as "Gain:" or "Source: the archive"
 SENTENCE = 3  # spaces, which a label seldom has
 
 
@@ -76,34 +76,36 @@ def _title(grid: Grid, rows: Indices) -> str:
 
 def _cut(grid: Grid) -> list[Indices]:
     """Return the rows of each block. One starts at a row of names, or at a title, that follows numbers."""
-    rows: Indices = np.flatnonzero(grid.widths > 0)
-    if not len(rows):
-        raise grid.refusal("it holds no table.")
-    rows = _without_preamble(grid, rows)
-    has_numbers = grid.sizes > 0
-    is_prose = ~grid.is_wide(rows) & ~has_numbers[as_slice(rows)]
-    if comments := [k for k in np.flatnonzero(is_prose) if grid.line(rows[k])[0].startswith(COMMENT)]:
-        rows = np.delete(rows, comments)
-        is_prose = np.delete(is_prose, comments)
-
+    rows = _without_comments(grid, _without_preamble(grid))
     part = as_slice(rows)
-    wide = grid.is_wide(rows) if len(rows) else is_prose
+    wide = grid.is_wide(rows)
+    has_numbers = grid.sizes[part] > 0
+    is_prose = ~wide & ~has_numbers
+    after_blank = np.roll(grid.widths == 0, 1)[part]
     counts = count(grid.numeric, rows)
     numbers = np.flatnonzero(2 * counts > counts.max())
-    after_blank = np.roll(grid.widths == 0, 1)[part]
-    starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[part][1:], False))
+
+    starts = _name_columns(grid, rows, numbers, after_blank) & (after_blank | np.append(has_numbers[1:], False))
     starts[1:] |= (after_blank & is_prose)[:-1] & (grid.widths[part][1:] > 1)
     starts |= _repeats_of_header(grid, rows, rows[wide.argmax()], after_blank)
     starts[:-1] |= starts[1:] & is_prose[:-1]  # a title goes with the header below it
 
     # A header may have several lines, so there must be data since the last start.
     is_data = wide & ~starts & (2 * count_across(grid.numeric[:, as_slice(numbers)])[part] >= max(len(numbers), 1))
-    firsts = np.flatnonzero(starts)
-    return np.split(rows, [end for start, end in pairwise([0, *firsts]) if is_data[start:end].any()])
+    return np.split(rows, [end for start, end in pairwise([0, *np.flatnonzero(starts)]) if is_data[start:end].any()])
 
 
-def _without_preamble(grid: Grid, rows: Indices) -> Indices:
+def _without_comments(grid: Grid, rows: Indices) -> Indices:
+    prose = np.flatnonzero(~grid.is_wide(rows) & (grid.sizes[as_slice(rows)] == 0))
+    comments = [k for k in prose if grid.line(rows[k])[0].startswith(COMMENT)]
+    return np.delete(rows, comments) if comments else rows
+
+
+def _without_preamble(grid: Grid) -> Indices:
     """Drop the narrow rows before a blank one or a row of names, as an instrument's settings, however many they are."""
+    rows = np.flatnonzero(grid.widths > 0)
+    if not len(rows):
+        raise grid.refusal("it holds no table.")
     numbers = np.sort(grid.sizes[rows[:SAMPLE]])[-3:][0]  # in a row of the table, strays apart
     first_wide = np.argmax(2 * grid.widths[rows[:SAMPLE]] > numbers)
     if not grid.numeric[rows[first_wide]].any():
@@ -143,15 +145,21 @@ def without_footer(grid: Grid, rows: Indices) -> Indices:
     for position in range(len(rows) - 1, 0, -1):
         row = rows[position]
         cells = grid.line(row)
-        is_setting = len(cells) <= 2 and bool(SETTING.match(cells[0]))
+        is_setting = len(cells) <= 2 and bool(SETTING.match(cells[0])) and (len(cells) < usual or cells[0].endswith(":"))
         is_short = len(cells) <= max(1, usual / 2)
         if not (is_setting or is_short or len(cells) == 2 < usual):
             break
-        is_remark = not grid.numeric[row].any() and (":" in cells[0] or " ".join(cells).count(" ") >= SENTENCE)
-        is_apart = grid.widths[row - 1] == 0 and grid.wordy[row].any()
-        if is_setting or (is_short and (is_remark or (is_apart and not _is_like_data(grid, row, rows[:position][-SAMPLE:])))):
+        if is_setting or (is_short and _is_remark(grid, row, rows[:position][-SAMPLE:])):
             end = position
     return rows[:end]
+
+
+def _is_remark(grid: Grid, row: int, data: Indices) -> bool:
+    """Say whether a short row is prose, or stands apart from the ``data`` and is unlike them."""
+    cells = grid.line(row)
+    if not grid.sizes[row] and (":" in cells[0] or " ".join(cells).count(" ") >= SENTENCE):
+        return True
+    return grid.widths[row - 1] == 0 and grid.wordy[row].any() and not _is_like_data(grid, row, data)
 
 
 def _is_like_data(grid: Grid, row: int, data: Indices) -> bool:

@@ -12,6 +12,8 @@ from ..errors import InputError, argument
 
 MISSING = {"na", "n/a", "nan", "null", "none", "-", "--", "?", ".", "inf", "-inf", "infinity", "-infinity", "#n/a"}
 TRUTH = {"true": 1.0, "false": 0.0}
+#: Words that are no names, in each usual case.
+RESERVED = ["NaN", *(form(word) for word in (*MISSING, *TRUTH) for form in (str.lower, str.upper, str.title))]
 CURRENCY = "[$€£¥₹₩₽]"
 NUMERALS = "0123456789.,'eE% \N{THIN SPACE}\N{NARROW NO-BREAK SPACE}" + CURRENCY  # all but the signs
 # With a decimal mark {0} and a separator of thousands {1}. The groups are a sign, the digits, and a percent sign.
@@ -55,12 +57,7 @@ def may_be_numbers(words: pd.Index) -> Mask:
     """Rule out, in bulk, most words that are no numbers: names, which sort among the letters, and dates."""
     marked = words < "A"
     marked[marked] = words[marked].str.lstrip("+-").str.strip(NUMERALS).str.len() <= 1  # an exponent's sign may stay
-    return marked | (words > "{") | among(words, TRUTH)
-
-
-def among(words: pd.Index, known: Iterable[str]) -> Mask:
-    """Mark the words that are known, in any usual case."""
-    return words.isin([form(word) for word in known for form in (str, str.upper, str.title)])
+    return marked | (words > "{")
 
 
 def is_number(text: str) -> bool:

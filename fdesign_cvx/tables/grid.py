@@ -15,7 +15,7 @@ from pandas.api.types import infer_dtype
 from ..arrays import Floats, Indices, Mask
 from ..errors import InputError
 from ..labels import show
-from .cells import MISSING, among, decimal_mark, is_code, may_be_numbers, tidy, to_number
+from .cells import RESERVED, decimal_mark, is_code, may_be_numbers, tidy, to_number
 
 SAMPLE = 2000  # rows that show what the rest are like
 log = logging.getLogger("fdesign_cvx")
@@ -78,12 +78,13 @@ class Grid:
         texts, given = zip(*(_text_and_numbers(cells, bool(separator)) for cells in parts))
         kinds, words = _vocabulary(texts)
         values = np.full(len(words), np.nan)
-        spelt = may_be_numbers(words)
+        is_reserved = words.isin(RESERVED)
+        spelt = may_be_numbers(words) | is_reserved
         spellings = words[spelt].tolist()
         decimal = decimal or decimal_mark(name, spellings, separator, told) or "."
         values[spelt] = [to_number(word, decimal) for word in spellings]
         is_text = np.asarray(words != "")
-        is_word = is_text & np.isnan(values) & ~among(words, [*MISSING, "NaN"])
+        is_word = is_text & np.isnan(values) & ~is_reserved
 
         codes = np.zeros(shape, np.int32, order="F")
         filled, wordy = np.zeros((2, *shape[::-1]), bool).mT
@@ -207,7 +208,7 @@ def _must_stay_text(spellings: pd.Index, numbers: Floats) -> bool:
 def _text_and_numbers(cells: pd.Series, is_normalized: bool) -> tuple[pd.Series, Floats | None]:
     """Split cells of any type into their text, and the numbers that the format gave as such."""
     if is_normalized and infer_dtype(cells) == "string":
-        return cells.fillna("").astype(str), None
+        return (cells.fillna("") if cells.hasnans else cells).astype(str), None
     plain = [_plain(cell) for cell in cells.tolist()]
     texts = pd.Series([cell if isinstance(cell, str) else "" for cell in plain], dtype=str)
     return texts, np.array([np.nan if isinstance(cell, str) else cell for cell in plain])
@@ -224,18 +225,19 @@ def _plain(cell: Any) -> str | float:
 def _vocabulary(texts: Sequence[pd.Series]) -> tuple[list[Indices], pd.Index]:
     """Return where each text is in a list of stripped words, and that list. The first word is empty.
 
-    A text that recurs is listed once, so that it is read once. Ids do not recur, and are listed as they come.
+    A text that recurs is listed once, so that it is read once. Ids do not recur, and are quicker listed as they come.
     """
-    are_ids = [len(part) > 5 * SAMPLE and _sample(part).is_unique for part in texts]
-    others = [part for part, is_ids in zip(texts, are_ids) if not is_ids]
-    found, distinct = pd.concat([pd.Series([""]), *others], ignore_index=True).factorize()
-    shared = iter(np.split(found[1:], np.cumsum(list(map(len, others)))))
-    words = distinct
-    codes = []
-    for part, is_ids in zip(texts, are_ids):
-        codes.append(np.arange(len(words), len(words) + len(part)) if is_ids else next(shared))
-        words = words.append(pd.Index(part)) if is_ids else words
-    return codes, words.str.strip()
+    ids = {k: part for k, part in enumerate(texts) if len(part) > 5 * SAMPLE and _sample(part).is_unique}
+    others = {k: part for k, part in enumerate(texts) if k not in ids}
+    found, distinct = pd.concat([pd.Series([""]), *others.values()], ignore_index=True).factorize()
+    words = pd.Index(pd.concat([pd.Series(distinct), *ids.values()]).str.strip())
+    places = np.arange(len(words))
+    codes = _split(found[1:], others) | _split(places[len(distinct) :], ids)
+    return [codes[k] for k in range(len(texts))], words.take(places)  # in one piece, or each later `take` joins them
+
+
+def _split(codes: Indices, parts: dict[int, pd.Series]) -> dict[int, Indices]:
+    return dict(zip(parts, np.split(codes, np.cumsum([len(part) for part in parts.values()], dtype=int))))
 
 
 def _sample(cells: pd.Series) -> pd.Series:

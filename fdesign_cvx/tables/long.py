@@ -15,7 +15,7 @@ from .gaps import without_gaps
 from .grid import Grid
 from .layout import Layout
 from .names import AXIS, CORNER, IDENTIFIER, in_series
-from .options import Options, matches
+from .options import Options
 from .records import Records
 
 SPARSE = 2  # cells for each record, beyond which the functions do not share their points
@@ -82,7 +82,7 @@ def _keys(records: Records, name: str) -> tuple[Indices, pd.Index]:
     parts = [name] if records.find(name) is not None else name.split("+")
     columns = [records.require(part) for part in parts]
     if len(columns) == 1:
-        codes, labels = records.factorize(columns[0])
+        codes, labels = records.grid.factorize(records.rows, records.complete(columns[0]))
     else:
         codes, labels = pd.MultiIndex.from_arrays([records.index(column) for column in columns]).factorize()
     return codes, labels.set_names(parts)
@@ -92,12 +92,12 @@ def _spare_keys(records: Records, options: Options) -> pd.DataFrame:
     """Return the columns that ``long`` does not name, and whose cells recur."""
     taken = set(map(fold, "+".join(options.long).split("+")))
     cells = _cells(records.layout)
-    return cells[[title for title in _recurring(cells) if fold(title) not in taken]]
+    return cells[[title for title in _recurring(cells.nunique(), len(cells)) if fold(title) not in taken]]
 
 
-def _recurring(cells: pd.DataFrame) -> list[str]:
-    sizes = cells.nunique()
-    return list(cells.columns[(sizes > 1) & (2 * sizes <= len(cells))])[:MOST_KEYS]
+def _recurring(sizes: pd.Series, records: int) -> list[str]:
+    """Return the columns that may be keys, given how many distinct cells each has."""
+    return list(sizes.index[(sizes > 1) & (2 * sizes <= records)])[:MOST_KEYS]
 
 
 def _uneven(records: Records, options: Options, shape: tuple[int, int]) -> Doubt:
@@ -145,12 +145,14 @@ def _cells(layout: Layout) -> pd.DataFrame:
 
 def refuse_long_form(layout: Layout, options: Options) -> None:
     """Stop if a table that is to be read as wide looks like records of single values."""
-    used = [k for k, title in enumerate(layout.titles[: MOST_COLUMNS + 1]) if not any(matches([title], each)[0] for each in options.exclude)]
+    if len(layout.titles) > MOST_COLUMNS:
+        return
+    used = [k for k, title in enumerate(layout.titles) if not options.excludes(title)]
     titles = [layout.titles[k] for k in used]
-    if not used or len(layout.titles) > MOST_COLUMNS or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
+    if not used or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
         return
     axes = [title for title in titles if AXIS.fullmatch(fold(title))]
-    first = layout.grid.numbers[layout.rows, layout.columns[used[0]]]
+    first = layout.grid.block(layout.rows, layout.columns[used[:1]])[:, 0]
     is_sorted = first[0] < first[-1] and (np.diff(first) >= 0).all()
     has_id = titles[0] and (is_sorted or CORNER.fullmatch(fold(titles[0]))) and (first[1:] == first[0]).any()
     if not (axes or has_id) and layout.numeric[used].sum() > FEW_NUMBERS:
@@ -168,7 +170,7 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
 def _likeliest_long(cells: pd.DataFrame, axes: list[str]) -> tuple[str, str, str] | None:
     """Return the columns of the function, the point and the value, if the cells have such."""
     sizes = cells.nunique()
-    keys = _recurring(cells)
+    keys = _recurring(sizes, len(cells))
     ids = [key for key in keys if key not in axes and key and CORNER.fullmatch(fold(key))]
 
     @cache
@@ -177,7 +179,8 @@ def _likeliest_long(cells: pd.DataFrame, axes: list[str]) -> tuple[str, str, str
 
     def is_grid(pair: tuple[str, str]) -> bool:
         """Most functions meet most points; and only once, unless the point is named as an axis."""
-        is_crossed = sizes[list(pair)].max() < distinct(pair) >= sizes[list(pair)].prod() / SPARSE
+        least = sizes[list(pair)].prod() / SPARSE
+        is_crossed = least <= len(cells) and sizes[list(pair)].max() < distinct(pair) >= least
         return is_crossed and (distinct(pair) == len(cells) or pair[1] in axes)
 
     grids = sorted(filter(is_grid, permutations(keys, 2)), key=lambda pair: (-distinct(pair), pair[1] not in axes))

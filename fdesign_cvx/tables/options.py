@@ -56,6 +56,9 @@ class Options:
             raise InputError(f"{file}: {argument('exclude' if self.exclude else 'columns')} leaves nothing of it.")
         return rows, columns
 
+    def excludes(self, name: str) -> bool:
+        return any(matches([name], pattern)[0] for pattern in self.exclude)
+
     def part_of(self, file: str, frame: pd.DataFrame) -> pd.DataFrame:
         """Return the chosen part of a table; if that is all of it, no copy."""
         rows, columns = self.select(file, frame.index, frame.columns)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Indices, Mask
+from ..arrays import Floats, Mask
 from ..errors import InputError
 from .advice import read_or_advise
 from .cells import MISSING, fold
@@ -55,12 +55,9 @@ class Records:
         return self.index(column).tolist()
 
     def index(self, column: int) -> pd.Index:
-        return self.grid.index(self.rows, self._complete(column))
+        return self.grid.index(self.rows, self.complete(column))
 
-    def factorize(self, column: int) -> tuple[Indices, pd.Index]:
-        return self.grid.factorize(self.rows, self._complete(column))
-
-    def _complete(self, column: int) -> int:
+    def complete(self, column: int) -> int:
         """Return the place in the grid of a column that must have no empty cell."""
         place = self.layout.columns[column]
         if not (filled := self.grid.filled[as_slice(self.rows), place]).all():

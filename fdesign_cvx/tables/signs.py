@@ -12,6 +12,7 @@ from ..arrays import Floats, Mask
 from .cells import fold
 from .names import CORNER, in_series, stem
 
+FAINT = 1  # a sign that only tips the balance
 WEAK = 2  # a sign that data often show by chance
 STRONG = 3  # one that they seldom do
 VOUCHED = 3  # how many times less the signs count under a name such as "day 3", among others like it
@@ -26,18 +27,20 @@ CONTROL = re.compile(r"control|ctrl|baseline|placebo|vehicle|untreated|pre|post|
 
 @np.errstate(all="ignore")
 def weigh(lines: Floats, names: list[str] | None, role: str) -> dict[str, Any]:
-    """Return each sign, with its weight for each line. The first line is tried in the ``role`` of names, or all are."""
+    """Return each sign, with its weight for each line.
+
+    The ``role`` is that of the lines, ``"point"`` or ``"function"``; or ``"names"``, to ask if the first holds those.
+    """
     cells = lines[:, :CELLS]
     vouched = in_series(names) if names else np.zeros(len(lines), dtype=bool)
-    far, apart = _on_another_scale(lines, vouched, GAP[role])
-    # A straight line among curves looks like an axis too, but it has a name, and lies among them.
-    low, high = np.percentile(cells[1:], [5, 95])
-    is_outside = not low <= np.median(cells[0]) <= high
+    far, apart = _on_another_scale(lines, GAP[role])
     axis = np.zeros(len(lines))
-    if role == "names" or (role == "function" and is_outside):
-        axis[0] = _axis_weight(cells[:CELLS]) + (role == "function")
+    if role == "names":
+        axis[0] = _axis_weight(cells[:CELLS])
+    elif role == "function" and _lies_outside(cells):  # a straight line looks like an axis too, but lies among curves
+        axis[0] = _axis_weight(cells[:CELLS]) + FAINT
     signs = {
-        "whole numbers among fractions": STRONG * _is_whole(cells, role),
+        "whole numbers among fractions": STRONG * _is_whole(cells, role == "names"),
         "a count": STRONG * (_is_count(cells) & ~vouched),
         "another scale": STRONG * far + STRONG * (far & apart),
         "the numbers of an axis": axis,
@@ -58,12 +61,13 @@ def _of_names(names: list[str], vouched: Mask) -> dict[str, Any]:
     }
 
 
-def _is_whole(cells: Floats, role: str) -> Mask:
-    """Mark the lines of whole numbers, if that is no chance: they are long and rare, or the rest have many decimals."""
+def _is_whole(cells: Floats, is_suspect: bool) -> Mask:
+    """Mark the lines of whole numbers, if that is no chance. Less is asked if the first line ``is_suspect`` anyway."""
     whole = (cells == np.rint(cells)).all(axis=1) & (np.ptp(cells, axis=1) > 0)
-    if cells.shape[1] <= FEW:
-        return whole & (role == "names" and cells.shape[1] > 2 and whole.sum() == 1)
-    return whole & (whole.sum() <= max(len(cells) / FEW, role == "names") or (cells != cells.round(2)).any())
+    if is_suspect and cells.shape[1] > 2 and _only_first(whole):
+        return whole
+    is_fine = (cells != cells.round(2)).any()  # among coarse fractions, many lines may be whole
+    return whole & (cells.shape[1] > FEW) & (is_fine or FEW * whole.sum() <= len(cells))
 
 
 def _is_count(cells: Floats) -> Mask:
@@ -75,22 +79,25 @@ def _is_count(cells: Floats) -> Mask:
     return ((steps == 0) | (steps == 1) | restarts).all(axis=1) & (np.ptp(cells, axis=1) > 1)
 
 
-def _on_another_scale(lines: Floats, vouched: Mask, gap: float) -> tuple[Mask, Mask]:
+def _on_another_scale(lines: Floats, gap: float) -> tuple[Mask, Mask]:
     """Mark the few lines that reach much further than the usual ones; and those that lie wholly outside these."""
     high = lines.max(axis=1)
     low = lines.min(axis=1)
     centre = np.median(high / 2 + low / 2)
     reach = np.maximum(high - centre, centre - low)
-    if 1 / 2 <= vouched.mean() < 1:
-        limit = gap * reach[vouched].max()
-    else:  # the last jump in the top third that is wider than the spread of the lines below it
-        ranked = np.sort(reach)[::-1]
-        jumps = np.flatnonzero(ranked[:-1] > gap * ranked[1:]) + 1
-        jumps = jumps[jumps <= min(len(ranked) // 3, len(ranked) - 3)]
-        wide = [k for k in jumps if ranked[k - 1] / ranked[k] > ranked[k] / np.median(ranked[k:])]
-        limit = ranked[wide[-1]] if wide else np.inf
-    far = reach > limit
+    ranked = np.sort(reach)[::-1]
+    jumps = np.flatnonzero(ranked[:-1] > gap * ranked[1:]) + 1
+    jumps = jumps[jumps <= min(len(ranked) // 3, len(ranked) - 3)]
+    # Curves that grow or decay jump all the time; what counts is a jump that is wider than the spread below it.
+    wide = [k for k in jumps if ranked[k - 1] / ranked[k] > ranked[k] / np.median(ranked[k:])]
+    far = reach > (ranked[wide[-1]] if wide else np.inf)
     return far, (low > high[~far].max()) | (high < low[~far].min())
+
+
+def _lies_outside(cells: Floats) -> bool:
+    """Say whether the first line lies mostly above the others, or below."""
+    low, high = np.percentile(cells[1:], [5, 95])
+    return not low <= np.median(cells[0]) <= high
 
 
 def _axis_weight(cells: Floats) -> int:
@@ -104,7 +111,7 @@ def _axis_weight(cells: Floats) -> int:
     weak = [
         length > 2 and is_ordered(cells[0]),
         length > 2 and _only_first(is_even(cells)),
-        2 < length <= FEW and cells[0, 0] == 0 and is_counting(cells[0]),
+        length == FEW and cells[0, 0] == 0 and is_counting(cells[0]),  # as pandas numbers a few columns
         length >= FEW and _only_first(is_even(np.log(cells))),  # a series of dilutions
         length >= FEW and _only_first((cells % 5 == 0).all(axis=1)),
         _only_first(FEWER_DIGITS * digits <= digits[0]),

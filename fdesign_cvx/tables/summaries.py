@@ -25,7 +25,7 @@ STATISTICS: dict[str, Callable[[Floats], list[Floats]]] = {
     "min|minimum": lambda lines: [lines.min(0)],
     "max|maximum": lambda lines: [lines.max(0)],
 }
-SUMMARY = rf"(?:{'|'.join(STATISTICS)})\b"
+SUMMARY = re.compile(rf"(?:{'|'.join(STATISTICS)})\b", re.IGNORECASE)
 #: Names that are nothing but a summary's.
 TOTAL = re.compile(r"(sub|grand )?totals?|sum|mean|average|avg|median|sd|std|stdev")
 WITHIN = 5000  # lines from the end, among which names are looked at
@@ -39,7 +39,7 @@ def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
     values = lines.to_numpy()
     names = lines.index.get_level_values(0)
     named, sure = np.zeros((2, len(values)), dtype=bool)
-    named[-WITHIN:] = names[-WITHIN:].astype(str).str.match(SUMMARY, case=False)
+    named[-WITHIN:] = [isinstance(name, str) and bool(SUMMARY.match(name)) for name in names[-WITHIN:].tolist()]
     with np.errstate(all="ignore"):
         doubtful = _from_first_summary(values[:, :CELLS], names)
         others = ~named & ~doubtful
@@ -72,7 +72,7 @@ def _from_first_summary(values: Floats, names: pd.Index) -> Mask:
     """
     unlabelled = isinstance(names, pd.RangeIndex)
     free = np.ones(len(values), dtype=bool)
-    free[-ENDS:] = unlabelled or ~in_series(names[-ENDS:])
+    free[-ENDS:] = unlabelled or ~in_series(names[-ENDS:].tolist())
     for position in range(max(len(values) - TAIL, 3), len(values)):
         line = values[position]
         before = values[:position]

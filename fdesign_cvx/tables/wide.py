@@ -38,7 +38,7 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     label_titles = [layout.titles[k] for k in np.flatnonzero(naming)]
     used_rows, used_columns = options.select(grid.name, index, names, label_titles)
     used_columns &= _hold_values(layout, others, used_columns, options)
-    rows = layout.rows[used_rows]
+    rows = layout.rows if used_rows.all() else layout.rows[used_rows]
     columns: Indices = others[used_columns]
 
     if not (options.rows or options.columns):
@@ -46,9 +46,15 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
 
     values = grid.block(rows, layout.columns[columns])
     frame = pd.DataFrame(values, index if used_rows.all() else index[used_rows], names[used_columns], copy=False)
-    frame, columns = _without_summaries_and_gaps(layout, options, frame, rows, columns)
+    if not options.rows and not (stay := not_summaries(grid, frame, "row")).all():  # first, as totals often have gaps
+        frame = frame[stay]
+        rows = rows[stay]
     if not (options.rows or options.columns or options.transpose or options.labels):
         _refuse_transposed(grid, frame, bool(layout.names))
+    frame, columns = _without_gaps(layout, options, frame, rows, columns)
+    if not options.columns and not (stay := not_summaries(grid, frame.T, "column")).all():
+        frame = frame.loc[:, stay]
+        columns = columns[stay]
 
     row_role, column_role = ("point", "function") if options.transpose else ("function", "point")
     if not options.columns:
@@ -60,14 +66,11 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     return frame
 
 
-def _without_summaries_and_gaps(
+def _without_gaps(
     layout: Layout, options: Options, frame: pd.DataFrame, rows: Indices, columns: Indices
 ) -> tuple[pd.DataFrame, Indices]:
-    """Return what stays of a frame, and of its ``columns``. Totals go first, since they often have gaps."""
+    """Return what stays of a frame, and of its ``columns``."""
     grid = layout.grid
-    if not options.rows and not (stay := not_summaries(grid, frame, "row")).all():
-        frame = frame[stay]
-        rows = rows[stay]
 
     def bad_cell(row: int, column: int, advice: str) -> InputError:
         names = None if isinstance(frame.index, pd.RangeIndex) else frame.index[row], layout.titles[columns[column]]
@@ -76,12 +79,9 @@ def _without_summaries_and_gaps(
     may_be_header = not layout.names and frame.iloc[0].isna().any()
     remedies = [("Is the first row names?", {"header": True})] if may_be_header else []
     whole_rows, whole_columns = without_gaps(grid, frame.to_numpy(), options, bad_cell, *remedies)
-    if not (whole_rows.all() and whole_columns.all()):
-        frame = frame.loc[whole_rows, whole_columns]
-        columns = columns[whole_columns]
-    if not options.columns and not (stay := not_summaries(grid, frame.T, "column")).all():
-        return frame.loc[:, stay], columns[stay]
-    return frame, columns
+    if whole_rows.all() and whole_columns.all():
+        return frame, columns
+    return frame.loc[whole_rows, whole_columns], columns[whole_columns]
 
 
 def _index(layout: Layout, naming: Mask) -> pd.Index:
@@ -143,7 +143,7 @@ def _first_names_rows(layout: Layout, options: Options) -> bool:
     if options.columns:
         is_left_out = not any(matches([title], pattern)[0] for pattern in options.columns)
         return bool(layout.names and is_left_out and layout.numeric.all() and len(np.unique(first)) == len(first))
-    if title[:1].isdigit() or any(matches([title or 0], pattern)[0] for pattern in options.exclude):
+    if title[:1].isdigit() or options.excludes(title or "0"):
         return False
     columns = np.flatnonzero(layout.numeric)[:SAMPLE]
     lines = grid.block(layout.rows[:SAMPLE], layout.columns[columns]).T
@@ -158,13 +158,12 @@ def _first_names_rows(layout: Layout, options: Options) -> bool:
 def _is_spoilt(layout: Layout, column: int) -> bool:
     """Say whether a column with few numbers or none is meant as data, and must not pass for names or remarks."""
     grid = layout.grid
-    cells = layout.rows, layout.columns[column]
+    cells = as_slice(layout.rows), layout.columns[column]
     numbers = grid.numbers[cells][grid.numeric[cells]]
-    is_filled = grid.filled[cells].any()
     if column < layout.numeric.argmax() and not (numbers % 1).any():
         is_suspect = False  # names come before the numbers, and may be whole numbers themselves
     else:
-        is_suspect = len(numbers) > 0 or (is_filled and not grid.wordy[cells].any())
+        is_suspect = len(numbers) > 0 or (grid.filled[cells].any() and not grid.wordy[cells].any())
     texts = grid.texts(layout.rows[:SAMPLE], layout.columns[column])
     if column == 0:
         return is_suspect and len(set(texts)) < len(texts)
@@ -186,46 +185,52 @@ def _hold_values(layout: Layout, columns: Indices, used: Mask, options: Options)
 
 def _refuse_transposed(grid: Grid, frame: pd.DataFrame, has_header: bool) -> None:
     """Instruments write a row for each time or wavelength, and these are seldom the functions."""
-    index = frame.index.get_level_values(-1)
-    steps = quantities(index[:SAMPLE].tolist())
-    is_dated = are_moments(index[:SAMPLE].tolist())
-    if not (is_dated or (steps is not None and is_ordered(steps))):
+    index = frame.index[:SAMPLE].get_level_values(-1)
+    steps = quantities(index.tolist())
+    if not (are_moments(index) if steps is None else is_ordered(steps)):
         return
     has_points = has_header and (quantities(frame.columns[:2]) is not None or are_moments(frame.columns[:2]))
     if index.name and CORNER.fullmatch(fold(index.name)):
         is_scan = bool(AXIS.fullmatch(fold(index.name)))
-    elif steps is None:
-        is_scan = not has_points and _runs_smoothly(frame.to_numpy()[:SAMPLE, :SAMPLE])
-    else:  # ids are whole, and go up by one, or unevenly where some are left out
-        is_stepped = (steps % 1).any() or not (steps % 5).any()
-        is_stepped |= len(steps) >= FEW and abs(steps[1] - steps[0]) > 1 and is_even(steps)
-        is_stepped |= bool(index.name) and np.abs(np.diff(steps)).max() > 1 and _runs_smoothly(frame.to_numpy()[:SAMPLE, :SAMPLE])
-        is_tall = len(index) > SCAN * frame.shape[1] and not is_counting(steps)
-        is_scan = is_tall or (is_stepped and not has_points)
+    elif steps is not None:
+        is_tall = len(frame) > SCAN * frame.shape[1] and not is_counting(steps)
+        is_scan = is_tall or not (has_points or _may_be_ids(steps))
+    else:  # days are often the functions, as when stations are to be chosen
+        is_scan = not has_points and _are_curves(frame.to_numpy()[:SAMPLE, :SAMPLE])
+        if not (is_scan or has_points):
+            grid.note(f"each date or time is taken for a function; if it is a point, give {argument('transpose')}.")
     if is_scan:
         as_functions = {"labels": index.name} if index.name else {"rows": "*"}
         remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", as_functions)
         raise Doubt(grid.refusal(f"it has a row for each {index.name or 'step of its first column'}."), *remedies)
-    if is_dated and not has_points:
-        grid.note(f"each date or time is taken for a function; if they are points, give {argument('transpose', True)}.")
 
 
-def _runs_smoothly(values: Floats) -> bool:
-    """Say whether the columns are curves: a row is nearer to the next than to the mean of all."""
-    return len(values) > FEW and np.mean(np.diff(values, axis=0) ** 2) < values.var(axis=0).mean()
+def _may_be_ids(steps: Floats) -> bool:
+    """Ids are whole, not round, and go up by one; or unevenly, where some are left out."""
+    strides = len(steps) >= FEW and abs(steps[1] - steps[0]) > 1 and is_even(steps)
+    return bool((steps % 5).any() and not (steps % 1).any() and not strides)
+
+
+def _are_curves(columns: Floats) -> bool:
+    """Say whether columns run smoothly: a row is nearer to the next than to the mean of all."""
+    columns = columns[np.isfinite(columns).all(axis=1)]
+    return len(columns) > FEW and np.mean(np.diff(columns, axis=0) ** 2) < columns.var(axis=0).mean()
 
 
 def _refuse_second_table(layout: Layout, naming: Mask) -> None:
     """Stop where the rows' names start again, further right or after a blank row, as for standard errors."""
     grid = layout.grid
-    names = grid.codes[layout.rows, layout.columns[naming.argmax()]]
-    if not naming.any() or len(names) < 2 or not names.all():
+    rows = layout.rows
+    first = layout.columns[naming.argmax()]
+    if not naming.any() or len(rows) < 2 or not grid.codes[as_slice(rows), first].all():
         return
+    names = grid.texts(rows[:SAMPLE], first)
     for other in layout.columns[~naming & ~layout.numeric]:
-        if np.array_equal(grid.codes[layout.rows, other], names) and other < layout.columns[layout.numeric][-1]:
+        if grid.texts(rows[:SAMPLE], other) == names and other < layout.columns[layout.numeric][-1]:
             problem = f"column {other + 1} starts a second table. Delete one, or choose its {argument('columns')}."
             raise Doubt(grid.refusal(problem), ("Are both points?", {"columns": "*"}))
-    size = int(np.argmax(np.diff(layout.rows) > 1)) + 1
-    if naming.sum() == 1 and len(set(names[:size])) > 1 and np.array_equal(names[:size], names[size : 2 * size]):
-        problem = f"row {layout.rows[size] + 1} starts a second table. Delete one, or give it a title."
+    below = rows[np.argmax(np.diff(rows) > 1) + 1 :]
+    size = min(len(rows) - len(below), SAMPLE)
+    if naming.sum() == 1 and len(set(names[:size])) > 1 and grid.texts(below[:size], first) == names[:size]:
+        problem = f"row {below[0] + 1} starts a second table. Delete one, or give it a title."
         raise Doubt(grid.refusal(problem), ("Are both functions?", {"rows": "*"}))
