@@ -145,7 +145,9 @@ def without_footer(grid: Grid, rows: Indices) -> Indices:
     for position in range(len(rows) - 1, 0, -1):
         row = rows[position]
         cells = grid.line(row)
-        is_setting = len(cells) <= 2 and bool(SETTING.match(cells[0])) and (len(cells) < usual or cells[0].endswith(":"))
+        is_setting = (
+            len(cells) <= 2 and bool(SETTING.match(cells[0])) and (len(cells) < usual or cells[0].endswith(":"))
+        )
         is_short = len(cells) <= max(1, usual / 2)
         if not (is_setting or is_short or len(cells) == 2 < usual):
             break

@@ -56,7 +56,8 @@ def to_number(text: str, decimal: str = ".") -> float:
 def may_be_numbers(words: pd.Index) -> Mask:
     """Rule out, in bulk, most words that are no numbers: names, which sort among the letters, and dates."""
     marked = words < "A"
-    marked[marked] = words[marked].str.lstrip("+-").str.strip(NUMERALS).str.len() <= 1  # an exponent's sign may stay
+    rest = words[marked].str.lstrip("+-").str.strip(NUMERALS)
+    marked[marked] = (rest.str.len() <= 1) & ~rest.str.isalpha()  # an exponent's sign may stay
     return marked | (words > "{")
 
 

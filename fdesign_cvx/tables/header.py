@@ -50,7 +50,9 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
     columns = grid.mostly_numbers(below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
     names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above[:SAMPLE].tolist()}
     has_corner = ~grid.filled[:, 0] & columns[0]  # left empty above a column of ids
-    spanning = [row for row, named in names.items() if named.any() and 2 * (named.sum() + has_corner[row]) > columns.sum()]
+    spanning = [
+        row for row, named in names.items() if named.any() and 2 * (named.sum() + has_corner[row]) > columns.sum()
+    ]
     # Prose may be longer than the data. Of two rows alike, the names come after a blank one, and before the units.
     fits = grid.widths <= grid.filled[below[:SAMPLE]].any(axis=0).sum() + 1
     blanks = np.cumsum(grid.widths == 0)

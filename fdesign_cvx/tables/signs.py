@@ -114,7 +114,7 @@ def _axis_weight(cells: Floats) -> int:
         length == FEW and cells[0, 0] == 0 and is_counting(cells[0]),  # as pandas numbers a few columns
         length >= FEW and _only_first(is_even(np.log(cells))),  # a series of dilutions
         length >= FEW and _only_first((cells % 5 == 0).all(axis=1)),
-        _only_first(FEWER_DIGITS * digits <= digits[0]),
+        _only_first(FEWER_DIGITS * digits <= digits[0]) and not is_counting(cells[0]),  # which is weighed apart
     ]
     strong = [length >= 2 * FEW and _only_first(is_ordered(cells)), _only_first(decimals < decimals[0] + 2)]
     return WEAK * sum(weak) + STRONG * sum(strong)

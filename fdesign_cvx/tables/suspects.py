@@ -1,4 +1,4 @@
-"""Stopping at lines that may not belong in a table."""
+"""What to make of a line that is unlike the others: names, if that is sure; else a reason to stop."""
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,8 @@ from ..labels import listing, show
 from .advice import Doubt, Remedy
 from .cells import fold
 from .grid import Grid
-from .names import CORNER
-from .signs import STRONG, WEAK, is_ordered, weigh
+from .names import AXIS, CORNER
+from .signs import FEW, STRONG, WEAK, is_even, is_ordered, weigh
 
 #: The weight of signs that puts a line in doubt. Functions differ among themselves more than points do.
 DOUBT = {"point": STRONG, "function": 2 * STRONG}
@@ -22,12 +22,13 @@ def is_axis(lines: Floats, names: list[str] | None) -> bool | None:
     """Say whether the first line was set by a person, as doses and ids are. None means that it is unclear."""
     lines = lines[:, np.isfinite(lines[0])]
     others = np.flatnonzero(np.isfinite(lines).all(axis=1) & (lines != lines[0]).any(axis=1))
-    if not len(others) or len(set(lines[0])) < min(lines.shape[1], 3):
+    if not len(others) or len(set(lines[0])) < np.clip(lines.shape[1], 2, 3):
         return False
     compared = [0, *others]
     signs = weigh(lines[compared], names and [names[k] for k in compared], "names")
     weight = sum(signs.values())[0]
-    if weight >= SURE and is_ordered(lines[0]):
+    is_chance = lines.shape[1] < FEW and not is_even(lines[0])  # so few numbers are often in order
+    if weight >= SURE + is_chance * DOUBT_OF_FIRST and is_ordered(lines[0]):
         return True
     return None if weight >= DOUBT_OF_FIRST else False
 
@@ -54,12 +55,22 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
     weights = sum(signs.values())
     strange = weights >= DOUBT[role]
     strange[0] |= weights[0] >= DOUBT_OF_FIRST
-    if strange.any():
-        reasons = "; ".join(reason for reason, weights in signs.items() if weights[strange].max() > 0)
-        are_labels = kind == "column" and strange.sum() == 1 and role == "function"
-        remedies = [("Does it name the rows?", {"labels": show(lines.index[strange][0])})] if are_labels else []
-        what = f"{role}s" if strange.sum() > 1 else f"a {role}"
-        raise doubt_lines(grid, kind, lines, strange, f"may not be {what} ({reasons})", *remedies)
+    if not strange.any():
+        return
+    reasons = "; ".join(reason for reason, weight in signs.items() if weight[strange].any())
+    first = names[strange.argmax()]
+    remedies: list[Remedy] = []
+    if kind == "column" and role == "function" and strange.sum() == 1:
+        remedies.append(("Does it name the rows?", {"labels": first}))
+    elif (
+        kind == "column"
+        and role == "point"
+        and AXIS.fullmatch(fold(first))
+        and is_ordered(lines.to_numpy()[strange.argmax()])
+    ):
+        remedies.append((f"Is there a row for each {first}?", {"labels": first, "transpose": True}))
+    what = f"{role}s" if strange.sum() > 1 else f"a {role}"
+    raise doubt_lines(grid, kind, lines, strange, f"may not be {what} ({reasons})", *remedies)
 
 
 def doubt_lines(grid: Grid, kind: str, lines: pd.DataFrame, marked: Mask, problem: str, *remedies: Remedy) -> Doubt:
