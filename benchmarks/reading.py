@@ -1,9 +1,10 @@
-"""Reading tables, with their checks, against `pandas.read_csv` of the same file."""
+"""Reading tables, with their checks, against `pandas.read_csv` of the same file with its first column as the index."""
 
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from command_line import curves
 from timing import main, report, timed
@@ -28,15 +29,30 @@ def wide():
     against_pandas("Read 50 x 20,000", curves(50, 20_000).round(4))
 
 
+def with_ids(frame):
+    """Yield a table with its rows named in each usual way."""
+    count = len(frame)
+    yield "names", frame
+    yield "numbers", frame.set_axis(pd.RangeIndex(1001, 1001 + count, name="curve"))
+    yield (
+        "hashes",
+        frame.set_axis(
+            pd.Index(np.random.default_rng(0).integers(2**47, size=count), name="curve").map("{:012x}".format)
+        ),
+    )
+
+
 def tall():
     for rows in 100_000, 500_000:
-        against_pandas(f"Read {rows:,} x 10, labelled", curves(rows, 10).round(4))
+        for kind, frame in with_ids(curves(rows, 10).round(4)):
+            against_pandas(f"Read {rows:,} x 10, labelled by {kind}", frame)
 
 
 def long():
     for functions in 2000, 10_000:
-        records = curves(functions, 200).round(4).melt(var_name="dose", ignore_index=False)
-        against_pandas(f"Read {len(records):,} values in long form, and pivot", records, long="curve,dose,value")
+        for kind, frame in with_ids(curves(functions, 200).round(4)):
+            records = frame.melt(var_name="dose", ignore_index=False)
+            against_pandas(f"Read and pivot {len(records):,} records, by {kind}", records, long="curve,dose,value")
 
 
 if __name__ == "__main__":

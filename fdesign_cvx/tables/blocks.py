@@ -1,6 +1,5 @@
 """Cutting a grid into blocks of rows, and choosing the one that is the table."""
 
-import re
 from collections.abc import Collection
 from itertools import pairwise
 
@@ -18,7 +17,6 @@ from .options import Options, matches
 SAMPLE = 500  # rows that show how wide the table is
 MINOR = 4  # a block of another width, with this many times fewer numbers than the largest, is a footer or a legend
 COMMENT = ("# ", "```")
-SETTING = re.compile(r".*:$|\D+: ")  # as "Gain:" or "Source: the archive"
 SENTENCE = 3  # spaces, which a label seldom has
 
 
@@ -145,11 +143,10 @@ def without_footer(grid: Grid, rows: Indices) -> Indices:
     for position in range(len(rows) - 1, 0, -1):
         row = rows[position]
         cells = grid.line(row)
-        is_setting = (
-            len(cells) <= 2 and bool(SETTING.match(cells[0])) and (len(cells) < usual or cells[0].endswith(":"))
-        )
         is_short = len(cells) <= max(1, usual / 2)
-        if not (is_setting or is_short or len(cells) == 2 < usual):
+        is_pair = len(cells) == 2 < usual
+        is_setting = (len(cells) <= 2 and cells[0].endswith(":")) or (is_pair and ": " in cells[0])
+        if not (is_short or is_pair or is_setting):
             break
         if is_setting or (is_short and _is_remark(grid, row, rows[:position][-SAMPLE:])):
             end = position

@@ -152,10 +152,7 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
     if not used or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
         return
     axes = [title for title in titles if AXIS.fullmatch(fold(title))]
-    first = layout.grid.block(layout.rows, layout.columns[used[:1]])[:, 0]
-    is_sorted = first[0] < first[-1] and (np.diff(first) >= 0).all()
-    has_id = titles[0] and (is_sorted or CORNER.fullmatch(fold(titles[0]))) and (first[1:] == first[0]).any()
-    if not (axes or has_id) and layout.numeric[used].sum() > FEW_NUMBERS:
+    if not (axes or any(_may_be_id(layout, k) for k in used[:2])) and layout.numeric[used].sum() > FEW_NUMBERS:
         return
     cells = _cells(layout)
     if found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.names else cells, axes):
@@ -165,6 +162,14 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
         if found[1] not in axes:
             remedies.append(("Is each row a function?", {"columns": "*"}))
         raise Doubt(layout.grid.refusal(problem), *remedies)
+
+
+def _may_be_id(layout: Layout, column: int) -> bool:
+    """Say whether a column has numbers that recur, and is sorted or named as an id."""
+    title = layout.titles[column]
+    cells = layout.grid.block(layout.rows, layout.columns[[column]])[:, 0]
+    is_sorted = cells[0] < cells[-1] and (np.diff(cells) >= 0).all()
+    return bool(title and (is_sorted or CORNER.fullmatch(fold(title))) and (cells[1:] == cells[0]).any())
 
 
 def _likeliest_long(cells: pd.DataFrame, axes: list[str]) -> tuple[str, str, str] | None:

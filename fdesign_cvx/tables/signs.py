@@ -106,7 +106,8 @@ def _axis_weight(cells: Floats) -> int:
         return 0
     cells = cells[np.ptp(cells, axis=1) > 0]  # a constant is round and regular anyway
     length = cells.shape[1]
-    decimals = sum(~np.isclose(cells, cells.round(places), rtol=1e-12, atol=0).all(axis=1) for places in range(5))
+    rounded = np.array([cells.round(places) for places in range(5)])
+    decimals = (~np.isclose(cells, rounded, rtol=1e-12, atol=0)).any(axis=2).sum(axis=0)
     digits = _digits(cells)
     weak = [
         length > 2 and is_ordered(cells[0]),
@@ -117,7 +118,7 @@ def _axis_weight(cells: Floats) -> int:
         _only_first(FEWER_DIGITS * digits <= digits[0]) and not is_counting(cells[0]),  # which is weighed apart
     ]
     strong = [length >= 2 * FEW and _only_first(is_ordered(cells)), _only_first(decimals < decimals[0] + 2)]
-    return WEAK * sum(weak) + STRONG * sum(strong)
+    return WEAK * sum(map(bool, weak)) + STRONG * sum(map(bool, strong))
 
 
 def _digits(cells: Floats) -> Floats:

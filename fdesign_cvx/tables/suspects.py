@@ -26,7 +26,7 @@ def is_axis(lines: Floats, names: list[str] | None) -> bool | None:
         return False
     compared = [0, *others]
     signs = weigh(lines[compared], names and [names[k] for k in compared], "names")
-    weight = sum(signs.values())[0]
+    weight = sum(weights[0] for weights in signs.values())
     is_chance = lines.shape[1] < FEW and not is_even(lines[0])  # so few numbers are often in order
     if weight >= SURE + is_chance * DOUBT_OF_FIRST and is_ordered(lines[0]):
         return True
@@ -52,7 +52,7 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
         lines = lines.iloc[np.r_[:ENDS, -ENDS:0]]
     names = ["".join(map(show, name)) if isinstance(name, tuple) else show(name) for name in lines.index.tolist()]
     signs = weigh(lines.to_numpy(), names, role)
-    weights = sum(signs.values())
+    weights = np.sum(list(signs.values()), axis=0)
     strange = weights >= DOUBT[role]
     strange[0] |= weights[0] >= DOUBT_OF_FIRST
     if not strange.any():

@@ -8,7 +8,7 @@ import pandas as pd
 from ..arrays import Floats, Indices, Mask
 from ..errors import InputError, argument
 from ..labels import Labels, listing
-from .advice import Doubt
+from .advice import Doubt, Remedy
 from .cells import fold
 from .gaps import without_gaps
 from .grid import Grid, as_slice
@@ -149,7 +149,7 @@ def _first_names_rows(layout: Layout, options: Options) -> bool:
     lines = grid.block(layout.rows[:SAMPLE], layout.columns[columns]).T
     names = [layout.titles[k] for k in columns] if layout.names else None
     labels = {"labels": title or "0"}
-    remedies = [("Does it name the rows?", labels), ("Is it data?", {"columns": "*"})]
+    remedies: list[Remedy] = [("Does it name the rows?", labels), ("Is it data?", {"columns": "*"})]
     if not options.transpose:
         remedies.append(("Are its numbers the points?", labels | {"transpose": True}))
     return names_the_rest(grid, lines, names, f"column {title!r}" if title else "the first column", *remedies)
@@ -163,7 +163,7 @@ def _is_spoilt(layout: Layout, column: int) -> bool:
     if column < layout.numeric.argmax() and not (numbers % 1).any():
         is_suspect = False  # names come before the numbers, and may be whole numbers themselves
     else:
-        is_suspect = len(numbers) > 0 or (grid.filled[cells].any() and not grid.wordy[cells].any())
+        is_suspect = len(numbers) > 0 or bool(grid.filled[cells].any() and not grid.wordy[cells].any())
     texts = grid.texts(layout.rows[:SAMPLE], layout.columns[column])
     if column == 0:
         return is_suspect and len(set(texts)) < len(texts)

@@ -287,3 +287,69 @@ def test_a_gap_among_levels_is_no_level(formula, tmp_path):
 
 def test_currency_signs(read):
     assert read('n,x,y\na,"$1,200.50",-£3\nb,€ 7,2.5€\n').to_numpy().tolist() == [[1200.5, -3], [7, 2.5]]
+
+
+SEASONS = pd.DataFrame(
+    (np.sin(np.linspace(0, 3, 20))[:, None] * [9, 7, 8, 6] + [3, 5, 4, 6]).round(2), columns=WOODS[:4]
+)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%d.%m.%y", "%d-%b-%Y", "%H:%M:%S"])
+def test_curves_along_dates_are_not_taken_for_points(form, read):
+    text = SEASONS.set_axis(pd.date_range("2021-03-01", periods=20, freq="25h").strftime(form)).to_csv(
+        index_label="Datum"
+    )
+    with pytest.raises(fd.InputError, match="a row for each Datum") as refusal:
+        read(text)
+    (as_points, _), (as_functions, _) = offers(refusal.value)
+    np.testing.assert_array_equal(read(text, **as_points), SEASONS.T)
+    np.testing.assert_array_equal(read(text, **as_functions), SEASONS)
+
+
+def test_days_may_be_functions(read, caplog):
+    days = pd.date_range("2021-03-01", periods=20)
+    np.testing.assert_array_equal(read(SEASONS.set_axis(days).set_axis([0, 6, 12, 18], axis=1).to_csv()), SEASONS)
+    assert "transpose" not in caplog.text
+    np.testing.assert_array_equal(read(SCORES.set_axis(days[:8]).to_csv()), SCORES)
+    assert "transpose" in caplog.text
+
+
+def test_round_doses_are_no_ids(read):
+    with pytest.raises(fd.InputError, match="transpose=True"):
+        read(SCORES.set_axis([0, 5, 10, 25, 50, 100, 150, 400]).to_csv(index_label="Konz"))
+
+
+def test_times_beside_cycle_numbers_lead_to_the_curves(read):
+    cycles = SEASONS.set_axis(pd.RangeIndex(1, 21, name="Cycle Nr."))
+    cycles.insert(0, "Time [s]", 600.5 * np.arange(20))
+    with pytest.raises(fd.InputError) as refusal:
+        read(cycles.to_csv())
+    (turned,) = (arguments for arguments, _ in offers(refusal.value) if "transpose" in arguments)
+    np.testing.assert_array_equal(read(cycles.to_csv(), **turned), SEASONS.T)
+
+
+def test_numbered_rows_above_their_mean(read):
+    table = SCORES.set_axis(range(1, 9))
+    text = pd.concat([table, table.agg(["mean"]).round(4)]).to_csv(index_label="animal")
+    np.testing.assert_array_equal(read(text), SCORES)
+
+
+@pytest.mark.parametrize("has_row_numbers", [False, True])
+@pytest.mark.parametrize("footer", ["", "Source: the archive, 2020\n", "\nEnd time:,12:30\nGain,100\n"])
+def test_records_with_a_covariate_are_not_read_as_wide(footer, has_row_numbers, read):
+    records = SCORES.rename_axis(index="tree", columns="task").stack().rename("score").reset_index()
+    records.insert(1, "height", np.repeat(np.linspace(0.2, 0.9, 8).round(2), 8))
+    text = records.to_csv(index=has_row_numbers) + footer
+    with pytest.raises(fd.InputError, match="long='tree,task,score'"):
+        read(text)
+    np.testing.assert_array_equal(read(text, long="tree,task,score"), SCORES)
+
+
+def test_names_with_a_colon_are_no_footer(read):
+    assert len(read(SCORES[["p"]].add_prefix("Wood: ", axis=0).to_csv())) == 8
+
+
+def test_an_offer_does_not_contradict_its_question(read):
+    with pytest.raises(fd.InputError, match="may hold names") as refusal:
+        read(SCORES.set_axis([0, 100, 5, 50, 10, 25, 75, "blank"], axis=1).to_csv(index=False))
+    assert "Is it data? Give header=True" not in str(refusal.value)

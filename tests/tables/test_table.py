@@ -114,6 +114,39 @@ def test_standard_input(rows, monkeypatch):
     pd.testing.assert_frame_equal(fd.read_table("-"), frame)
 
 
+TALL = 12_000
+IDS = {
+    "names": [f" curve {k} " for k in range(TALL)],
+    "padded": [f"{k:06}" for k in range(TALL)],
+    "hashes": [f"{k * 2654435761 % 2**32:08x}" for k in range(1, TALL + 1)],
+    "dates": list(pd.date_range("1980-01-01", periods=TALL).astype(str)),
+}
+
+
+@pytest.mark.parametrize("kind", IDS)
+def test_many_ids_are_kept_as_written(kind, read):
+    frame = pd.DataFrame(np.random.default_rng(0).random((TALL, 3)), pd.Index(IDS[kind], name="id"), [0, 5, 10])
+    table = read(frame[:9000].to_csv() + frame[9000:].to_csv())
+    assert list(table.index) == [name.strip() for name in IDS[kind]]
+    np.testing.assert_array_equal(table, frame)
+
+
+def test_many_ids_meet_again(read):
+    frame = pd.DataFrame(np.random.default_rng(0).random((TALL, 2)), pd.Index(IDS["names"], name="id"), ["x1", "x2"])
+    records = frame.melt(var_name="x", ignore_index=False)
+    np.testing.assert_array_equal(read(records.to_csv(), long="id,x,value"), frame)
+    with pytest.raises(fd.InputError, match="column 4 starts a second table"):
+        read(frame.assign(again=frame.index, x3=0.5).to_csv())
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [("-1.5e-3", -0.0015), ("+2E+2", 200), ("1 234.5", 1234.5), ("1'234'567", 1234567), ("-$5", -5), ("12.5 %", 0.125)],
+)
+def test_each_spelling_of_a_number(text, number, read):
+    assert read(f"name;x;y\na;{text};0.5\nb;0.25;1.5\n", columns="*").iloc[0, 0] == number
+
+
 def test_a_workbook_with_two_tables_asks_which(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for size, name in enumerate(["May", "June"], 4):
