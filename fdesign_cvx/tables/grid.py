@@ -153,7 +153,7 @@ class Grid:
             return self.index(part, column).factorize()
         kinds, codes = pd.factorize(self.codes[part, column], size_hint=SAMPLE)  # faster than the text of each
         merged, names = self.words.take(codes).factorize()
-        return merged[kinds], names
+        return kinds if len(names) == len(codes) else merged[kinds], names
 
     def line(self, row: int) -> list[str]:
         """Return what a row holds, as text."""

@@ -48,13 +48,15 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
         raise _uneven(records, options, (len(index), len(columns)))
     values: Floats = np.full(cells, np.nan)
     given = np.isfinite(numbers)
-    places = functions * len(columns) + points
+    places = functions * len(columns)
+    places += points
     values[places] = numbers
     if not given.all():  # a gap, such as a dose, must not hide a value at the same place
         values[places[given]] = numbers[given]
+    is_shared = np.count_nonzero(np.isfinite(values)) < np.count_nonzero(given)
     if options.replicates == "mean":
         values = _means(places, numbers, cells)
-    elif (differs := given & (values[places] != numbers)).any():
+    elif is_shared and (differs := given & (values[places] != numbers)).any():
         first = int(differs.argmax())
         advice = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
         raise Doubt(records.bad_cell(first, column, advice), *_for_replicates(records, options))

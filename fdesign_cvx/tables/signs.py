@@ -115,7 +115,7 @@ def _axis_weight(cells: Floats) -> int:
         length == FEW and cells[0, 0] == 0 and is_counting(cells[0]),  # as pandas numbers a few columns
         length >= FEW and _only_first(is_even(np.log(cells))),  # a series of dilutions
         length >= FEW and _only_first((cells % 5 == 0).all(axis=1)),
-        _only_first(FEWER_DIGITS * digits <= digits[0]) and not is_counting(cells[0]),  # which is weighed apart
+        _only_first(FEWER_DIGITS * digits <= digits[0]) and not is_counting(cells[0]),  # a count is a sign of its own
     ]
     strong = [length >= 2 * FEW and _only_first(is_ordered(cells)), _only_first(decimals < decimals[0] + 2)]
     return WEAK * sum(map(bool, weak)) + STRONG * sum(map(bool, strong))

@@ -59,15 +59,11 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
         return
     reasons = "; ".join(reason for reason, weight in signs.items() if weight[strange].any())
     first = names[strange.argmax()]
+    is_scan = AXIS.fullmatch(fold(first)) and is_ordered(lines.to_numpy()[strange.argmax()])
     remedies: list[Remedy] = []
-    if kind == "column" and role == "function" and strange.sum() == 1:
+    if (kind, role) == ("column", "function") and strange.sum() == 1:
         remedies.append(("Does it name the rows?", {"labels": first}))
-    elif (
-        kind == "column"
-        and role == "point"
-        and AXIS.fullmatch(fold(first))
-        and is_ordered(lines.to_numpy()[strange.argmax()])
-    ):
+    if (kind, role) == ("column", "point") and is_scan:
         remedies.append((f"Is there a row for each {first}?", {"labels": first, "transpose": True}))
     what = f"{role}s" if strange.sum() > 1 else f"a {role}"
     raise doubt_lines(grid, kind, lines, strange, f"may not be {what} ({reasons})", *remedies)
