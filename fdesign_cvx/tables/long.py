@@ -154,7 +154,8 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
     if not used or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
         return
     axes = [title for title in titles if AXIS.fullmatch(fold(title))]
-    if not (axes or any(_may_be_id(layout, k) for k in used[:2])) and layout.numeric[used].sum() > FEW_NUMBERS:
+    leading = used[:2] if layout.numeric[used[0]] else used[:1]  # the first may only number the rows
+    if not (axes or any(_may_be_id(layout, k) for k in leading)) and layout.numeric[used].sum() > FEW_NUMBERS:
         return
     cells = _cells(layout)
     if found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.names else cells, axes):
