@@ -5,11 +5,17 @@ import unicodedata
 from collections.abc import Iterable
 from math import isfinite, nan
 
+import pandas as pd
+
+from ..arrays import Mask
 from ..errors import InputError, argument
 
 MISSING = {"na", "n/a", "nan", "null", "none", "-", "--", "?", ".", "inf", "-inf", "infinity", "-infinity", "#n/a"}
 TRUTH = {"true": 1.0, "false": 0.0}
+#: Words that are no names, in each usual case.
+RESERVED = ["NaN", *(form(word) for word in (*MISSING, *TRUTH) for form in (str.lower, str.upper, str.title))]
 CURRENCY = "[$€£¥₹₩₽]"
+NUMERALS = "0123456789.,'eE% \N{THIN SPACE}\N{NARROW NO-BREAK SPACE}" + CURRENCY  # all but the signs
 # With a decimal mark {0} and a separator of thousands {1}. The groups are a sign, the digits, and a percent sign.
 _DIGITS = r"(?:(?:[1-9]\d{{0,2}}(?:[{1} ']\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?"
 _NUMBER = rf"([+-]?)(?:{CURRENCY} ?)?({_DIGITS}) ?(?:(%)|{CURRENCY})?"
@@ -45,6 +51,14 @@ def to_number(text: str, decimal: str = ".") -> float:
     sign, digits, percent = match.groups()
     number = float(sign + (digits.translate(PLAIN[decimal]))) / (100 if percent else 1)
     return number if isfinite(number) else nan
+
+
+def may_be_numbers(words: pd.Index) -> Mask:
+    """Rule out, in bulk, most words that are no numbers: names, which sort among the letters, and dates."""
+    marked = words < "A"
+    rest = words[marked].str.lstrip("+-").str.strip(NUMERALS)
+    marked[marked] = (rest.str.len() <= 1) & ~rest.str.isalpha()  # an exponent's sign may stay
+    return marked | (words > "{")
 
 
 def is_number(text: str) -> bool:

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..arrays import Indices
 from .advice import Doubt
-from .axis import SURE, axis_signs, is_ordered
 from .cells import MISSING, fold
 from .grid import Grid
-from .names import CORNER, is_odd_one_out, stem
+from .names import CORNER
+from .signs import is_ordered
+from .suspects import is_axis, names_the_rest
 
 SAMPLE = 200  # rows that show what the data are like
 NAMES_WITHIN = 20  # rows from the top of a block
@@ -48,7 +49,10 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
     """Of the rows above the numbers that reach over most of them, return the one with the most distinct names."""
     columns = grid.mostly_numbers(below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
     names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above[:SAMPLE].tolist()}
-    spanning = [row for row, named in names.items() if 2 * named.sum() > columns.sum()]
+    has_corner = ~grid.filled[:, 0] & columns[0]  # left empty above a column of ids
+    spanning = [
+        row for row, named in names.items() if named.any() and 2 * (named.sum() + has_corner[row]) > columns.sum()
+    ]
     # Prose may be longer than the data. Of two rows alike, the names come after a blank one, and before the units.
     fits = grid.widths <= grid.filled[below[:SAMPLE]].any(axis=0).sum() + 1
     blanks = np.cumsum(grid.widths == 0)
@@ -58,36 +62,20 @@ def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
 def _numbers_are_names(grid: Grid, rows: Indices) -> bool:
     """Say whether the first row names the columns, as doses or wavelengths do; stop if it is unclear."""
     first = rows[0]
-    data = rows[1:]
-    numbers = grid.mostly_numbers(data)
-    line = grid.numbers[first, numbers & grid.numeric[first]]
-    if not len(line):
-        return False
-    left = int(grid.filled[data].any(axis=0).argmax())
-    corner, *labels = grid.texts(rows, left)
-    has_labels = not numbers[left]
-    ordered = len(line) > 1 and bool(is_ordered(line))
+    numbers = grid.mostly_numbers(rows[1:])
+    lines = grid.numbers[rows][:, numbers & grid.numeric[first]]
+    left = _left(grid, rows[1:])
+    has_name = grid.wordy[first, numbers].any() or not grid.filled[first, left]  # above numbers, or in the corner
+    if has_name and lines.shape[1] > 1 and is_ordered(lines[0]):
+        return True
+    labels = grid.texts(rows, left) if grid.wordy[first, left] or not numbers[left] else None
+    remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
+    return bool(lines.size) and names_the_rest(grid, lines, labels, grid.quote(first), *remedies)
 
-    # The corner may tell: it has a name such as "sample", or none; or the numbers have a word among them.
-    if has_labels and CORNER.fullmatch(fold(corner)) and corner not in labels:
-        return True
-    if ordered and (grid.wordy[first, numbers].any() or (not corner and len(set(labels)) == len(labels))):
-        return True
 
-    # Else the numbers must, helped by a corner that is unlike the labels: "gene", say, above "g1" and "g2".
-    is_unlike = has_labels and ordered and stem(corner) not in map(stem, labels)
-    stands_out = is_unlike and is_odd_one_out(corner, labels)
-    others = grid.numbers[data][:, numbers & grid.numeric[first]]
-    signs = axis_signs(line, others, is_hinted=stands_out or (is_unlike and len(line) > 3))
-    if signs >= SURE:
-        grid.note(f"row {first + 1} is taken for the names of the columns.")
-        return True
-    if signs or stands_out or (is_unlike and len(line) > 2 and not (line % 1).any()):
-        remedies = ("Is it names?", {"header": True}), ("Is it data?", {"header": False})
-        raise Doubt(grid.refusal(f"{grid.quote(first)} may be data, or the names of the columns."), *remedies)
-    if ordered:
-        grid.note(f"row {first + 1} is like the rows below it, and is taken for data.")
-    return False
+def _left(grid: Grid, data: Indices) -> int:
+    """Return the table's first column, where its rows have their names."""
+    return int(grid.filled[data].any(axis=0).argmax())
 
 
 def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_settings: bool) -> Indices:
@@ -107,24 +95,24 @@ def lines_below_names(grid: Grid, top: int, rows: Indices, told: bool, has_setti
 def _holds_settings(grid: Grid, top: int, row: int, data: Indices, told: bool) -> bool:
     """Say whether a row gives each column's dose or replicate. Unlike data, it has no name of its own."""
     numbers = grid.mostly_numbers(data)
-    left = int(grid.filled[data].any(axis=0).argmax())
+    left = _left(grid, data)
     corner, name, *labels = grid.texts([top, row, *data], left)
     has_labels = not numbers[left] or bool(CORNER.fullmatch(fold(corner)))
     numbers[left] &= not has_labels
-    line = grid.numbers[row, numbers]
-    if len(line) < 3 or not np.isfinite(line).all():
+    lines = grid.numbers[[row, *data]][:, numbers]
+    if lines.shape[1] < 3 or not np.isfinite(lines[0]).all():
         return False
     unnamed = has_labels and bool(CORNER.fullmatch(fold(name))) and labels.count(name) <= len(labels) // 3
-    grouped = 2 * len(set(grid.texts(top, numbers))) <= len(line)  # the names alone do not tell the columns apart
+    grouped = 2 * len(set(grid.texts(top, numbers))) <= lines.shape[1]  # the names alone do not tell the columns apart
     if not (unnamed or grouped):
         return False
-    signs = axis_signs(line, grid.numbers[data][:, numbers], unnamed)
+    verdict = is_axis(lines, None)
     if unnamed:
-        return bool(grouped or signs or (name and is_ordered(line)))
-    if 0 < signs < SURE and not told:
+        return grouped or verdict is not False or bool(name and is_ordered(lines[0]))
+    if verdict is None and not told:
         problem = f"{grid.quote(row)} may be data, or a second line of the header; if so, join the lines."
         raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))
-    return signs >= SURE
+    return bool(verdict)
 
 
 def _holds_units(grid: Grid, row: int, data: Indices) -> bool:

@@ -12,7 +12,7 @@ from ..labels import show
 from .advice import Doubt, Remedy
 from .cells import fold
 from .gaps import without_gaps
-from .grid import Grid, as_slice
+from .grid import Grid
 from .layout import Layout
 from .names import AXIS, CORNER, IDENTIFIER, in_series
 from .options import Options
@@ -48,13 +48,15 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
         raise _uneven(records, options, (len(index), len(columns)))
     values: Floats = np.full(cells, np.nan)
     given = np.isfinite(numbers)
-    places = functions * len(columns) + points
+    places = functions * len(columns)
+    places += points
     values[places] = numbers
     if not given.all():  # a gap, such as a dose, must not hide a value at the same place
         values[places[given]] = numbers[given]
+    is_shared = np.count_nonzero(np.isfinite(values)) < np.count_nonzero(given)
     if options.replicates == "mean":
         values = _means(places, numbers, cells)
-    elif (differs := given & (values[places] != numbers)).any():
+    elif is_shared and (differs := given & (values[places] != numbers)).any():
         first = int(differs.argmax())
         advice = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
         raise Doubt(records.bad_cell(first, column, advice), *_for_replicates(records, options))
@@ -80,13 +82,11 @@ def _means(places: Indices, numbers: Floats, size: int) -> Floats:
 def _keys(records: Records, name: str) -> tuple[Indices, pd.Index]:
     """Return which of the distinct labels in a column, or in columns joined by ``+``, each record has; and those."""
     parts = [name] if records.find(name) is not None else name.split("+")
-    place = records.layout.columns[records.require(parts[0])]
-    rows = as_slice(records.rows)
-    if len(parts) == 1 and records.grid.wordy[rows, place].all():  # the same, without handling each text
-        codes, words = pd.factorize(records.grid.codes[rows, place], size_hint=len(records.grid.words))
-        return codes, records.grid.words.take(words).rename(name)
-    keys = [records.index(records.require(part)) for part in parts]
-    codes, labels = (pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else keys[0]).factorize()
+    columns = [records.require(part) for part in parts]
+    if len(columns) == 1:
+        codes, labels = records.grid.factorize(records.rows, records.complete(columns[0]))
+    else:
+        codes, labels = pd.MultiIndex.from_arrays([records.index(column) for column in columns]).factorize()
     return codes, labels.set_names(parts)
 
 
@@ -94,12 +94,12 @@ def _spare_keys(records: Records, options: Options) -> pd.DataFrame:
     """Return the columns that ``long`` does not name, and whose cells recur."""
     taken = set(map(fold, "+".join(options.long).split("+")))
     cells = _cells(records.layout)
-    return cells[[title for title in _recurring(cells) if fold(title) not in taken]]
+    return cells[[title for title in _recurring(cells.nunique(), len(cells)) if fold(title) not in taken]]
 
 
-def _recurring(cells: pd.DataFrame) -> list[str]:
-    sizes = cells.nunique()
-    return list(cells.columns[(sizes > 1) & (2 * sizes <= len(cells))])[:MOST_KEYS]
+def _recurring(sizes: pd.Series, records: int) -> list[str]:
+    """Return the columns that may be keys, given how many distinct cells each has."""
+    return list(sizes.index[(sizes > 1) & (2 * sizes <= records)])[:MOST_KEYS]
 
 
 def _uneven(records: Records, options: Options, shape: tuple[int, int]) -> Doubt:
@@ -137,21 +137,25 @@ def _filters(records: Records, column: int) -> list[Remedy]:
 
 def _cells(layout: Layout) -> pd.DataFrame:
     """Return the columns by name: floats for numbers, and for text whole numbers that stand for it."""
-    sources = (layout.grid.numbers if numeric else layout.grid.codes for numeric in layout.numeric)
-    columns = (source[layout.rows, column] for source, column in zip(sources, layout.columns))
+    grid = layout.grid
+    columns = [
+        grid.numbers[layout.rows, column] if is_numeric else grid.factorize(layout.rows, column)[0]
+        for column, is_numeric in zip(layout.columns, layout.numeric)
+    ]
     return pd.DataFrame(dict(zip(layout.titles if layout.names else map(str, layout.columns), columns)))
 
 
-def refuse_long_form(layout: Layout, used: Indices) -> None:
-    """Stop if the ``used`` columns of a table that is to be read as wide look like records of single values."""
+def refuse_long_form(layout: Layout, options: Options) -> None:
+    """Stop if a table that is to be read as wide looks like records of single values."""
+    if len(layout.titles) > MOST_COLUMNS:
+        return
+    used = [k for k, title in enumerate(layout.titles) if not options.excludes(title)]
     titles = [layout.titles[k] for k in used]
-    if len(used) > MOST_COLUMNS or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
+    if not used or (in_series(titles).mean() > 1 / 3 if layout.names else layout.numeric.all()):
         return
     axes = [title for title in titles if AXIS.fullmatch(fold(title))]
-    first = layout.grid.numbers[layout.rows, layout.columns[used[0]]]
-    is_sorted = first[0] < first[-1] and (np.diff(first) >= 0).all()
-    has_id = titles[0] and (is_sorted or CORNER.fullmatch(fold(titles[0]))) and (first[1:] == first[0]).any()
-    if not (axes or has_id) and layout.numeric[used].sum() > FEW_NUMBERS:
+    leading = used[:2] if layout.numeric[used[0]] else used[:1]  # the first may only number the rows
+    if not (axes or any(_may_be_id(layout, k) for k in leading)) and layout.numeric[used].sum() > FEW_NUMBERS:
         return
     cells = _cells(layout)
     if found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.names else cells, axes):
@@ -163,10 +167,18 @@ def refuse_long_form(layout: Layout, used: Indices) -> None:
         raise Doubt(layout.grid.refusal(problem), *remedies)
 
 
+def _may_be_id(layout: Layout, column: int) -> bool:
+    """Say whether a column has numbers that recur, and is sorted or named as an id."""
+    title = layout.titles[column]
+    cells = layout.grid.block(layout.rows, layout.columns[[column]])[:, 0]
+    is_sorted = cells[0] < cells[-1] and (np.diff(cells) >= 0).all()
+    return bool(title and (is_sorted or CORNER.fullmatch(fold(title))) and (cells[1:] == cells[0]).any())
+
+
 def _likeliest_long(cells: pd.DataFrame, axes: list[str]) -> tuple[str, str, str] | None:
     """Return the columns of the function, the point and the value, if the cells have such."""
     sizes = cells.nunique()
-    keys = _recurring(cells)
+    keys = _recurring(sizes, len(cells))
     ids = [key for key in keys if key not in axes and key and CORNER.fullmatch(fold(key))]
 
     @cache
@@ -175,7 +187,8 @@ def _likeliest_long(cells: pd.DataFrame, axes: list[str]) -> tuple[str, str, str
 
     def is_grid(pair: tuple[str, str]) -> bool:
         """Most functions meet most points; and only once, unless the point is named as an axis."""
-        is_crossed = sizes[list(pair)].max() < distinct(pair) >= sizes[list(pair)].prod() / SPARSE
+        least = sizes[list(pair)].prod() / SPARSE
+        is_crossed = least <= len(cells) and sizes[list(pair)].max() < distinct(pair) >= least
         return is_crossed and (distinct(pair) == len(cells) or pair[1] in axes)
 
     grids = sorted(filter(is_grid, permutations(keys, 2)), key=lambda pair: (-distinct(pair), pair[1] not in axes))
