@@ -184,8 +184,7 @@ class Program:
         A ``screen`` spares most of the first, and then only its suspects have scores; so there must be no limits.
         """
         whitened = self.whitened
-        within = solution.columns if self.limits is None else None  # only limits hold weight elsewhere
-        information = whitened.information(solution.weights, within)
+        information = self._information(solution)
         if self.g_equals_d and not information.null_space.size:
             # Mixing the targets as the design mixes the points gives W = M^-1, whose scores are the variances.
             root = information.factor
@@ -205,18 +204,33 @@ class Program:
             multipliers = self.criterion.multipliers(whitened, solution.proof, solution.targets)
         best = score_bound(self.limits, scores, solution.prices) + np.square(whitened.ridge @ root).sum()
         value = variances.max() if self.criterion.is_maximum else self.criterion.loss(whitened, information)
-        total = (solution.weights if within is None else solution.weights[within]).sum()
-        feasible = abs(total - 1) < SUM_ROUNDING and is_feasible(self.limits, solution.weights)
         return ScoredSolution(
             solution,
             information,
-            float(value) if feasible else np.inf,
+            float(value) if self._is_feasible(solution) else np.inf,
             dual_value / float(best) if best > 0 else 0.0,
             net_scores(self.limits, scores, solution.prices),
             variances,
             multipliers,
             among,
         )
+
+    def revalued(self, solution: Solution, evidence: ScoredSolution) -> ScoredSolution:
+        """Score other weights beside a proof that has been scored. Only a maximum then needs a pass."""
+        solution = solution.proved_by(evidence.solution)
+        if self.criterion.is_maximum:
+            return self.evaluate(solution)
+        information = self._information(solution)
+        value = self.criterion.loss(self.whitened, information) if self._is_feasible(solution) else np.inf
+        return evidence._replace(solution=solution, information=information, value=value)
+
+    def _information(self, solution: Solution) -> Information:
+        within = solution.columns if self.limits is None else None  # only limits hold weight elsewhere
+        return self.whitened.information(solution.weights, within)
+
+    def _is_feasible(self, solution: Solution) -> bool:
+        total = (solution.weights[solution.columns] if self.limits is None else solution.weights).sum()
+        return abs(total - 1) < SUM_ROUNDING and is_feasible(self.limits, solution.weights)
 
     def _scores(self, root: Floats, members: Indices, screen: Screen | None) -> Floats:
         if screen is None:

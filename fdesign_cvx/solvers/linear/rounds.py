@@ -150,7 +150,7 @@ def _on_working_sets(program: Program, weights: Floats, targets: Indices, goal: 
         if (solution := program.optimise(weights, columns, targets, *effort, last=scored)) is None:
             break
         scored = program.evaluate(solution)
-    yield best if goal.is_rough else thinned(program, best, best_bound.solution, goal.tol / 2)
+    yield best if goal.is_rough else thinned(program, best, best_bound, goal.tol / 2)
 
 
 def _sieves(program: Program) -> bool:

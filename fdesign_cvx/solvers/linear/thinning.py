@@ -37,7 +37,7 @@ ATTEMPTS = (  # ever more careful
 )
 
 
-def thinned(program: Program, scored: ScoredSolution, evidence: Solution, tol: float) -> ScoredSolution:
+def thinned(program: Program, scored: ScoredSolution, evidence: ScoredSolution, tol: float) -> ScoredSolution:
     """Return a sparse solution whose value is at most ``1 + tol`` times the given one's, if there is one and time."""
     for attempt in ATTEMPTS:
         solution = scored.solution
@@ -46,7 +46,7 @@ def thinned(program: Program, scored: ScoredSolution, evidence: Solution, tol: f
                 return scored
             size = len(solution.columns)
             solution = _pruned(program, solution, attempt)
-            sparse = program.evaluate(solution.proved_by(evidence))
+            sparse = program.revalued(solution, evidence)
             if sparse.value <= scored.value * (1 + tol):
                 return sparse
             is_settled = tries > 0 and len(solution.columns) == size
@@ -57,7 +57,7 @@ def thinned(program: Program, scored: ScoredSolution, evidence: Solution, tol: f
             if solved is None:
                 return scored
             solution = solved
-    return program.evaluate(scored.solution.proved_by(evidence))
+    return program.revalued(scored.solution, evidence)
 
 
 def _pruned(program: Program, solution: Solution, attempt: _Attempt) -> Solution:
