@@ -86,7 +86,8 @@ class _Check:
 
     def _fresh(self, region: Region) -> np.ndarray:
         drawn = region.sample(FRESH, self.rng), region.corners(FRESH, self.rng, middles=1 / 3)
-        return np.vstack([region.representatives(), self.own[region.contains(self.own)], *drawn])
+        faces = region.faces(FRESH * (self.problem.linear is None), self.rng)
+        return np.vstack([faces, region.representatives(), self.own[region.contains(self.own)], *drawn])
 
     def _points(self) -> np.ndarray:
         """Return settings among which the certificate should pay most."""
@@ -120,8 +121,20 @@ class _Check:
             level = score(targets).max() * (1 - NEAR_THE_TOP)
             found = maxima(region, score, self.rng, near=self.own[:MOST_NEAR], starts=self.starts, level=level)
             targets = np.vstack([targets, found.settings])
+        if self.certificate is not None and listed.linear is None:
+            targets = np.vstack([targets, *(self._peak(row, region, targets) for row in self.certificate.witnesses)])
         functions: Any = self.runs.functions
         return self._listed(functions.at(functions.domain, targets=Domain.within(region, np.unique(targets, axis=0))))
+
+    def _peak(self, witness: np.ndarray, region: Region, known: np.ndarray) -> np.ndarray:
+        """Return where one of the certificate's differences is largest. Short of that, it would prove too little."""
+
+        def squares(settings: np.ndarray) -> np.ndarray:
+            at_targets = witnessed(self._on(region, settings), witness[None], 0.0).at_targets
+            return at_targets.reshape(len(settings), -1).max(axis=1)
+
+        near = known[np.argsort(-squares(known))[:FEWEST_STARTS]]
+        return maxima(region, squares, self.rng, near=near, starts=0, tol=SEARCHED).settings[:1]
 
     def _variance(self, listed: Problem, region: Region) -> Score | None:
         """Return V at any targets; for a class that is not linear, that of the certificate's differences."""

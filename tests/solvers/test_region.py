@@ -109,3 +109,14 @@ def test_a_narrow_peak_on_an_edge_is_planned_for_and_reported():
     assert plan.value == pytest.approx(fd.evaluate(listed, plan.counts, nu0=plan.nu0).value, rel=5e-3)
     assert plan.efficiency > 0.9
     assert fd.verify(functions, plan).holds
+
+
+def test_verify_finds_the_peak_of_a_difference_that_is_not_hard_for_the_plan():
+    def decay(x, start, rate, energy):
+        return start * np.exp(-rate * x.time * np.exp(-energy / (1 + x.heat / 20)))
+
+    ranges = {"start": (0.8, 1.2), "rate": (0.5, 3), "energy": (0.5, 2)}
+    functions = fd.ParametricClass(decay, fd.Region({"time": (0, 30), "heat": (0, 60)}), ranges)
+    plan = fd.plan(functions, 12, noise=0.05)
+    assert fd.verify(functions, plan).holds
+    assert not fd.verify(functions, replace(plan, lower_bound=1.02 * plan.lower_bound)).holds
