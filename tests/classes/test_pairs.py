@@ -6,7 +6,7 @@ import pytest
 import fdesign_cvx as fd
 from fdesign_cvx.arrays import first_copies
 from fdesign_cvx.classes.oracle import OutOfTime
-from fdesign_cvx.classes.pairs import cuts, encoding, plain, scans, screened
+from fdesign_cvx.classes.pairs import cuts, encoding, plain, scans, screened, unpaired
 from fdesign_cvx.classes.pairs.on_demand import measure_pairs
 from fdesign_cvx.classes.pairs.plain import PlainOracle
 from fdesign_cvx.classes.pairs.screened import ScreenedOracle
@@ -133,6 +133,18 @@ def test_pairs_on_demand_are_the_differences_themselves(seed, points):
     assert on_demand.payoffs(weights) == pytest.approx(stored.payoffs(weights), rel=1e-12, abs=0)
     for columns in slice(None), slice(7, 19), np.array([20, 3, 11]):
         assert np.allclose(on_demand.squares(columns), stored.squares(columns), rtol=1e-14, atol=0)
+
+
+@pytest.mark.parametrize("nu0", [0.0, 0.1, mean_square])
+def test_differences_too_many_to_copy_give_the_same_design(monkeypatch, nu0):
+    table = smooth_table(300, 200).astype(np.float32)
+    table[7] = 0
+    functions = fd.FiniteClass.from_differences(table, targets=table[:, ::3])
+    expected = fd.solve(functions, nu0=nu0)
+    monkeypatch.setattr(unpaired, "STORED_CELLS", 0)
+    design = fd.solve(functions, nu0=nu0)
+    assert design.value == pytest.approx(expected.value, rel=1e-6)
+    assert fd.verify(functions, design).holds
 
 
 def test_a_wide_table_with_few_rows_has_the_same_value_at_each_target(monkeypatch):

@@ -9,6 +9,7 @@ from ..base import FunctionClass
 from ..differences import Differences
 from ..oracle import Oracle
 from .on_demand import Pairs, measure_pairs, pointwise_of
+from .unpaired import measure_rows
 
 WHOLE_POOL = 25_000  # up to so many pairs, a solver does better to keep them all than to ask again
 POINTWISE_CELLS = 30_000_000  # beyond which the screens find V at every target sooner
@@ -21,14 +22,14 @@ class PlainOracle(Oracle):
 
     def __init__(self, functions: FunctionClass, values: Floats, targets: Floats, nu0: Nu0, paired: bool) -> None:
         super().__init__(functions, nu0)
-        rows = np.arange(len(values))
         self.values = values
         self.targets = targets
         self.pairs: Differences
         if paired:
+            rows = np.arange(len(values))
             self.pairs = measure_pairs(values, targets, np.column_stack((rows[:, None] < rows).nonzero()), nu0)
         else:
-            self.pairs = Differences.of(values, nu0, targets=targets, witnesses=rows[:, None])
+            self.pairs = measure_rows(values, targets, nu0)
         self.worth_asking = len(self.pairs) if paired and len(self.pairs) <= WHOLE_POOL else 0
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
