@@ -11,6 +11,7 @@ from ..results.band import Band
 from . import kernel
 from .observations import FALSE_ALARM, HUGE, Observations
 from .regression import Regression
+from .selection import optimism
 from .widths import ball_radius
 
 FLOOR = 0.25  # the share of the mean squared error that is added at each target, since a rare error may miss every row
@@ -28,6 +29,7 @@ def band(functions: GaussianClass, data: Observations) -> Band:
     if functions.samples is None or functions.target_samples is None:
         return kernel.band(functions, data)
     estimate, errors = _estimate_and_errors(functions.samples, functions.target_samples, data)
+    errors = errors * _optimism(functions, errors, data)
     count = len(errors)
     units = _units(errors, data, alike=functions.predicts_points)
     squares = np.square(errors / units)
@@ -43,8 +45,10 @@ def band(functions: GaussianClass, data: Observations) -> Band:
     student = -stdtrit(min(count - 1, data.freedom), data.delta / (2 * len(estimate)))
     reach = units * max(quantile, student) * np.sqrt(totals / count + floor)
 
+    # A curve that is negative anywhere may be so elsewhere, though a few rows happen not to show it.
+    lowest = functions.target_samples.min(axis=None if functions.predicts_points else 0)
     # Where the whole band lies below zero, the observations have shown that this truth is negative after all.
-    is_positive = (functions.target_samples.min(axis=0) >= 0) & (estimate + reach >= 0)
+    is_positive = (lowest >= 0) & (estimate + reach >= 0)
     least = np.where(is_positive, 0.0, -np.inf)
     sign = ", not negative where none of them is" if (estimate - reach < least).any() else ""
     return data.band(
@@ -65,8 +69,18 @@ def narrow(functions: GaussianClass, data: Observations) -> GaussianClass:
         return kernel.narrow(functions, data)
     both = samples if functions.predicts_points else np.hstack([samples, functions.target_samples])
     estimate, errors = _estimate_and_errors(samples, both, data)
+    at_targets = errors[:, samples.shape[1] :]
+    at_targets *= _optimism(functions, at_targets, data)
     curves, targets = np.hsplit(estimate + (errors - errors.mean(axis=0)), [samples.shape[1]])
     return functions.with_samples(curves, targets)
+
+
+def _optimism(functions: GaussianClass, errors: Floats, data: Observations) -> Floats:
+    """Return the factors by which errors at the targets must grow, since the rows may have chosen these sensors."""
+    samples, targets = functions.samples, functions.target_samples
+    if functions.predicts_points or samples is None or targets is None:  # no choice is lucky for a whole curve
+        return np.ones(1)
+    return optimism(samples, targets, data.errors(samples[:, data.positions].astype(float)), errors)
 
 
 def _units(errors: Floats, data: Observations, *, alike: bool) -> Floats:

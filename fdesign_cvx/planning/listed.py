@@ -33,6 +33,7 @@ from .sensors.loss import SensorLoss, has_few_sensors
 from .sensors.prior import prior_of
 from .stages import find_best
 
+PILOT_POINTS = 1000  # from here on the first plan takes seconds, so Ctrl-C should find a cheaper one waiting
 RELAXATION_SHARE = 0.5  # of a time limit, for the optimal weights
 SEARCHED_INFINITY = 1e12  # a search finds members that agree on the runs only up to rounding, so V stays finite
 
@@ -63,7 +64,8 @@ def plan_on_list(
     oracle = search = pilot = None
     with serial_blas():
         try:
-            pilot = _pilot_plan(problem, limits, clock, rng) if cutoff.is_limited else None
+            may_be_stopped = cutoff.is_limited or len(limits.caps) >= PILOT_POINTS
+            pilot = _pilot_plan(problem, limits, clock, rng) if may_be_stopped else None
             if problem.linear is None and not isinstance(problem.measured, ScenarioClass):
                 oracle = problem.measured.oracle(problem.nu0)  # one for all stages: it may remember what it has found
             with cut_off_at(Clock() if pilot is None else cutoff):

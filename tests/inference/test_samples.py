@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
@@ -130,3 +132,31 @@ def test_a_band_for_shares_covers_them_within_zero_and_one():
         assert 0 <= band.lower.min() <= band.upper.max() <= 1
         covered += band.covers(curves[0])
     assert covered >= 54
+
+
+def walks(rng, count):
+    return rng.normal(size=(count, 60)).cumsum(axis=1) / 8
+
+
+@pytest.mark.parametrize("cases", [8, 20])
+def test_a_band_covers_a_target_although_the_same_few_cases_chose_the_sensors(cases):
+    rng = np.random.default_rng(cases)
+    covered = []
+    for _ in range(12):
+        curves = walks(rng, cases + 5)
+        means = curves.mean(axis=1, keepdims=True) + 0.05 * rng.normal(size=(len(curves), 1))
+        functions = fd.LinearClass.from_samples(curves[:cases], targets=means[:cases])
+        sensors = fd.plan(functions, 3, noise=0.01, max_per_point=1).support
+        for curve, mean in zip(curves[cases:], means[cases:]):
+            with suppress(fd.InputError):  # a new case may be unlike all of so few
+                band = fd.confidence_band(functions, sensors, rng.normal(curve[sensors], 0.01), noise=0.01)
+                covered.append(band.covers(mean))
+    assert len(covered) > 50
+    assert np.mean(covered) >= 0.9
+
+
+def test_a_band_may_be_negative_where_few_curves_happen_to_be_positive():
+    curves = walks(np.random.default_rng(0), 8)
+    curves[:, 30] = np.abs(curves[:, 30])
+    band = fd.confidence_band(fd.LinearClass.from_samples(curves), [0], [curves[0, 0]], noise=0.01)
+    assert band.lower[30] < 0
