@@ -42,11 +42,14 @@ class PlanLoss(ABC):
         The Gaussian prior that a ridge amounts to, if there is one. It gives greedy plans, and a proof for small cases.
     starts_greedily
         True if the runs are so few that a greedy plan is a better start than rounded weights.
+    screened
+        Of very many points, how many are tried as the end of a move.
     """
 
     goal = "estimates all that is asked"
     prior: Prior | None = None
     starts_greedily = False
+    screened = 10_000
 
     @property
     @abstractmethod

@@ -16,6 +16,8 @@ WORK = 6e8  # each step is dearer than a linear class's by the number of scenari
 CELL_WORK = 5  # measured nanoseconds: for each number in the effect of a move
 FACTOR_WORK = 1500  # and to factor one small matrix
 BLOCK_CELLS = 1 << 17
+SCREENED_CELLS = 600_000  # of derivatives at the points that are screened; more find no better plans
+LEAST_SCREENED = 150
 NEARLY_SINGULAR = 1e6  # a variance that only the jitter keeps finite
 
 
@@ -30,6 +32,7 @@ class ScenarioPlanLoss(PlanLoss):
         self.nu0 = problem.nu0
         self.total = limits.total
         scenarios = self.functions.problem(self.nu0).scenarios
+        self.screened = int(np.clip(SCREENED_CELLS // scenarios.rows[:, 0].size, LEAST_SCREENED, self.screened))
         size = int(scenarios.sizes.max())
         needed = 1 if self.nu0 or problem.loss.heeds_targets else -(-size // scenarios.rows.shape[2])
         if limits.total < needed:

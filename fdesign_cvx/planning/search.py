@@ -30,7 +30,6 @@ FIRST_WALK_SHARE = 1 / 4  # of the default work, which a first walk may always s
 MENDING_STEPS = 200  # that a search may always take towards its first plan within the constraints
 ROUNDS = 30  # how often the problem may be cut anew, by default
 WIDTH = 350  # a cut-down problem has up to three times this many points, beside those in use
-SCREENED = 10_000  # of very many points, how many are tried as the end of a move
 STACK_WORK = 2e6  # plans are stacked until a step costs this much, which hides NumPy's overhead
 MOST_STACKED = 32
 MISLEADING = 1 + 1e-5  # a true loss this much above the estimate shows that a hard difference or target was missing
@@ -192,7 +191,7 @@ class PlanSearch(Incumbent):
         heavy = np.setdiff1d(self.weights.nonzero()[0], used, assume_unique=True)
         heavy = heavy[smallest(-self.weights[heavy], WIDTH)]
         columns: Indices = open_points
-        if len(open_points) > 2 * SCREENED:
+        if len(open_points) > 2 * self.plan_loss.screened:
             columns = union(used, self._near_optimum, self._appealing(counts / self.limits.total))
         tabu = self._tabu_search(columns)
         if not self._has_time(0):
@@ -208,7 +207,8 @@ class PlanSearch(Incumbent):
         return self._appealing(self.weights)
 
     def _appealing(self, weights: Floats) -> Indices:
-        return np.argpartition(self.plan_loss.appeal(weights) * (self.limits.caps > 0), -SCREENED)[-SCREENED:]
+        count = self.plan_loss.screened
+        return np.argpartition(self.plan_loss.appeal(weights) * (self.limits.caps > 0), -count)[-count:]
 
 
 def _stack_size(tabu: TabuSearch) -> int:
