@@ -131,7 +131,7 @@ def test_pairs_on_demand_are_the_differences_themselves(seed, points):
     weights = rng.dirichlet(np.full(points, 0.3))
     assert np.array_equal(on_demand.where, stored.where)
     assert on_demand.payoffs(weights) == pytest.approx(stored.payoffs(weights), rel=1e-12, abs=0)
-    for columns in slice(None), slice(7, 19), np.array([20, 3, 11]):
+    for columns in slice(None), slice(7, 19), slice(None, None, 4), np.array([20, 3, -1]), weights > 0.01:
         assert np.allclose(on_demand.squares(columns), stored.squares(columns), rtol=1e-14, atol=0)
 
 

@@ -10,7 +10,7 @@ from ..differences import EVERYWHERE, Differences, offsets_of, square_shapes, su
 from .exact import fill_centred, fill_coverages, fill_peaks, fill_squares
 
 FUNCTIONAL_CELLS = 1 << 16  # of differences, for each call of a functional nu0
-PEAK_CELLS = 1 << 20  # of differences: the least that is worth a thread. Each thread reads the whole table, so once
+PEAK_CELLS = 1 << 20  # of differences: the least that is worth a thread
 GRAM_SAVING = 15  # a matrix product of all the rows is this much quicker, cell for cell, than their differences
 GRAM_SUPPORT = 128  # on fewer points, its extra passes over the pairs cost more than it saves
 LEAST_SHARE = 0.02  # of the squared norms: a squared distance above it has lost at most two digits to cancellation
@@ -23,13 +23,13 @@ class Pairs(Differences):
     _source_has_a_row_each = False
 
     def squares(self, columns: Indices | slice = EVERYWHERE) -> Floats:
-        if isinstance(columns, slice):
+        if isinstance(columns, slice) and columns.step is None:
             table, pairs = self._source, self.witnesses
             start, stop, _ = columns.indices(self.width)
         else:
             table, pairs = self._narrowed(columns)
-            start, stop = 0, len(columns)
-        squares = np.empty((len(self), stop - start))
+            start, stop = 0, table.shape[1]
+        squares = np.empty((len(self), max(stop - start, 0)))
         fill_squares(_frozen(table), _frozen(pairs), self.peaks, start, squares)
         return squares
 
@@ -44,8 +44,9 @@ class Pairs(Differences):
         totals[close] = _coverages(table, pairs[close], self.peaks[close], weights[support])
         return totals + self.offsets
 
-    def _narrowed(self, columns: Indices) -> tuple[Floats, Indices]:
+    def _narrowed(self, columns: Indices | slice) -> tuple[Floats, Indices]:
         """Return the rows in use at some points, and the pairs as positions there. Hard pairs share their rows."""
+        columns = np.arange(self.width)[columns]  # the kernel checks no index
         rows, pairs = self._rows_in_use
         table = np.empty((len(rows), len(columns)))
         fill_centred(_frozen(self._source), rows, columns, np.zeros(len(columns)), np.ones(len(columns)), table)
@@ -93,6 +94,7 @@ def measure_pairs(values: Floats, targets: Floats, pairs: Indices, nu0: Nu0) -> 
     def find_peaks(block: slice) -> None:
         fill_peaks(_frozen(targets), _frozen(pairs[block]), peaks[block], where[block])
 
+    # Each block reads the whole table, so there is only one for each core.
     share_out(find_peaks, len(pairs), width, max(PEAK_CELLS, (len(pairs) // cores() + 1) * width))
     if callable(nu0):
         offsets: Floats = np.empty(len(pairs))
