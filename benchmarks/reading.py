@@ -1,4 +1,4 @@
-"""Reading tables, with their checks, against `pandas.read_csv` of the same file with its first column as the index."""
+"""Reading tables, with their checks, against the quicker of `pandas.read_csv` with an index column and without."""
 
 import tempfile
 from functools import partial
@@ -17,7 +17,7 @@ def against_pandas(job, frame, form=None, **options):
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder, "table.csv"), **form)
         ours, table = timed(partial(fd.read_table, path, **options), 5)
-        theirs, _ = timed(partial(pd.read_csv, path, index_col=0, **form), 5)
+        theirs = min(timed(partial(pd.read_csv, path, index_col=index, **form), 5)[0] for index in (None, 0))
     assert table.size == frame.select_dtypes(float).size
     report(job, ours, "pandas.read_csv", theirs)
 

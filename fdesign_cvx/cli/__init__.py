@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label need not fit the terminal's encoding
     notes = logging.getLogger("fdesign_cvx")
-    notes.addFilter(once := _Once())
+    notes.addFilter(wording := _Wording())
     try:
         args = parse(sys.argv[1:] if argv is None else list(argv))
         return import_module(f".{args.command}", __name__).run(args) or 0
@@ -36,17 +36,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail too
         return CLOSED_PIPE
     finally:
-        notes.removeFilter(once)
+        notes.removeFilter(wording)
 
 
-class _Once(logging.Filter):
-    """A command may read a file for two purposes, and should not say the same of it twice."""
+class _Wording(logging.Filter):
+    """Spell a note's arguments as options; and say it once, though a command may read a file for two purposes."""
 
     def __init__(self) -> None:
         super().__init__()
         self._said: set[str] = set()
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if isinstance(record.args, tuple):
+            record.args = tuple(arg.worded(as_option) if isinstance(arg, DesignError) else arg for arg in record.args)
         is_new = record.getMessage() not in self._said
         self._said.add(record.getMessage())
         return is_new

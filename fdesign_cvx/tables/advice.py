@@ -45,7 +45,8 @@ def _offers(read: Callable[[Options], pd.DataFrame], options: Options, doubt: Do
             if "long" in arguments and not options.long:  # the layout is understood, and the user must mend the rest
                 yield f"{question} Then {error.template.partition(': ')[2]}"
             continue
-        given = " ".join(argument(name, value) for name, value in arguments.items())
+        # An empty name goes in a list, or it would be spelt as no value at all.
+        given = " ".join(argument(name, [""] if value == "" else value) for name, value in arguments.items())
         yield f"{question} Give {given} for a table of {len(table):,} x {table.shape[1]:,}."
 
 

@@ -28,9 +28,9 @@ def without_gaps(
     if (options.missing or not (options.columns or options.long)) and (code := placeholder(values)):
         gaps |= values == code
         remedies = (*remedies, (f"Is {code} a true value?", {"columns": "*"}))
+    if not gaps.any():
+        return np.ones(len(values), dtype=bool), np.ones(values.shape[1], dtype=bool)
     whole: dict[str, Any] = {"rows": ~gaps.any(axis=1), "columns": ~gaps.any(axis=0)}
-    if whole["rows"].all():
-        return whole["rows"], whole["columns"]
     words = {"rows": "functions", "columns": "points"} if options.long else {"rows": "rows", "columns": "columns"}
     shares = {kind: f"{(~stay).sum():,} of {len(stay):,} {words[kind]}" for kind, stay in whole.items()}
     dropped = (options.missing or "").removeprefix("drop-")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -13,6 +14,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..arrays import Floats, Indices, Mask
+from ..backends.threads import cores
 from ..errors import InputError
 from ..labels import show
 from .cells import RESERVED, decimal_mark, is_code, may_be_numbers, tidy, to_number
@@ -90,6 +92,8 @@ class Grid:
         filled, wordy = np.zeros((2, *shape[::-1]), bool).mT
         for place, part, bare in zip(places, kinds, given):
             codes[place] = part
+            if len(part) and is_word[part.min() : part.max() + 1].all():  # a column of names needs no looking up
+                part = part[0]
             numbers[place] = values[part] if bare is None else np.fmax(values[part], bare)
             filled[place] = is_text[part]
             wordy[place] = is_word[part]
@@ -149,11 +153,11 @@ class Grid:
     def factorize(self, rows: Indices, column: int) -> tuple[Indices, pd.Index]:
         """Return which of the distinct names in a column each row has; and those names, in the order met."""
         part = as_slice(rows)
-        if not self.wordy[part, column].all():
+        if not (self.wordy[part, column].any() and self.codes[part, column].all()):
             return self.index(part, column).factorize()
-        kinds, codes = pd.factorize(self.codes[part, column], size_hint=SAMPLE)  # faster than the text of each
+        kinds, codes = pd.factorize(self.codes[part, column], size_hint=len(self.words))  # faster than by text
         merged, names = self.words.take(codes).factorize()
-        return kinds if len(names) == len(codes) else merged[kinds], names
+        return kinds if len(names) == len(codes) else merged.take(kinds, out=kinds, mode="clip"), names
 
     def line(self, row: int) -> list[str]:
         """Return what a row holds, as text."""
@@ -179,7 +183,7 @@ class Grid:
     def note(self, remark: str) -> None:
         """Tell the user what was made of the file. It reaches standard error unless logging is set up otherwise."""
         if not self.is_quiet:
-            log.warning("%s: %s", self.name, remark)
+            log.warning("%s", self.refusal(remark))  # as an error, whose arguments each interface spells
 
 
 def count(mask: Mask, rows: Indices) -> Indices:
@@ -225,20 +229,34 @@ def _plain(cell: Any) -> str | float:
 def _vocabulary(texts: Sequence[pd.Series]) -> tuple[list[Indices], pd.Index]:
     """Return where each text is in a list of stripped words, and that list. The first word is empty.
 
-    A text that recurs is listed once, so that it is read once. Ids do not recur, and are quicker listed as they come.
+    Short parts are listed together, and long ones each by itself, on all cores.
     """
-    ids = {k: part for k, part in enumerate(texts) if len(part) > 5 * SAMPLE and _sample(part).is_unique}
-    others = {k: part for k, part in enumerate(texts) if k not in ids}
-    found, distinct = pd.concat([pd.Series([""]), *others.values()], ignore_index=True).factorize()
-    words = pd.Index(pd.concat([pd.Series(distinct), *ids.values()]).str.strip())
-    places = np.arange(len(words))
-    codes = _split(found[1:], others) | _split(places[len(distinct) :], ids)
-    return [codes[k] for k in range(len(texts))], words.take(places)  # in one piece, or each later `take` joins them
+    long = {k: part for k, part in enumerate(texts) if len(part) > 5 * SAMPLE}
+    short = {k: part for k, part in enumerate(texts) if k not in long}
+    found, distinct = pd.concat([pd.Series([""]), *short.values()], ignore_index=True).factorize()
+    codes = dict(zip(short, np.split(found[1:], np.cumsum([len(part) for part in short.values()], dtype=int))))
+    lists = [pd.Series(distinct)]
+    with ThreadPoolExecutor(cores()) as pool:
+        for k, (found, distinct) in zip(long, pool.map(_listed, long.values())):
+            codes[k] = np.add(found, sum(map(len, lists)), dtype=np.int32)
+            if (is_empty := distinct == "").any():
+                codes[k][is_empty[found]] = 0
+            lists.append(pd.Series(distinct))
+    words = pd.Index(pd.concat(lists).str.strip())
+    # In one piece, or each later `take` joins them.
+    return [codes[k] for k in range(len(texts))], words.take(np.arange(len(words)))
 
 
-def _split(codes: Indices, parts: dict[int, pd.Series]) -> dict[int, Indices]:
-    return dict(zip(parts, np.split(codes, np.cumsum([len(part) for part in parts.values()], dtype=int))))
-
-
-def _sample(cells: pd.Series) -> pd.Series:
-    return cells.take(np.random.default_rng(0).choice(len(cells), SAMPLE, replace=False))
+def _listed(cells: pd.Series) -> tuple[Indices, pd.Index]:
+    """List a text that recurs once, so that it is read once. Ids, and runs of them, are quicker listed as they come."""
+    top = cells.array[:SAMPLE]
+    is_new = top[1:] != top[:-1]
+    if len(top.unique()) <= is_new.sum():  # a text comes back after others
+        return cells.factorize()
+    starts = np.ones(len(cells), dtype=bool)
+    runs = pd.Index(cells)
+    if not is_new.all():
+        starts[1:] = cells.array[1:] != cells.array[:-1]
+        runs = runs[starts]
+    sample = np.random.default_rng(0).choice(len(runs), min(len(runs), SAMPLE), replace=False)
+    return (np.cumsum(starts, dtype=np.int32) - 1, runs) if runs.take(sample).is_unique else cells.factorize()

@@ -96,6 +96,9 @@ def _holds_settings(grid: Grid, top: int, row: int, data: Indices, told: bool) -
     """Say whether a row gives each column's dose or replicate. Unlike data, it has no name of its own."""
     numbers = grid.mostly_numbers(data)
     left = _left(grid, data)
+    if grid.wordy[row, start := int(grid.filled[row].argmax())]:  # its name may stand above the last of several labels
+        left = max(left, start)
+    numbers[:left] = False
     corner, name, *labels = grid.texts([top, row, *data], left)
     has_labels = not numbers[left] or bool(CORNER.fullmatch(fold(corner)))
     numbers[left] &= not has_labels

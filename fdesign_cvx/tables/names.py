@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..arrays import Floats, Mask
+from .cells import fold
 
 _UNIT = r"s?( ?[(\[/\\].*)?"
 #: Names of a column that identifies its rows.
@@ -15,6 +16,9 @@ IDENTIFIER = re.compile(r"|#|(\w+ )?(id|no\.?|nr\.?|number)|index|row ?(names?)?
 AXIS = re.compile(rf"(time|dose|wavelength|wavenumber|conc\.?|concentration){_UNIT}")
 #: Names that may stand in the corner of a table, where a row of names meets a column of them.
 CORNER = re.compile(rf"{IDENTIFIER.pattern}|{AXIS.pattern}|(curve|function|model|sample|subject|patient|year){_UNIT}")
+#: A unit in brackets at the end of a name, or the sign of a count at its start.
+HAS_UNIT = re.compile(r"[(\[][^\d]{1,8}[)\]]\W*$|^# ?[^\W\d]")
+_DECORATION = re.compile(r"(?<=.)[(\[].*|\W+")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?")
 _MOMENT = re.compile(r"\d+:\d\d|\d{4}-\d\d|\d+([-/.])\w+\1\d\d")
 _QUANTITY = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)( ?[^\W\d].{0,7}| ?[°%].?|)")
@@ -23,6 +27,11 @@ _QUANTITY = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)( ?[^\W\d].{0,7}| ?[°%].?|)
 def stem(name: object) -> str:
     """Return a name with 0 for each of its numbers: ``day 1`` and ``day 2.5`` are both ``day 0``."""
     return _NUMBER.sub("0", str(name).casefold())
+
+
+def plain(name: object) -> str:
+    """Return the words of a name, without its unit and its signs: ``**Avg.** (%)`` is ``avg``."""
+    return fold(_DECORATION.sub(" ", fold(name)))
 
 
 def in_series(names: Iterable[object]) -> Mask:

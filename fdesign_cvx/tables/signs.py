@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from .cells import fold
-from .names import CORNER, in_series, stem
+from .names import CORNER, HAS_UNIT, in_series, stem
 
 FAINT = 1  # a sign that only tips the balance
 WEAK = 2  # a sign that data often show by chance
@@ -19,6 +19,7 @@ VOUCHED = 3  # how many times less the signs count under a name such as "day 3",
 GAP = {"names": 4, "point": 4, "function": 10}  # times further than all others that a line reaches, on another scale
 CELLS = 100  # of each line, that are compared
 FEW = 4  # among so few cells or lines, a pattern may be chance
+MOSTLY = 2 / 3  # the share of lines or cells that sets a rule, which the rest then break
 FEWER_DIGITS = 0.8  # of those of any other line
 EVEN = 0.1  # the share by which equal steps may differ, once rounded
 #: Lines that go by a word among others that go by a number.
@@ -44,6 +45,7 @@ def weigh(lines: Floats, names: list[str] | None, role: str) -> dict[str, Any]:
         "a count": STRONG * (_is_count(cells) & ~vouched),
         "another scale": STRONG * far + STRONG * (far & apart),
         "the numbers of an axis": axis,
+        "another quantity": STRONG * (_is_other_quantity(cells, names or []) & ~vouched & (role == "point")),
         **(_of_names(names, vouched) if names else {}),
     }
     return {sign: np.where(vouched, weights / VOUCHED, weights) for sign, weights in signs.items()}
@@ -57,7 +59,7 @@ def _of_names(names: list[str], vouched: Mask) -> dict[str, Any]:
     return {
         "no name": 2 * STRONG * (is_blank & (is_blank.mean() < 1 / 2)),
         "the name of an axis or an id": 2 * STRONG * is_corner,
-        "a word among numbered names": STRONG * (is_word & (vouched.mean() >= 2 / 3)),
+        "a word among numbered names": STRONG * (is_word & (vouched.mean() >= MOSTLY)),
     }
 
 
@@ -68,6 +70,20 @@ def _is_whole(cells: Floats, is_suspect: bool) -> Mask:
         return whole
     is_fine = (cells != cells.round(2)).any()  # among coarse fractions, many lines may be whole
     return whole & (cells.shape[1] > FEW) & (is_fine or FEW * whole.sum() <= len(cells))
+
+
+def _is_other_quantity(cells: Floats, names: list[str]) -> Mask:
+    """Mark the lines with two of three things that the others lack: a unit, mostly whole numbers, and their range."""
+    unit = np.array([bool(HAS_UNIT.search(name)) for name in names or [""]])
+    whole = (cells == np.rint(cells)).mean(axis=1)
+    low = np.percentile(cells.min(axis=1), 25)
+    high = np.percentile(cells.max(axis=1), 75)
+    hints = [
+        unit & (unit.mean() <= 1 - MOSTLY),
+        (whole >= MOSTLY) & (np.median(whole) < 1 - MOSTLY) & (np.ptp(cells, axis=1) > FEW) & (cells.shape[1] > FEW),
+        ((low <= cells) & (cells <= high)).mean(axis=1) < MOSTLY,
+    ]
+    return np.sum(np.broadcast_arrays(*hints), axis=0) >= 2
 
 
 def _is_count(cells: Floats) -> Mask:

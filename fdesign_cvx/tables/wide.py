@@ -16,7 +16,7 @@ from .layout import Layout, find_table
 from .long import refuse_long_form
 from .names import AXIS, CORNER, IDENTIFIER, are_moments, in_series, quantities
 from .options import Options, chosen, matches
-from .signs import FEW, is_counting, is_even, is_ordered
+from .signs import FEW, MOSTLY, is_counting, is_even, is_ordered
 from .summaries import not_summaries
 from .suspects import names_the_rest, refuse_strangers
 
@@ -118,6 +118,8 @@ def _label_columns(layout: Layout, options: Options) -> Mask:
     if not numeric.any():
         advice = f"The file has no column of numbers. A list of candidates needs a {argument('formula')}."
         raise layout.grid.bad_cell(layout.rows[-1], layout.columns[-1], (None, None), advice)
+    if layout.settings and (start := layout.grid.numeric[layout.settings[0], layout.columns].argmax()) > 1:
+        return positions < start  # a point would have a setting
     text = np.array([not numeric[k] and not _is_spoilt(layout, k) for k in range(len(numeric))])
     if not numeric[0]:
         return text & (positions < numeric.argmax())
@@ -185,24 +187,32 @@ def _hold_values(layout: Layout, columns: Indices, used: Mask, options: Options)
 
 def _refuse_transposed(grid: Grid, frame: pd.DataFrame, has_header: bool) -> None:
     """Instruments write a row for each time or wavelength, and these are seldom the functions."""
-    index = frame.index[:SAMPLE].get_level_values(-1)
+    top = frame.iloc[:SAMPLE, :SAMPLE]
+    if (numbered := in_series(top.index.get_level_values(-1).tolist())).mean() >= MOSTLY:
+        top = top[numbered]  # a row of something else, as "fat" above the wavelengths, must not hide them
+    index = top.index.get_level_values(-1)
     steps = quantities(index.tolist())
     if not (are_moments(index) if steps is None else is_ordered(steps)):
         return
     has_points = has_header and (quantities(frame.columns[:2]) is not None or are_moments(frame.columns[:2]))
-    if index.name and CORNER.fullmatch(fold(index.name)):
-        is_scan = bool(AXIS.fullmatch(fold(index.name)))
+    corner = fold(index.name or "")
+    is_named = bool(corner and CORNER.fullmatch(corner))
+    if is_named and (steps is None or has_points or AXIS.fullmatch(corner) or corner.startswith("year")):
+        is_scan = bool(AXIS.fullmatch(corner))
     elif steps is not None:
         is_tall = len(frame) > SCAN * frame.shape[1] and not is_counting(steps)
         is_scan = is_tall or not (has_points or _may_be_ids(steps))
+        if is_named:  # "sample" may be said of the header, if the numbers run along the first column
+            is_scan = is_scan and _are_curves(top.to_numpy()) and bool(is_even(steps) or not _may_be_ids(steps))
     else:  # days are often the functions, as when stations are to be chosen
-        is_scan = not has_points and _are_curves(frame.to_numpy()[:SAMPLE, :SAMPLE])
+        is_scan = not has_points and _are_curves(top.to_numpy())
         if not (is_scan or has_points):
-            grid.note(f"each date or time is taken for a function; if it is a point, give {argument('transpose')}.")
+            grid.note(f"each date or time is taken for a function; if a point, give {argument('transpose', True)}.")
     if is_scan:
+        step = index.name if AXIS.fullmatch(corner) or (corner and not is_named) else "step of its first column"
         as_functions = {"labels": index.name} if index.name else {"rows": "*"}
         remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", as_functions)
-        raise Doubt(grid.refusal(f"it has a row for each {index.name or 'step of its first column'}."), *remedies)
+        raise Doubt(grid.refusal(f"it has a row for each {step}."), *remedies)
 
 
 def _may_be_ids(steps: Floats) -> bool:

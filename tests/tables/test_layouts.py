@@ -180,7 +180,7 @@ def test_what_follows_a_mean_is_no_function(first, read):
 
 
 def test_a_row_with_no_name(read):
-    with pytest.raises(fd.InputError, match="no name.*\n.*exclude=''"):
+    with pytest.raises(fd.InputError, match=r"no name.*\n.*exclude=\[''\]"):
         read(SCORES.rename(index={"elm": ""}).to_csv())
 
 

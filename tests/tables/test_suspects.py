@@ -197,3 +197,68 @@ def test_a_layout_that_is_unclear(text, message, options, shape, path):
     with pytest.raises(fd.InputError, match=message):
         fd.read_table(path)
     assert fd.read_table(path, **options).shape == shape
+
+
+BOARD = (40 + 50 * BENCHMARKS).round(1)
+SIZES = np.array([70, 72, 34, 14, 13, 8, 7, 7, 3, 1.5, 2, 65])
+
+
+@pytest.mark.parametrize("name", ["Average ⬆️", "**Avg.**", "Mean (%)", "★ average"])
+def test_a_decorated_summary_is_the_plain_one(name, path):
+    table = BOARD.copy()
+    table.insert(0, name, BOARD.mean(axis=1).round(2))
+    table.to_csv(path)
+    pd.testing.assert_frame_equal(fd.read_table(path), BOARD)
+    table.assign(**{name: BOARD["oak"]}).to_csv(path)
+    with pytest.raises(fd.InputError, match="may only summarise"):
+        fd.read_table(path)
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize("place", [0, 3, 9])
+def test_a_mean_under_another_name_is_noticed_anywhere(place, transpose, path):
+    table = BOARD.copy()
+    table.insert(place, "score", BOARD.mean(axis=1).round(2))
+    (table.T if transpose else table).to_csv(path)
+    with pytest.raises(fd.InputError, match="score may only summarise"):
+        fd.read_table(path, transpose=transpose)
+
+
+def test_the_middle_of_a_ramp_is_no_summary(path):
+    pd.DataFrame(SCORES[:, :1] + np.outer(SCORES[:, 1], range(9)), SPECTRA.index, WORDS).to_csv(path)
+    assert fd.read_table(path).shape == (12, 9)
+
+
+@pytest.mark.parametrize(("name", "values"), [("#Params (B)", SIZES), ("size", SIZES), ("size [GB]", SIZES + 0.3)])
+def test_a_column_of_another_quantity(name, values, path):
+    BOARD.assign(**{name: values}).to_csv(path)
+    with pytest.raises(fd.InputError, match="another quantity"):
+        fd.read_table(path)
+    pd.testing.assert_frame_equal(fd.read_table(path, exclude=name), BOARD)
+
+
+def test_a_bracket_or_a_low_range_alone_is_no_doubt(path):
+    BOARD.assign(elm=BOARD["elm"] - 35).rename(columns={"oak": "oak (EM)"}).to_csv(path)
+    assert fd.read_table(path).shape == (12, 9)
+
+
+@pytest.mark.parametrize("options", [{}, {"exclude": "Fat (%)"}])
+@pytest.mark.parametrize("corner", ["Sample", "ID", ""])
+def test_the_direction_is_asked_of_the_rows_that_remain(corner, options, path):
+    peak = np.exp(-(np.linspace(-2, 2, 12) ** 2))
+    spectra = pd.DataFrame(np.outer(peak, 1 + SCORES[0]).round(4), range(900, 960, 5)).add_prefix("S")
+    fat = pd.DataFrame([30 * SCORES[1]], ["Fat (%)"], spectra.columns)
+    pd.concat([fat, spectra]).to_csv(path, index_label=corner)
+    with pytest.raises(fd.InputError, match="Are those points. Give transpose=True.* 9 x 12"):
+        fd.read_table(path, **options)
+    np.testing.assert_allclose(fd.read_table(path, transpose=True, exclude="Fat (%)"), spectra.T)
+
+
+def test_a_line_of_times_named_above_the_last_of_several_labels(path):
+    times = np.arange(9) / 2
+    lines = [["Well Row", "Well Col", "Content", *["Raw Data (600)"] * 9], ["", "", "Time [h]", *times]]
+    lines += [["ABCD"[k // 3], k % 3 + 1, f"Sample X{k}", *row] for k, row in enumerate(SCORES)]
+    pd.DataFrame(lines).to_csv(path, header=False, index=False)
+    table = fd.read_table(path)
+    np.testing.assert_array_equal(table, SCORES)
+    assert (list(table.columns), table.index[4]) == (list(times), ("B", 2, "Sample X4"))

@@ -261,3 +261,21 @@ def test_bad_input_is_named(text, options, message, read):
 def test_a_missing_file(tmp_path):
     with pytest.raises(fd.InputError, match="none.csv cannot be read"):
         fd.read_table(tmp_path / "none.csv")
+
+
+@pytest.mark.parametrize("order", ["by function", "by point", "shuffled", "twice over"])
+def test_a_large_long_file_in_any_order(order, tmp_path):
+    rng = np.random.default_rng(0)
+    ids = [f"{k:04x}" for k in range(3000)]  # some spell numbers
+    table = pd.DataFrame(rng.uniform(size=(3000, 4)).round(4), ids, ["am", "noon", "pm", "night"])
+    records = table.rename_axis("f").melt(var_name="x", ignore_index=False)
+    orders = {
+        "by function": records.sort_index(kind="stable"),
+        "by point": records,
+        "shuffled": records.sample(frac=1, random_state=0),
+        "twice over": pd.concat([records[:6000].sort_index(), records[6000:].sort_index()]),
+    }
+    orders[order].to_csv(path := tmp_path / "long.csv")
+    read = fd.read_table(path, long="f,x,value")
+    assert list(read.index) == list(orders[order].index.unique())
+    np.testing.assert_array_equal(read.loc[ids, table.columns], table)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shlex
 from contextlib import suppress
 
 from .options import OPTIONS
@@ -23,6 +24,7 @@ STANDS_FOR = {
     "ParametricClass": "--model with --range",
 }
 NEEDS_NO_QUOTES = re.compile(r"[\w.,:=+/-]+")
+EXPANDS = re.compile(r"`|\$[^\s)\]]|![^\s=]|\\$")  # what a Unix shell acts on even within double quotes
 
 
 def as_option(name: str, value: str = "") -> str | None:
@@ -38,11 +40,15 @@ def as_option(name: str, value: str = "") -> str | None:
         return STANDS_FOR.get(name)
     if "metavar" not in OPTIONS[option]:
         return option.replace("--", "--no-") if value == "False" else option
-    return " ".join(f"{option} {quoted(part)}" for part in _parts(value)) if value else option
+    # A value that starts with a dash would be taken for another option, unless it is joined to its own.
+    given = [option + ("=" if part.startswith("-") else " ") + quoted(part) for part in _parts(value)]
+    return " ".join(given) if value else option
 
 
 def quoted(text: str) -> str:
-    """Quote a value so that every shell takes it. Windows' cmd.exe knows only double quotes."""
+    """Quote a value for a shell: in double quotes where they will do, as Windows' cmd.exe knows no others."""
+    if EXPANDS.search(text):
+        return shlex.quote(text)
     return text if NEEDS_NO_QUOTES.fullmatch(text) else '"' + text.replace('"', '\\"') + '"'
 
 
