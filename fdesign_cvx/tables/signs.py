@@ -38,7 +38,7 @@ def weigh(lines: Floats, names: list[str] | None, role: str) -> dict[str, Any]:
     axis = np.zeros(len(lines))
     if role == "names":
         axis[0] = _axis_weight(cells[:CELLS])
-    elif role == "function" and _lies_outside(cells):  # a straight line looks like an axis too, but lies among curves
+    elif role == "function" and cells.shape[1] >= FEW and _lies_outside(cells):  # a straight curve lies among them
         axis[0] = _axis_weight(cells[:CELLS]) + FAINT
     signs = {
         "whole numbers among fractions": STRONG * _is_whole(cells, role == "names"),

@@ -262,3 +262,8 @@ def test_a_line_of_times_named_above_the_last_of_several_labels(path):
     table = fd.read_table(path)
     np.testing.assert_array_equal(table, SCORES)
     assert (list(table.columns), table.index[4]) == (list(times), ("B", 2, "Sample X4"))
+
+
+def test_a_low_function_on_three_points_is_no_axis(tmp_path):
+    (path := tmp_path / "t.csv").write_text("curve,1,2,4\na,0.2,0.4,0.6\nb,1.5,0.8,1.9\nc,1.9,1.7,0.7\n")
+    assert fd.read_table(path).index.tolist() == ["a", "b", "c"]
