@@ -1,4 +1,4 @@
-"""Reading tables, with their checks, against the quicker of `pandas.read_csv` with an index column and without."""
+"""Reading tables, with their checks, against `pandas.read_csv` with the labels as its index, and without."""
 
 import tempfile
 from functools import partial
@@ -17,9 +17,11 @@ def against_pandas(job, frame, form=None, **options):
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder, "table.csv"), **form)
         ours, table = timed(partial(fd.read_table, path, **options), 5)
-        theirs = min(timed(partial(pd.read_csv, path, index_col=index, **form), 5)[0] for index in (None, 0))
+        labelled, plain = (timed(partial(pd.read_csv, path, index_col=index, **form), 5)[0] for index in (0, None))
     assert table.size == frame.select_dtypes(float).size
-    report(job, ours, "pandas.read_csv", theirs)
+    report(
+        job, ours, "pandas.read_csv", labelled, f"{ours / labelled:.1f} times as long; {ours / plain:.1f} with no index"
+    )
 
 
 def wide():

@@ -17,6 +17,7 @@ from tests.reference import full_game, optimum_of, smooth_table
 
 PROBLEMS = int(os.environ.get("FDESIGN_PROBLEMS", 200))
 OUTLIERS = 510, 3740  # their games have entries that are clipped, in rows that bind
+BLURRED = 3400  # its last tableau holds an inverse that is too inexact to refine
 GRID = np.linspace(0, 1, 12)
 
 
@@ -56,7 +57,7 @@ def value_by_brute_force(measured, targets, weights, nu0):
     return value
 
 
-@pytest.mark.parametrize("seed", sorted({*range(PROBLEMS), *OUTLIERS}))
+@pytest.mark.parametrize("seed", sorted({*range(PROBLEMS), *OUTLIERS, BLURRED}))
 def test_a_hard_table_is_solved_and_proved_in_rationals(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     table = awkward_table(rng, rng.integers(1, 14), points := rng.choice([1, 3, 8, 20, 160]))

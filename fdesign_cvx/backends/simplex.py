@@ -4,6 +4,7 @@ The games that column and row generation solve are small and dense, and each dif
 general LP solver spends most of its time on sparse bookkeeping there; on a dense tableau a pivot is one short loop.
 """
 
+from contextlib import suppress
 from time import perf_counter
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .pivoting import FEASIBLE, SOLVED, UNFINISHED, pivot
 NOISE = 1e-13  # a variable with less effect than this is a zero, but for rounding
 PERTURBATIONS = (1e-7, 1e-7, 1e-9, 1e-9, 1e-11, 1e-11)
 GOLDEN = (5**0.5 - 1) / 2
+BLURRED = 1e-10  # a step of refinement about squares the residual, which takes this one down to rounding
 PIVOTS_PER_VARIABLE = 20  # a method that needs more is cycling
 CELLS_PER_CALL = 50_000_000  # updated between two looks at the clock: some hundredths of a second
 
@@ -45,8 +47,10 @@ def solve_game(
     """
     needs = np.ones(len(matrix))
     needs[len(matrix) - rules :] = 0
-    found = _optimal_basis(matrix, needs, start, deadline)
-    return None if found is None else _vertex(matrix, needs, *found)
+    with suppress(np.linalg.LinAlgError):  # some basis is singular
+        if (found := _optimal_basis(matrix, needs, start, deadline)) is not None:
+            return _vertex(matrix, needs, *found)
+    return None
 
 
 def _optimal_basis(matrix: Floats, needs: Floats, start: Basis, deadline: float) -> tuple[Basis, Floats] | None:
@@ -55,10 +59,7 @@ def _optimal_basis(matrix: Floats, needs: Floats, start: Basis, deadline: float)
     size = len(start.rows)
     rows = _first(start.rows, height)
     columns = _first(start.columns, width)
-    try:
-        tableau = _tableau(matrix.take(rows, axis=0).take(columns, axis=1) if size else matrix, needs[rows], size)
-    except np.linalg.LinAlgError:
-        return None
+    tableau = _tableau(matrix.take(rows, axis=0).take(columns, axis=1) if size else matrix, needs[rows], size)
     # Variables are numbered columns first, then the rows' slacks.
     basic = width + rows
     free = columns
@@ -151,6 +152,7 @@ def _vertex(matrix: Floats, needs: Floats, basis: Basis, inverse: Floats) -> tup
 
 
 def _refined(square: Floats, inverse: Floats, right: Floats) -> Floats:
-    """Solve a system with an inverse that pivoting has blurred. A step of refinement squares its error."""
+    """Solve a system with an inverse that pivoting has blurred; or, if that is too blurred to refine, afresh."""
     solution = inverse @ right
-    return solution + inverse @ (right - square @ solution)
+    missing = right - square @ solution
+    return solution + inverse @ missing if missing @ missing < BLURRED**2 else np.linalg.solve(square, right)
