@@ -12,6 +12,7 @@ from .errors import InputError, argument
 from .labels import Labels, axis_labels, is_frame, locate, show
 
 LARGEST_ENTRY = 1e300  # so that differences cannot overflow
+SERIAL_PRODUCT = 8192  # a longer one wakes BLAS's threads, which then spin for a tenth of a second beside our own
 MOST_SPARSE_CELLS = 200_000_000
 
 
@@ -157,5 +158,7 @@ def _sum_of_squares_is_finite(values: Floats) -> bool:
     if not (values.flags.c_contiguous or values.flags.f_contiguous):
         return False
     flat = values.ravel(order="K")
+    rest = flat[: len(flat) % SERIAL_PRODUCT]
+    rows = flat[len(rest) :].reshape(-1, SERIAL_PRODUCT)
     with np.errstate(all="ignore"):
-        return bool(np.isfinite(flat @ flat))
+        return bool(np.isfinite(rest @ rest + np.vecdot(rows, rows).sum()))

@@ -19,7 +19,8 @@ TINY_CELLS = 10_000  # and up to here all the rows, since a second round costs m
 MOST_CELLS = 60_000_000  # of the restricted game
 NEARLY = 0.8  # a difference with this share of the largest V is worth keeping in the pool
 POOL_CELLS = 4_000_000
-POOL_SIZES = 500, 2600
+POOL_SIZES = 500, 1000
+POOL_PER_BINDING = 8  # but where many differences bind, many more nearly do
 LEAST_CAPACITY = 1500  # of the pool
 IDLE_PER_ROUND = 6
 AT_BOUND = 1e-12  # a weight within this share of a bound differs from it only by rounding
@@ -64,6 +65,7 @@ def _generate(bounds: BestBounds, oracle: Oracle, working: "WorkingSet", count: 
     is_early = True
     while (weights := working.optimise(is_early=is_early)) is not None:
         claim = working.claim
+        count = max(count, POOL_PER_BINDING * len(working.tight))
         found = oracle.guess(weights, working.binding, count, NEARLY * claim)
         value = 0.0 if found is None else found.value(weights)
         violation = _excess(value, claim)

@@ -11,6 +11,7 @@ from ..oracle import Oracle
 from .on_demand import Pairs, measure_pairs, pointwise_of
 from .unpaired import measure_rows
 
+STORED_CELLS = 50_000  # so small a game is quicker to keep than to work out again
 WHOLE_POOL = 25_000  # up to so many pairs, a solver does better to keep them all than to ask again
 POINTWISE_CELLS = 30_000_000  # beyond which the screens find V at every target sooner
 
@@ -28,6 +29,8 @@ class PlainOracle(Oracle):
         if paired:
             rows = np.arange(len(values))
             self.pairs = measure_pairs(values, targets, np.column_stack((rows[:, None] < rows).nonzero()), nu0)
+            if 0 < len(self.pairs) * values.shape[1] <= STORED_CELLS:
+                self.pairs = self.pairs.stored()
         else:
             self.pairs = measure_rows(values, targets, nu0)
         self.worth_asking = len(self.pairs) if paired and len(self.pairs) <= WHOLE_POOL else 0

@@ -19,7 +19,7 @@ from .tiles import Strip, every_strip
 from .workers import Workers
 
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
-FIRST_GUESS_ROWS = 4 * TILE
+FIRST_GUESS_ROWS = 2 * TILE
 TALL_GUESS_SAVING = 10  # or this many, ahead of a scan by cuts
 TARGET_SAVING = 12  # a guess by cuts looks at this many times fewer targets
 GOOD_GUESS = 1.005  # a guess that raises V so much need look no further
