@@ -16,6 +16,7 @@ from .pivoting import FEASIBLE, SOLVED, UNFINISHED, pivot
 NOISE = 1e-13  # a variable with less effect than this is a zero, but for rounding
 PERTURBATIONS = (1e-7, 1e-7, 1e-9, 1e-9, 1e-11, 1e-11)
 GOLDEN = (5**0.5 - 1) / 2
+WORST_GAP = 1e-8  # relative: a vertex that leaves more is not optimal, whatever the tableau said
 BLURRED = 1e-10  # a step of refinement about squares the residual, which takes this one down to rounding
 PIVOTS_PER_VARIABLE = 20  # a method that needs more is cycling
 CELLS_PER_CALL = 50_000_000  # updated between two looks at the clock: some hundredths of a second
@@ -135,20 +136,22 @@ def _vertex(matrix: Floats, needs: Floats, basis: Basis, inverse: Floats) -> tup
     if not len(basis.rows):
         return None
     square = matrix.take(basis.rows, axis=0).take(basis.columns, axis=1)
-    weights = np.zeros(matrix.shape[1])
-    multipliers = np.zeros(len(matrix))
-    game = slice(np.count_nonzero(needs))
-    weights[basis.columns] = _refined(square, inverse, needs[basis.rows])
-    multipliers[basis.rows] = _refined(square.T, inverse.T, np.ones(len(square)))
-    # Degenerate basic variables come back as rounding noise.
-    for solution, effect, part in (weights, np.maximum(matrix.max(axis=0), 1), slice(None)), (multipliers, 1.0, game):
-        solution[solution * effect < NOISE * min(1.0, solution[part].sum())] = 0
-        if not 0 < (total := solution[part].sum()) < np.inf:
-            return None
-        solution /= total
-    if not (matrix @ weights >= needs * (multipliers @ matrix).max() * (1 - 1e-8) - (1 - needs) * FEASIBLE).all():
+    on_basis = _refined(square, inverse, needs[basis.rows])
+    # Degenerate basic variables come back as rounding noise, which only a large entry could make matter.
+    if on_basis.min() < (least := NOISE * min(1.0, on_basis.sum())):
+        on_basis[on_basis * np.maximum(matrix[:, basis.columns].max(axis=0), 1) < least] = 0
+    prices = _refined(square.T, inverse.T, np.ones(len(square)))
+    prices[prices < NOISE * min(1.0, prices @ needs[basis.rows])] = 0
+    mass = on_basis.sum()
+    worth = prices @ needs[basis.rows]
+    if not (0 < mass < np.inf and 0 < worth < np.inf):
         return None
-    return weights, multipliers, basis
+    weights = np.zeros(matrix.shape[1])
+    weights[basis.columns] = on_basis / mass
+    multipliers = np.zeros(len(matrix))
+    multipliers[basis.rows] = prices / worth
+    floors = np.where(needs, (multipliers @ matrix).max() * (1 - WORST_GAP), -FEASIBLE)
+    return (weights, multipliers, basis) if (matrix @ weights >= floors).all() else None
 
 
 def _refined(square: Floats, inverse: Floats, right: Floats) -> Floats:

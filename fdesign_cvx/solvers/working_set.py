@@ -51,8 +51,12 @@ def solve_by_generation(bounds: BestBounds, oracle: Oracle) -> None:
         return
     working = WorkingSet(bounds, found, start, sketch)
     try:
-        with suppress(OutOfTime):
-            _generate(bounds, oracle, working, count)
+        if found.others > 0:
+            with suppress(OutOfTime):
+                _generate(bounds, oracle, working, count)
+        elif (weights := working.optimise()) is not None:  # the pool is the whole class
+            bounds.evaluate(weights, working.hardest)
+            bounds.record()
         if not bounds.closed:
             candidates = [working.weights, working.start] if working.rounds else [working.start]
             bounds.settle(oracle, candidates, working.pool[smallest(working.payoffs, count)])
