@@ -141,7 +141,7 @@ def _vertex(matrix: Floats, needs: Floats, basis: Basis, inverse: Floats) -> tup
     if on_basis.min() < (least := NOISE * min(1.0, on_basis.sum())):
         on_basis[on_basis * np.maximum(matrix[:, basis.columns].max(axis=0), 1) < least] = 0
     prices = _refined(square.T, inverse.T, np.ones(len(square)))
-    prices[prices < NOISE * min(1.0, prices @ needs[basis.rows])] = 0
+    prices[prices < NOISE * min(1.0, float(prices @ needs[basis.rows]))] = 0
     mass = on_basis.sum()
     worth = prices @ needs[basis.rows]
     if not (0 < mass < np.inf and 0 < worth < np.inf):
