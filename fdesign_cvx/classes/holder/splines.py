@@ -13,11 +13,13 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ...arrays import Floats, Indices, Mask
+from ...backends.threads import share_out
 from ...errors import DesignError
 
 # For each attempt: the share by which the two bounds on V may differ, and a factor on the unit of length.
 ATTEMPTS = (1e-7, 1), (1e-7, 1), (1e-7, 1), (1e-7, 0.1), (1e-7, 10), (1e-5, 1), (1e-5, 0.1), (1e-5, 10), (1e-5, 0.01)
 SETTINGS = {"verbose": False, "max_threads": 1, "tol_gap_abs": 1e-10, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
+KNOT_CELLS = 10_000  # a knot costs the solver about as much as a pass over so many cells of a table
 
 
 class Splines:
@@ -26,7 +28,7 @@ class Splines:
     A witness is the values at the distinct points, in ascending order, and then the slopes there.
     """
 
-    at_once = 1  # targets between two looks at the clock
+    at_once = 16  # targets between two looks at the clock
     accuracy = 2 * max(ATTEMPTS)[0]  # of V
 
     def __init__(self, places: Floats, constant: float, amplitude: float) -> None:
@@ -37,7 +39,12 @@ class Splines:
     def hardest_at(self, targets: Indices, weights: Floats, nu0: float) -> tuple[Floats, Floats]:
         """Return the witness of the hardest difference at each target, and its V there."""
         weights = np.bincount(self.ranks, weights).astype(float)
-        witnesses = np.array([self._hardest(rank, weights, nu0) for rank in self.ranks[targets]])
+        witnesses = np.empty((len(targets), 2 * len(weights)))
+
+        def find(block: slice) -> None:
+            witnesses[block] = [self._hardest(rank, weights, nu0) for rank in self.ranks[targets[block]]]
+
+        share_out(find, len(targets), KNOT_CELLS * np.count_nonzero(weights), cells=1)
         heights = witnesses[np.arange(len(targets)), self.ranks[targets]]
         with np.errstate(divide="ignore", over="ignore"):
             squares = np.square(witnesses[:, : len(weights)] / heights[:, None])
