@@ -22,6 +22,7 @@ GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
 FIRST_GUESS_ROWS = 2 * TILE
 TALL_GUESS_SAVING = 10  # or this many, ahead of a scan by cuts
 TARGET_SAVING = 12  # a guess by cuts looks at this many times fewer targets
+TARGET_STEP = 5  # and the next guess at others: steps of this size visit them all, and spread out early
 GOOD_GUESS = 1.005  # a guess that raises V so much need look no further
 MOST_PER_TARGET = 16  # of the pairs from a scan by cuts; more would be much alike
 POINTWISE_PAIRS = 20_000  # from each scan that raises the targets' values
@@ -57,6 +58,7 @@ class ScreenedOracle(Oracle):
         if rows > self.guess_saving * 2 * TILE:  # guesses are so cheap that any gain is worth another
             self.guess_margin = 0.0
         self.met: Indices = np.empty((0, 2), np.intp)  # the pairs of the latest question
+        self.turn = 0
 
     def hardest(self, weights: Floats, count: int = 1, floor: float = 0.0, *, varied: bool = False) -> Differences:
         floor = min(floor * AGREEMENT, LARGEST_SCORE / 2)
@@ -133,7 +135,9 @@ class ScreenedOracle(Oracle):
             return pairs
         if (axes := axes_for_cuts(self.table, weights, self.nu0)) is None:
             return pairs
-        targets = self.layout.groups.T.ravel()[spaced(width, width // TARGET_SAVING)]  # one of each kind
+        # One target of each kind, and another each time; and those where the pairs that bind have their peaks.
+        self.turn = (self.turn + TARGET_STEP) % TARGET_SAVING
+        targets = union(self.layout.groups.T.ravel()[self.turn : width : TARGET_SAVING], near.where)
         found = self._cut(self.threads, weights, axes, value, count, targets)
         return pairs if found is None else _distinct(np.concatenate([pairs, found.pairs]))
 
