@@ -10,6 +10,7 @@ import pytest
 
 import fdesign_cvx as fd
 from fdesign_cvx.classes.cutoff import cut_off_at
+from fdesign_cvx.classes.holder.splines import Splines
 from fdesign_cvx.classes.oracle import Oracle, OutOfTime
 from fdesign_cvx.classes.parametric.batch import Batch
 from fdesign_cvx.clock import Clock
@@ -30,6 +31,7 @@ def stop_after(monkeypatch, looks, stop):
             raise stop
 
     monkeypatch.setattr(Oracle, "heed_cutoff", heed_cutoff)
+    monkeypatch.setattr(Splines, "at_once", 1)  # so that it can be stopped at any target
 
 
 @pytest.mark.parametrize("method", ["auto", "bisection"])

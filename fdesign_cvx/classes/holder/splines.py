@@ -44,7 +44,7 @@ class Splines:
         def find(block: slice) -> None:
             witnesses[block] = [self._hardest(rank, weights, nu0) for rank in self.ranks[targets[block]]]
 
-        share_out(find, len(targets), KNOT_CELLS * np.count_nonzero(weights), cells=1)
+        share_out(find, len(targets), KNOT_CELLS * int(np.count_nonzero(weights)), cells=1)
         heights = witnesses[np.arange(len(targets)), self.ranks[targets]]
         with np.errstate(divide="ignore", over="ignore"):
             squares = np.square(witnesses[:, : len(weights)] / heights[:, None])
