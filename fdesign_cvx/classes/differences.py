@@ -79,9 +79,9 @@ class Differences:
         keep = self.offsets < HUGE
         return self if keep.all() else self[keep]
 
-    def stored(self) -> "Differences":
-        """Return the same differences with their rows worked out, if these are computed on demand."""
-        if self._source_has_a_row_each:
+    def stored(self, most_cells: int) -> "Differences":
+        """Return the same differences with their rows worked out, if those are computed on demand and are so few."""
+        if self._source_has_a_row_each or not 0 < len(self) * self.width <= most_cells:
             return self
         squares = np.concatenate([self[block].squares() for block in blocks(len(self), self.width, 1 << 18)])
         return Differences(self.peaks, self.where, self.offsets, self.witnesses, squares)

@@ -227,8 +227,8 @@ class WorkingSet:
 
     def _quick_pool(self) -> Differences:
         """Return the pool; with its rows stored, if the game is so large that they are used many times."""
-        if self.stored is None and self.is_large and len(self.pool) * self.pool.width <= STORED_CELLS:
-            self.stored = self.pool.stored()
+        if self.stored is None and self.is_large:
+            self.stored = self.pool.stored(STORED_CELLS)
         return self.stored or self.pool
 
     def _strategies(self) -> Strategies:

@@ -1,6 +1,5 @@
 """A linear class in coordinates where the uniform design's information matrix is about the identity."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from ...arrays import Floats, Indices, Mask, blocks, distinct_rows, spread_sample, support_of, triangle_of
 from ...backends.lapack import dpotrf, dtrtri
-from ...backends.threads import cores
+from ...backends.threads import cores, share_out
 from ...errors import NotEstimableError, argument
 
 WELL_CONDITIONED = 1e4  # up to this condition number, features are used as they are
@@ -128,11 +127,7 @@ class WhitenedFeatures:
         if table.size < THREADED_CELLS or (workers := cores()) == 1:
             fill(slice(None))
         else:
-            first, *others = blocks(len(table), 1, -(-len(table) // workers))
-            with ThreadPoolExecutor(workers) as pool:
-                helpers = pool.map(fill, others)
-                fill(first)
-                list(helpers)
+            share_out(fill, len(table), table.shape[1], -(-len(table) // workers) * table.shape[1])
         return result
 
     def variances(self, information: Information) -> Floats:

@@ -25,12 +25,10 @@ class PlainOracle(Oracle):
         super().__init__(functions, nu0)
         self.values = values
         self.targets = targets
-        self.pairs: Differences
         if paired:
             rows = np.arange(len(values))
-            self.pairs = measure_pairs(values, targets, np.column_stack((rows[:, None] < rows).nonzero()), nu0)
-            if 0 < len(self.pairs) * values.shape[1] <= STORED_CELLS:
-                self.pairs = self.pairs.stored()
+            pairs = np.column_stack((rows[:, None] < rows).nonzero())
+            self.pairs = measure_pairs(values, targets, pairs, nu0).stored(STORED_CELLS)
         else:
             self.pairs = measure_rows(values, targets, nu0)
         self.worth_asking = len(self.pairs) if paired and len(self.pairs) <= WHOLE_POOL else 0

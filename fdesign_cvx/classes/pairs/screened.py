@@ -19,8 +19,8 @@ from .tiles import Strip, every_strip
 from .workers import Workers
 
 GUESS_SAVING = 40  # a guess must look at this many times fewer rows than a scan
-FIRST_GUESS_ROWS = 2 * TILE
 TALL_GUESS_SAVING = 10  # or this many, ahead of a scan by cuts
+FIRST_GUESS_ROWS = 2 * TILE
 TARGET_SAVING = 12  # a guess by cuts looks at this many times fewer targets
 TARGET_STEP = 5  # and the next guess at others: steps of this size visit them all, and spread out early
 GOOD_GUESS = 1.005  # a guess that raises V so much need look no further

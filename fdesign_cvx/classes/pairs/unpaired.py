@@ -32,5 +32,4 @@ def measure_rows(values: Floats, targets: Floats, nu0: Nu0) -> Differences:
     for block in blocks(len(values), max(values.shape[1], targets.shape[1])):
         peaks[block], where[block] = peaks_of(targets[block])
         offsets[block] = offsets_of(values[block].astype(float, copy=False), peaks[block], nu0)
-    rows = Rows(peaks, where, offsets, np.arange(len(values))[:, None], values).visible()
-    return rows.stored() if 0 < len(rows) * rows.width <= STORED_CELLS else rows
+    return Rows(peaks, where, offsets, np.arange(len(values))[:, None], values).visible().stored(STORED_CELLS)
