@@ -1,6 +1,6 @@
 """Files in and out."""
 
-from .records import read_candidates
+from .candidates import read_candidates
 from .runs import read_costs, read_observations
 from .saved import load_design, read_design, save_design, saved_options
 from .table import read_table

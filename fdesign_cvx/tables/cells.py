@@ -5,15 +5,16 @@ import unicodedata
 from collections.abc import Iterable
 from math import isfinite, nan
 
+import numpy as np
 import pandas as pd
 
-from ..arrays import Mask
+from ..arrays import Floats, Mask
 from ..errors import InputError, argument
 
 MISSING = {"na", "n/a", "nan", "null", "none", "-", "--", "?", ".", "inf", "-inf", "infinity", "-infinity", "#n/a"}
 TRUTH = {"true": 1.0, "false": 0.0}
 #: Words that are no names, in each usual case.
-RESERVED = ["NaN", *(form(word) for word in (*MISSING, *TRUTH) for form in (str.lower, str.upper, str.title))]
+RESERVED = ["", "NaN", *(form(word) for word in (*MISSING, *TRUTH) for form in (str.lower, str.upper, str.title))]
 CURRENCY = "[$€£¥₹₩₽]"
 NUMERALS = "0123456789.,'eE% \N{THIN SPACE}\N{NARROW NO-BREAK SPACE}" + CURRENCY  # all but the signs
 # With a decimal mark {0} and a separator of thousands {1}. The groups are a sign, the digits, and a percent sign.
@@ -53,12 +54,22 @@ def to_number(text: str, decimal: str = ".") -> float:
     return number if isfinite(number) else nan
 
 
-def may_be_numbers(words: pd.Index) -> Mask:
-    """Rule out, in bulk, most words that are no numbers: names, which sort among the letters, and dates."""
-    marked = words < "A"
-    rest = words[marked].str.lstrip("+-").str.strip(NUMERALS)
-    marked[marked] = (rest.str.len() <= 1) & ~rest.str.isalpha()  # an exponent's sign may stay
-    return marked | (words > "{")
+def read_words(
+    name: str, words: pd.Index, decimal: str | None, separator: str, told: str | None
+) -> tuple[Floats, Mask]:
+    """Return the number that each text spells, or NaN; and mark the texts that are neither numbers nor gaps."""
+    is_reserved = words.isin(RESERVED)
+    # Most are ruled out in bulk: names, which sort among the letters, and dates. An exponent's sign may stay.
+    spelt = words < "A"
+    rest = words[spelt].str.lstrip("+-").str.strip(NUMERALS)
+    spelt[spelt] = (rest.str.len() <= 1) & ~rest.str.isalpha()
+    spelt |= (words > "{") | is_reserved
+    kinds, distinct = words[spelt].factorize()
+    spellings = distinct.tolist()
+    decimal = decimal or decimal_mark(name, spellings, separator, told) or "."
+    values = np.full(len(words), nan)
+    values[spelt] = np.array([to_number(text, decimal) for text in spellings])[kinds]
+    return values, np.isnan(values) & ~is_reserved
 
 
 def is_number(text: str) -> bool:

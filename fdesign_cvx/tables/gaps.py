@@ -30,18 +30,25 @@ def without_gaps(
         remedies = (*remedies, (f"Is {code} a true value?", {"columns": "*"}))
     if not gaps.any():
         return np.ones(len(values), dtype=bool), np.ones(values.shape[1], dtype=bool)
-    whole: dict[str, Any] = {"rows": ~gaps.any(axis=1), "columns": ~gaps.any(axis=0)}
-    words = {"rows": "functions", "columns": "points"} if options.long else {"rows": "rows", "columns": "columns"}
-    shares = {kind: f"{(~stay).sum():,} of {len(stay):,} {words[kind]}" for kind, stay in whole.items()}
-    dropped = (options.missing or "").removeprefix("drop-")
-    if dropped and whole[dropped].any():
-        grid.note(f"left out, as they have gaps: {shares[dropped]}.")
-        return whole["rows"] | (dropped != "rows"), whole["columns"] | (dropped != "columns")
+    kinds = ("functions", "points") if options.long else ("rows", "columns")
+
+    def shares(*marks: Any) -> str:
+        return " and ".join(f"{mark.sum():,} of {len(mark):,} {kind}" for mark, kind in zip(marks, kinds) if mark.any())
+
+    empty_rows = gaps.all(axis=1)  # these go either way
+    empty_columns = gaps.all(axis=0)
+    lost: dict[str, Any] = {
+        "drop-rows": (gaps[:, ~empty_columns].any(axis=1), empty_columns),
+        "drop-columns": (empty_rows, gaps[~empty_rows].any(axis=0)),
+    }
+    left = {way: (~rows).sum() * (~columns).sum() for way, (rows, columns) in lost.items()}
+    if options.missing and left[options.missing]:
+        rows, columns = lost[options.missing]
+        grid.note(f"left out, as they have gaps: {shares(rows, columns)}.")
+        return ~rows, ~columns
     cells = f"{gaps.sum():,} cells have" if gaps.sum() > 1 else "1 cell has"
-    advice = f"{cells} no number, in {' and '.join(shares.values())}. Mend the file, or leave them out."
-    least_loss_first = sorted(whole, key=lambda kind: -whole[kind].mean())
-    drops = [
-        (f"Drop those {words[kind]}?", {"missing": f"drop-{kind}"}) for kind in least_loss_first if whole[kind].any()
-    ]
+    advice = f"{cells} no number, in {shares(gaps.any(axis=1), gaps.any(axis=0))}. Mend the file, or leave them out."
+    ways = sorted(zip(lost, kinds), key=lambda way: -left[way[0]])
+    drops = [(f"Drop those {kind}?", {"missing": way}) for way, kind in ways if left[way]]
     row, column = np.unravel_index(gaps.argmax(), gaps.shape)
     raise Doubt(bad_cell(int(row), int(column), advice), *remedies, *drops)

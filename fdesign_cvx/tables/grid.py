@@ -17,9 +17,9 @@ from ..arrays import Floats, Indices, Mask
 from ..backends.threads import cores
 from ..errors import InputError
 from ..labels import show
-from .cells import RESERVED, decimal_mark, is_code, may_be_numbers, tidy, to_number
+from .cells import is_code, is_number, read_words, tidy
 
-SAMPLE = 2000  # rows that show what the rest are like
+SAMPLE = 200  # rows that show what the rest are like
 log = logging.getLogger("fdesign_cvx")
 
 
@@ -33,8 +33,8 @@ class Grid:
         NaN where a cell is not a number.
     codes, words
         ``words[codes]`` is the text of each cell: empty (code 0) if the format gave a number. A word may recur.
-    filled, wordy
-        Where a cell holds anything; and text that is neither a number nor a way to say that one is missing.
+    wordy
+        Where a cell holds text that is neither a number nor a way to say that one is missing.
     header
         True if the format says that the first row holds names.
     """
@@ -43,9 +43,8 @@ class Grid:
     numbers: Floats
     codes: Indices
     words: pd.Index
-    filled: Mask
     wordy: Mask
-    header: bool | None = None
+    header: bool = False
     is_quiet: bool = False
 
     @classmethod
@@ -66,9 +65,7 @@ class Grid:
         lengths = np.array([len(row) for row in rows], dtype=int)
         top = len(rows)
         shape = (top + len(rest), max(lengths.max(initial=0), rest.shape[1]))
-        numbers = np.empty(shape, order="F")
-        numbers[:top] = numbers[:, rest.shape[1] :] = np.nan
-
+        numbers = np.full(shape, np.nan, order="F")
         places: list[Any] = [np.nonzero(np.arange(shape[1]) < lengths[:, None])]
         parts = [pd.Series([*chain(*rows)], dtype=object)]
         for position, (_, column) in enumerate(rest.items()):
@@ -77,52 +74,63 @@ class Grid:
             else:
                 places.append(np.s_[top:, position])
                 parts.append(column)
-        texts, given = zip(*(_text_and_numbers(cells, bool(separator)) for cells in parts))
-        kinds, words = _vocabulary(texts)
+        for k, cells in enumerate(parts):
+            if not (separator and infer_dtype(cells) == "string"):
+                parts[k], numbers[places[k]] = _text_and_numbers(cells)
+
+        with ThreadPoolExecutor(cores()) as pool:
+            kinds, lists, are_ids = zip(*pool.map(_listed, parts))
+        sizes = list(map(len, lists))
+        words = pd.Index(pd.concat([pd.Series([""]), *lists]).str.strip())
+        words = words.take(np.arange(len(words)))  # in one piece, or each later `take` joins them
+        spelt = np.flatnonzero(np.repeat([True, *np.logical_not(are_ids)], [1, *sizes]))
         values = np.full(len(words), np.nan)
-        is_reserved = words.isin(RESERVED)
-        spelt = may_be_numbers(words) | is_reserved
-        spellings = words[spelt].tolist()
-        decimal = decimal or decimal_mark(name, spellings, separator, told) or "."
-        values[spelt] = [to_number(word, decimal) for word in spellings]
-        is_text = np.asarray(words != "")
-        is_word = is_text & np.isnan(values) & ~is_reserved
+        is_word = np.asarray(words != "")
+        own_codes = np.split(np.arange(len(words), dtype=np.int32) * is_word, np.cumsum([1, *sizes]))[1:]
+        values[spelt], is_word[spelt] = read_words(name, words[spelt], decimal, separator, told)
 
         codes = np.zeros(shape, np.int32, order="F")
-        filled, wordy = np.zeros((2, *shape[::-1]), bool).mT
-        for place, part, bare in zip(places, kinds, given):
-            codes[place] = part
-            if len(part) and is_word[part.min() : part.max() + 1].all():  # a column of names needs no looking up
-                part = part[0]
-            numbers[place] = values[part] if bare is None else np.fmax(values[part], bare)
-            filled[place] = is_text[part]
-            wordy[place] = is_word[part]
-        return cls(name, numbers, codes, words, filled | ~np.isnan(numbers), wordy)
+        wordy = np.zeros(shape, bool, order="F")
+        for place, kind, own in zip(places, kinds, own_codes):
+            codes[place] = own[kind]
+            if is_word[own].all():
+                wordy[place] = True
+            else:
+                wordy[place] = is_word[own][kind]
+                numbers[place] = np.fmax(numbers[place], values[own][kind])
+        return cls(name, numbers, codes, words, wordy)
 
     @cached_property
     def numeric(self) -> Mask:
         return np.isfinite(self.numbers)
 
     @cached_property
+    def filled(self) -> Mask:
+        return (self.codes > 0) | self.numeric
+
+    @cached_property
     def widths(self) -> Indices:
         """How many cells of each row are filled."""
-        return count_across(self.filled)
+        return _count_across(self.filled)
 
     @cached_property
     def sizes(self) -> Indices:
         """How many cells of each row are numbers."""
-        return count_across(self.numeric)
+        return _count_across(self.numeric)
 
-    def holds(self, column: int, text: str) -> Mask:
-        """Mark the rows that have a text in a column."""
-        return np.isin(self.codes[:, column], np.flatnonzero(self.words == text), kind="sort")
-
-    def usual_width(self, rows: Indices) -> float:
-        return float(np.median(self.widths[rows[:: 1 + len(rows) // SAMPLE]]))
+    def is_like(self, row: int, column: int) -> Mask:
+        """Mark the rows that hold the same as this one in a column."""
+        if self.numeric[row, column]:
+            return self.numbers[:, column] == self.numbers[row, column]
+        return np.isin(
+            self.codes[:, column], np.flatnonzero(self.words == self.words[self.codes[row, column]]), kind="sort"
+        )
 
     def is_wide(self, rows: Indices) -> Mask:
-        """Mark the rows that have over half as many cells as most, which a title has not."""
-        return self.widths[as_slice(rows)] > int(self.usual_width(rows) / 2)
+        """Mark the rows that have over half the cells of the row in which the median cell lies, as a title has not."""
+        widths = np.sort(self.widths[rows[:: 1 + len(rows) // SAMPLE]])
+        usual = widths[np.searchsorted(widths.cumsum(), widths.sum() / 2)]
+        return self.widths[as_slice(rows)] > usual // 2
 
     def mostly_numbers(self, rows: Indices) -> Mask:
         """Mark the columns that are meant to hold numbers, going by some rows."""
@@ -157,7 +165,7 @@ class Grid:
             return self.index(part, column).factorize()
         kinds, codes = pd.factorize(self.codes[part, column], size_hint=len(self.words))  # faster than by text
         merged, names = self.words.take(codes).factorize()
-        return kinds if len(names) == len(codes) else merged.take(kinds, out=kinds, mode="clip"), names
+        return kinds if len(names) == len(codes) else merged[kinds], names
 
     def line(self, row: int) -> list[str]:
         """Return what a row holds, as text."""
@@ -191,7 +199,7 @@ def count(mask: Mask, rows: Indices) -> Indices:
     return np.array([np.count_nonzero(column) for column in mask[as_slice(rows)].T])
 
 
-def count_across(mask: Mask) -> Indices:
+def _count_across(mask: Mask) -> Indices:
     """Count the marked cells of each row, in the smallest type that holds twice as many."""
     return mask.view(np.int8).sum(axis=1, dtype=np.min_scalar_type(-2 * mask.shape[1] - 1))
 
@@ -204,18 +212,15 @@ def as_slice(positions: Indices) -> Indices | slice:
 
 def _must_stay_text(spellings: pd.Index, numbers: Floats) -> bool:
     """Say whether names would lose something as numbers: as 007 would, or the sections 1.1 and 1.10."""
-    if any(map(is_code, spellings[:SAMPLE].tolist())) or any(map(is_code, distinct := spellings.unique().tolist())):
-        return True
-    return len(distinct) == len(numbers) > len(np.unique(numbers))
+    distinct = spellings.unique().tolist()
+    return any(map(is_code, distinct)) or len(distinct) == len(numbers) > len(np.unique(numbers))
 
 
-def _text_and_numbers(cells: pd.Series, is_normalized: bool) -> tuple[pd.Series, Floats | None]:
+def _text_and_numbers(cells: pd.Series) -> tuple[pd.Series, list[float]]:
     """Split cells of any type into their text, and the numbers that the format gave as such."""
-    if is_normalized and infer_dtype(cells) == "string":
-        return (cells.fillna("") if cells.hasnans else cells).astype(str), None
     plain = [_plain(cell) for cell in cells.tolist()]
     texts = pd.Series([cell if isinstance(cell, str) else "" for cell in plain], dtype=str)
-    return texts, np.array([np.nan if isinstance(cell, str) else cell for cell in plain])
+    return texts, [np.nan if isinstance(cell, str) else cell for cell in plain]
 
 
 def _plain(cell: Any) -> str | float:
@@ -226,37 +231,16 @@ def _plain(cell: Any) -> str | float:
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else tidy(str(cell))
 
 
-def _vocabulary(texts: Sequence[pd.Series]) -> tuple[list[Indices], pd.Index]:
-    """Return where each text is in a list of stripped words, and that list. The first word is empty.
+def _listed(cells: pd.Series) -> tuple[Indices | slice, pd.Series, bool]:
+    """Return where each cell is in a list of their texts, that list, and whether they are ids, which need no reading.
 
-    Short parts are listed together, and long ones each by itself, on all cores.
+    Ids are names, or codes such as 007, that do not recur. Other texts are listed once, so that they are read once.
     """
-    long = {k: part for k, part in enumerate(texts) if len(part) > 5 * SAMPLE}
-    short = {k: part for k, part in enumerate(texts) if k not in long}
-    found, distinct = pd.concat([pd.Series([""]), *short.values()], ignore_index=True).factorize()
-    codes = dict(zip(short, np.split(found[1:], np.cumsum([len(part) for part in short.values()], dtype=int))))
-    lists = [pd.Series(distinct)]
-    with ThreadPoolExecutor(cores()) as pool:
-        for k, (found, distinct) in zip(long, pool.map(_listed, long.values())):
-            codes[k] = np.add(found, sum(map(len, lists)), dtype=np.int32)
-            if (is_empty := distinct == "").any():
-                codes[k][is_empty[found]] = 0
-            lists.append(pd.Series(distinct))
-    words = pd.Index(pd.concat(lists).str.strip())
-    # In one piece, or each later `take` joins them.
-    return [codes[k] for k in range(len(texts))], words.take(np.arange(len(words)))
-
-
-def _listed(cells: pd.Series) -> tuple[Indices, pd.Index]:
-    """List a text that recurs once, so that it is read once. Ids, and runs of them, are quicker listed as they come."""
-    top = cells.array[:SAMPLE]
-    is_new = top[1:] != top[:-1]
-    if len(top.unique()) <= is_new.sum():  # a text comes back after others
-        return cells.factorize()
-    starts = np.ones(len(cells), dtype=bool)
-    runs = pd.Index(cells)
-    if not is_new.all():
-        starts[1:] = cells.array[1:] != cells.array[:-1]
-        runs = runs[starts]
-    sample = np.random.default_rng(0).choice(len(runs), min(len(runs), SAMPLE), replace=False)
-    return (np.cumsum(starts, dtype=np.int32) - 1, runs) if runs.take(sample).is_unique else cells.factorize()
+    cells = (cells.fillna("") if cells.hasnans else cells).astype(str)
+    if cells.name is not None and len(cells) > 10 * SAMPLE:  # a long column, and not the top rows
+        top = cells.iloc[:SAMPLE].str.strip()
+        are_names = top.map(is_number).mean() < 1 / 2 or top.str.fullmatch(r"0\d+").any()
+        if are_names and top.is_unique and (cells == cells.iloc[0]).sum() == 1:
+            return slice(None), cells, True
+    kinds, texts = cells.factorize()
+    return kinds, pd.Series(texts), False

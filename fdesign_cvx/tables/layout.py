@@ -1,55 +1,61 @@
-"""Finding the table in a grid: its block, its row of names, and its rows of data."""
+"""A table as it lies in its grid: its rows of data, and its columns with their names."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
-from ..arrays import Indices, Mask
-from ..errors import argument
+from ..arrays import Floats, Indices, Mask
+from ..errors import InputError, argument
 from ..labels import listing
-from .advice import Doubt
-from .blocks import one_block, without_footer
+from .blocks import one_block
 from .cells import fold
-from .grid import Grid, count
-from .header import lines_below_names, row_of_names, rows_above_numbers
-from .names import CORNER
+from .grid import Grid, as_slice, count
+from .header import split_header
+from .names import is_corner
 from .options import Options, matches
 from .signs import is_counting
+from .summaries import ends_in_total
 
-MOST_ALIKE = 100  # rows that are compared in full with a header of numbers
 
-
-@dataclass
 class Layout:
-    """Where a table lies in its grid.
+    """The header and the data, found among titles, units, blank rows, footers and other tables.
+
+    ``expected`` are names that the header of a file of records may hold.
 
     Attributes
     ----------
     rows, columns
-        The positions of the data.
-    names
-        The position of each column's name, as a row and its columns; None if the table has no header.
-    settings
-        Further rows of the header that hold numbers, such as doses.
+        The positions of the data in the grid. The methods count columns among these.
+    header
+        The row of names and any rows of settings, such as doses; empty if the table has no header.
+    headings
+        Where each column has its name in those rows.
     """
 
-    grid: Grid
-    rows: Indices
-    columns: Indices
-    names: tuple[int, Indices] | None
-    settings: Sequence[int] = ()
-
-    @cached_property
-    def titles(self) -> list[str]:
-        """Each column's name as text."""
-        return self.grid.texts(*self.names) if self.names else [""] * len(self.columns)
-
-    @cached_property
-    def numeric(self) -> Mask:
-        """Which columns are meant to hold numbers."""
-        return self.grid.mostly_numbers(self.rows)[self.columns]
+    def __init__(self, grid: Grid, options: Options, expected: Collection[str] = ()) -> None:
+        self.grid = grid
+        self.rows: Indices
+        if grid.header:
+            self.header, self.rows = [0], np.flatnonzero(grid.widths[1:]) + 1
+        else:
+            self.header, self.rows = split_header(grid, one_block(grid, options, expected), options.header, expected)
+        if not len(self.rows):
+            raise grid.refusal("it has names, but no rows of data.")
+        counts = count(grid.filled, self.rows)
+        self.columns: Indices = np.flatnonzero(counts + grid.filled[self.header[:1]].sum(axis=0))
+        self.headings: Indices = self.columns
+        if self.header:
+            self._align_headings()
+        self.titles = grid.texts(self.header[0], self.headings) if self.header else [""] * len(self.columns)
+        self._refuse_strays(counts[self.columns])
+        for condition in options.keep:
+            self._keep(condition)
+        if expected and ends_in_total(grid, self.rows):
+            grid.note(f"left out, as it only summarises the other rows: row {grid.row_number(self.rows[-1])}.")
+            self.rows = self.rows[:-1]
+        #: Which columns are meant to hold numbers.
+        self.numeric = grid.mostly_numbers(self.rows)[self.columns]
 
     def find(self, *names: str) -> int | None:
         """Return the column that has the first of these names, in any case, if one has."""
@@ -67,81 +73,69 @@ class Layout:
             raise self.grid.refusal(f"there is no column {name!r}; the columns are {listing(self.titles, 20)}.")
         return column
 
+    def cells(self, column: int) -> tuple[Indices | slice, int]:
+        """Return a column's place in the grid's arrays."""
+        return as_slice(self.rows), int(self.columns[column])
 
-def find_table(grid: Grid, options: Options, expected: Collection[str] = ()) -> Layout:
-    """Find the header and the data among titles, units, blank rows, footers and other tables.
+    def values(self, column: int) -> Floats:
+        """Return a column's numbers, with NaN for its other cells."""
+        return self.grid.numbers[self.cells(column)]
 
-    ``expected`` are names that the header of a file of records may hold.
-    """
-    if grid.header:
-        layout = _layout(grid, 0, np.flatnonzero(grid.widths[1:]) + 1)
-    else:
-        layout = _with_header(grid, one_block(grid, options, expected), options, expected)
-    for condition in options.keep:
-        layout = _kept(layout, condition)
-    return layout
+    def texts(self, column: int, most: int | None = None) -> list[str]:
+        return self.grid.texts(self.rows[:most], self.columns[column])
 
+    def filled(self, column: int) -> Mask:
+        """Mark the rows that hold something in a column, other than a sign that it is missing."""
+        return self.grid.numeric[self.cells(column)] | self.grid.wordy[self.cells(column)]
 
-def _with_header(grid: Grid, block: Indices, options: Options, expected: Collection[str]) -> Layout:
-    rows = without_footer(grid, block)
-    if len(rows) < len(block) and options.block is None:
-        grid.note(f"left out, as remarks below the table: rows {listing(block[len(rows) :] + 1)}.")
-    if (top := row_of_names(grid, rows, options.header, expected)) is None:
-        titles = min(rows_above_numbers(grid, rows), int(grid.is_wide(rows).argmax()))  # too short to be data
-        return _layout(grid, None, rows[titles:])
-    rows = rows[np.searchsorted(rows, top, side="right") :]
-    lines = lines_below_names(grid, top, rows, told=bool(options.header), has_settings=not expected)
-    if grid.numeric[top].sum() > 1 and not grid.wordy[top].any() and not options.header:
-        last = np.flatnonzero(grid.numeric[top])[-1]
-        alike = rows[grid.numbers[rows, last] == grid.numbers[top, last]][:MOST_ALIKE]
-        if again := [row for row in alike if grid.line(row) == grid.line(top)]:
-            problem = f"{grid.quote(again[0])} may be data, or the header again; if so, delete it."
-            raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))
-    return replace(_layout(grid, top, rows[len(lines) :]), settings=[row for row in lines if grid.numeric[row].any()])
+    def numbers(self, column: int, advice: str = "It must be a number.") -> Floats:
+        if not (finite := self.grid.numeric[self.cells(column)]).all():
+            raise self.bad_cell(int(finite.argmin()), column, advice)
+        return self.values(column)
 
+    def labels(self, column: int) -> pd.Index:
+        return self.grid.index(self.rows, self.complete(column))
 
-def _layout(grid: Grid, top: int | None, rows: Indices) -> Layout:
-    if not len(rows):
-        raise grid.refusal("it has names, but no rows of data.")
-    counts = count(grid.filled, rows)
-    if top is None:
-        layout = Layout(grid, rows, np.flatnonzero(counts), None)
-        stray = (2 * counts[layout.columns] < len(rows)) & (layout.columns == layout.columns[-1])
-    else:
-        layout = _named(grid, top, rows, np.flatnonzero((counts > 0) | grid.filled[top]))
-        named = np.array(layout.titles) != ""
-        stray = ~named & np.logical_or.accumulate(named)
-    for column in layout.columns[stray & layout.numeric] if stray.any() else ():
-        advice = "It stands outside the table. Is a name missing from the header, or is there a separator too many?"
-        raise grid.bad_cell(rows[grid.filled[rows, column].argmax()], column, (None, None), advice)
-    return layout
+    def complete(self, column: int) -> int:
+        """Return the place in the grid of a column that must have no empty cell."""
+        if not (filled := self.grid.filled[self.cells(column)]).all():
+            raise self.bad_cell(int(filled.argmin()), column, "Fill it in, or delete the row.")
+        return int(self.columns[column])
 
+    def bad_cell(self, row: int, column: int, advice: str, row_name: object = None) -> InputError:
+        return self.grid.bad_cell(self.rows[row], self.columns[column], (row_name, self.titles[column]), advice)
 
-def _named(grid: Grid, top: int, rows: Indices, columns: Indices) -> Layout:
-    """Put each name above its column: R writes none above the row names, and NumPy puts a # before the first."""
-    named = grid.filled[top, columns]
-    (corner,) = grid.texts(top, columns[:1])
-    first = grid.block(rows, columns[:1])[:, 0]
-    if corner == "#" and not grid.filled[rows, columns[-1]].any() and not is_counting(first):
-        return Layout(grid, rows, columns[:-1], (top, columns[1:]))
-    if len(columns) <= 2 or not named[:-1].all() or named[-1] or not grid.numeric[rows, columns[-1]].all():
-        return Layout(grid, rows, columns, (top, columns))
-    counts_up = not (first % 1).any() and (np.diff(first) > 0).all()
-    if CORNER.fullmatch(fold(corner)):  # it belongs above the first text, or a second count
-        second = grid.numbers[rows, columns[1]]
-        is_early = counts_up and (np.isnan(second).all() or np.array_equal(first, second))
-    else:
-        is_early = counts_up or np.isnan(first).all()
-    return Layout(grid, rows, columns, (top, np.roll(columns, 1) if is_early else columns))
+    def _align_headings(self) -> None:
+        """Put each name above its column: R writes none above the row names, and NumPy puts a # before the first."""
+        corner, *others = self.grid.texts(self.header[0], self.columns)
+        first = self.values(0)
+        if corner == "#" and not self.filled(-1).any() and not is_counting(first):
+            self.headings = self.columns[1:]
+            self.columns = self.columns[:-1]
+        elif len(others) > 1 and corner and all(others[:-1]) and not others[-1] and np.isfinite(self.values(-1)).all():
+            counts_up = not (first % 1).any() and (np.diff(first) > 0).all()
+            if is_corner(corner):  # it belongs above the first text, or a second count
+                is_early = counts_up and (np.isnan(self.values(1)).all() or np.array_equal(first, self.values(1)))
+            else:
+                is_early = counts_up or np.isnan(first).all()
+            self.headings = np.roll(self.columns, int(is_early))
 
+    def _refuse_strays(self, counts: Indices) -> None:
+        """Stop at numbers to the right of a name that have none; or, without names, at a few beyond the rest."""
+        is_named = np.array(self.titles) != ""
+        is_stray = ~is_named & np.logical_or.accumulate(is_named)
+        is_stray[-1] |= not self.header and 2 * counts[-1] < len(self.rows)
+        for column in np.flatnonzero(is_stray).tolist():
+            if 2 * (given := np.isfinite(self.values(column))).sum() >= max(self.filled(column).sum(), 1):
+                advice = "It stands outside the table. Does the header lack a name, or is there a separator too many?"
+                raise self.bad_cell(int(given.argmax()), column, advice)
 
-def _kept(layout: Layout, condition: str) -> Layout:
-    """Keep the rows that meet ``COLUMN=VALUE`` or ``COLUMN!=VALUE``."""
-    name, equals, pattern = (part.strip() for part in condition.partition("="))
-    if not equals:
-        raise layout.grid.refusal(f"{argument('keep')} takes COLUMN=VALUE, as in EVID=0; not {condition!r}.")
-    column = layout.columns[layout.require(name.removesuffix("!").strip())]
-    codes, values = layout.grid.factorize(layout.rows, column)
-    if not (kept := matches(values, pattern) != name.endswith("!")).any():
-        raise layout.grid.refusal(f"no row has {condition}; that column holds {listing(values, 12)}.")
-    return replace(layout, rows=layout.rows[kept[codes]])
+    def _keep(self, condition: str) -> None:
+        """Keep the rows that meet ``COLUMN=VALUE`` or ``COLUMN!=VALUE``."""
+        name, equals, pattern = (part.strip() for part in condition.partition("="))
+        if not equals:
+            raise self.grid.refusal(f"{argument('keep')} takes COLUMN=VALUE, as in EVID=0; not {condition!r}.")
+        codes, values = self.grid.factorize(self.rows, self.columns[self.require(name.removesuffix("!").strip())])
+        if not (kept := matches(values, pattern) != name.endswith("!")).any():
+            raise self.grid.refusal(f"no row has {condition}; that column holds {listing(values, 12)}.")
+        self.rows = self.rows[kept[codes]]

@@ -10,18 +10,32 @@ from ..arrays import Floats, Mask
 from .cells import fold
 
 _UNIT = r"s?( ?[(\[/\\].*)?"
-#: Names of a column that identifies its rows.
-IDENTIFIER = re.compile(r"|#|(\w+ )?(id|no\.?|nr\.?|number)|index|row ?(names?)?|unnamed: ?0|names?|labels?|run|point")
-#: Names of the quantity that is set at a point, with or without a unit.
-AXIS = re.compile(rf"(time|dose|wavelength|wavenumber|conc\.?|concentration){_UNIT}")
-#: Names that may stand in the corner of a table, where a row of names meets a column of them.
-CORNER = re.compile(rf"{IDENTIFIER.pattern}|{AXIS.pattern}|(curve|function|model|sample|subject|patient|year){_UNIT}")
+_IDENTIFIER = re.compile(r"|#|(\w+ )?(id|no\.?|nr\.?|number)|index|row ?(names?)?|unnamed: ?0|names?|labels?|run|point")
+_AXIS = re.compile(rf"(time|dose|wavelength|wavenumber|conc\.?|concentration){_UNIT}")
+_FUNCTION = re.compile(rf"(curve|function|model|sample|subject|patient|year){_UNIT}")
+#: Lines that go by a word among others that go by a number.
+CONTROL = re.compile(r"\b(control|ctrl|baseline|placebo|vehicle|untreated|pre|post|start|end|initial|final)(dose)?\b")
 #: A unit in brackets at the end of a name, or the sign of a count at its start.
 HAS_UNIT = re.compile(r"[(\[][^\d]{1,8}[)\]]\W*$|^# ?[^\W\d]")
 _DECORATION = re.compile(r"(?<=.)[(\[].*|\W+")
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?")
+_NUMBER = re.compile(r"(^[a-z])?[-+]?[\d.,]*\d(e[-+]?\d+)?")  # a well's letter is part of its number
 _MOMENT = re.compile(r"\d+:\d\d|\d{4}-\d\d|\d+([-/.])\w+\1\d\d")
 _QUANTITY = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)( ?[^\W\d].{0,7}| ?[°%].?|)")
+
+
+def is_identifier(name: str) -> bool:
+    """Say whether a column of this name, or of none, identifies its rows."""
+    return bool(_IDENTIFIER.fullmatch(fold(name)))
+
+
+def is_axis(name: str) -> bool:
+    """Say whether a name, with or without a unit, is that of what is set at a point."""
+    return bool(_AXIS.fullmatch(fold(name)))
+
+
+def is_corner(name: str) -> bool:
+    """Say whether a word may stand in the corner of a table, where a row of names meets a column of them."""
+    return bool(name) and (is_identifier(name) or is_axis(name) or bool(_FUNCTION.fullmatch(fold(name))))
 
 
 def stem(name: object) -> str:

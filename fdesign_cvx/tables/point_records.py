@@ -15,9 +15,10 @@ from ..errors import InputError, argument
 from ..labels import listing, show
 from .cells import fold
 from .grid import Grid
+from .layout import Layout
 from .matching import SEVERAL, UNKNOWN, differs, find_labels, index_of, loose
-from .names import IDENTIFIER
-from .records import Records
+from .names import is_identifier
+from .options import Options
 from .sheets import column_name, setting_columns
 
 POINT = ("point", "points")
@@ -27,7 +28,7 @@ OBSERVATION = ("observation", "observations", "y", "response", "value", "result"
 UNIT = re.compile(r"\s*[(\[].*[)\]]$")
 
 
-class PointRecords(Records):
+class PointRecords(Layout):
     """The rows of a file of runs, amounts or costs.
 
     Attributes
@@ -43,8 +44,8 @@ class PointRecords(Records):
         self.points = functions.points
         self.settings = {column_name(name): values for name, values in functions.coordinates.items()}
         expected = [*POINT, *BLOCK, *AMOUNT, *OBSERVATION, *wanted, *self.settings]
-        super().__init__(grid, expected, False if self._starts_with_point(grid, expected) else None)
-        self.layout.titles = self.titles = [title.removeprefix("'") for title in self.titles]
+        super().__init__(grid, Options(header=False if self._starts_with_point(grid, expected) else None), expected)
+        self.titles = [title.removeprefix("'") for title in self.titles]
         found = {column_name(name): self._factor_column(name) for name in functions.coordinates}
         self.factors = {name: column for name, column in found.items() if column is not None}
         self.block = self.find_value(BLOCK)
@@ -73,7 +74,7 @@ class PointRecords(Records):
             return column
         others = [k for k in self.other_numbers() if fold(self.titles[k]) not in AMOUNT]
         if len(others) != 1:
-            found = f"the columns are {listing(self.titles, 12)}" if self.layout.names else "it has no header"
+            found = f"the columns are {listing(self.titles, 12)}" if self.header else "it has no header"
             place = "the settings" if self.settings else "the columns 'point'"
             raise self.grid.refusal(f"it needs {place} and {names[0]!r}, but {found}.{advice}")
         return others[0]
@@ -86,7 +87,7 @@ class PointRecords(Records):
 
     def keep_filled(self, column: int) -> None:
         """Leave out the runs that have no observation yet."""
-        infinite = ["inf" in text.lower() for text in self.grid.texts(self.rows, self.layout.columns[column])]
+        infinite = ["inf" in text.lower() for text in self.texts(column)]
         if not (filled := self.filled(column) | infinite).all():
             self._note(~filled, "left out, as they have no observation")
             self.rows = self.rows[filled]
@@ -98,7 +99,7 @@ class PointRecords(Records):
     def places(self) -> Indices | pd.DataFrame:
         """Return `positions`; or a row of settings for each record, if runs are off the list or come in blocks."""
         labelled, found = self._found()
-        blocks = [] if self.block is None else self.labels(self.block)
+        blocks = [] if self.block is None else self.labels(self.block).tolist()
         in_blocks = len(set(blocks)) > 1
         on_region = self.functions.domain.region is not None
         is_open = isinstance(self.functions, Evaluable) and bool(self.factors)
@@ -172,7 +173,7 @@ class PointRecords(Records):
 
     def _numbers_or(self, column: int, values: np.ndarray, labelled: Indices) -> np.ndarray:
         """Return a factor's numbers; an empty cell beside a label has that point's setting."""
-        numbers = self.grid.numbers[self.rows, self.layout.columns[column]]
+        numbers = self.values(column)
         as_planned = np.array([cell == "" for cell in self._cells(column)]) & (labelled >= 0)
         numbers = np.where(as_planned, values[labelled.clip(0)], numbers)
         if not (finite := np.isfinite(numbers)).all():
@@ -190,7 +191,7 @@ class PointRecords(Records):
     def _by_label(self, column: int, labels: Sequence[Any] | None = None) -> Indices:
         """Find each cell of a column among some labels, by default the points'."""
         labels = self.points if labels is None else labels
-        return find_labels(labels, self.grid.texts(self.rows, self.layout.columns[column]), self._cells(column))
+        return find_labels(labels, self.texts(column), self._cells(column))
 
     def _by_settings(self) -> Indices:
         """Find the candidate with each record's settings. Among candidates that are alike, it is the first."""
@@ -234,19 +235,18 @@ class PointRecords(Records):
             free = [k for k in free if not self._is_identifier(k)]
         known = set(map(loose, self.points)) if free else set()
         naming = [k for k in free if 2 * sum(loose(cell) in known for cell in self._cells(k)) > len(self.rows)]
-        if self._labels_are_settings and self.layout.names and not naming:
+        if self._labels_are_settings and self.header and not naming:
             # A run may be at any number, so nothing would show up a wrong guess.
             free = [k for k in free if self.numeric[k]]
             return free[0] if len(free) == 1 else None
         return min(naming if naming or self.factors else free, key=self._is_identifier, default=None)
 
     def _is_identifier(self, column: int) -> bool:
-        return bool(self.titles[column] and IDENTIFIER.fullmatch(fold(self.titles[column])))
+        return bool(self.titles[column] and is_identifier(self.titles[column]))
 
     def _cells(self, column: int) -> list[Any]:
-        place = self.layout.columns[column]
-        numbers = self.grid.numbers[self.rows, place].tolist()
-        return [text if isnan(number) else number for text, number in zip(self.grid.texts(self.rows, place), numbers)]
+        numbers = self.values(column).tolist()
+        return [text if isnan(number) else number for text, number in zip(self.texts(column), numbers)]
 
     def _note(self, records: np.ndarray, remark: str) -> None:
         self.grid.note(f"{remark}: rows {listing(self.grid.row_number(self.rows[records]))}.")

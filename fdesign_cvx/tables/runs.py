@@ -77,7 +77,7 @@ def _amount_column(records: PointRecords, observed: int | None) -> int | None:
     column = records.find_value(AMOUNT)
     if column is not None or observed is not None or not (others := records.other_numbers()):
         return None if column == observed else column
-    if records.layout.names:
+    if records.header:
         title = records.titles[others[0]]
         raise records.grid.refusal(
             f"the column {title!r} may be amounts or results. Name it 'count' or 'weight'; or, for results, give "

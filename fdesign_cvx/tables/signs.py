@@ -1,157 +1,174 @@
-"""The signs that a line is unlike the others. A line is a row or a column, and a function or a point.
+"""The one test for a line that does not belong. A line is a row or a column, and a function or a point.
 
-One sum of their weights says whether a first line holds names, and whether any line is in doubt.
+It asks three things: is the line's name unlike the others, did a person set its numbers, and has it a scale of its own?
+Most signs count only if few lines show them. Their weights were fitted to real and generated tables, on which a silent
+misreading counted as two needless stops, and then rounded by judgement.
 """
 
-import re
-from typing import Any
+from collections import Counter
+from collections.abc import Callable
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Mask
 from .cells import fold
-from .names import CORNER, HAS_UNIT, in_series, stem
+from .names import CONTROL, HAS_UNIT, in_series, is_corner, stem
 
-FAINT = 1  # a sign that only tips the balance
-WEAK = 2  # a sign that data often show by chance
-STRONG = 3  # one that they seldom do
-VOUCHED = 3  # how many times less the signs count under a name such as "day 3", among others like it
-GAP = {"names": 4, "point": 4, "function": 10}  # times further than all others that a line reaches, on another scale
+
+class Weight(NamedTuple):
+    """How far a sign says that a line does not belong, and that a first line holds the names of the others."""
+
+    as_stranger: int
+    as_names: int
+
+
+WEIGHTS = {
+    "no name": Weight(9, 9),
+    "the name of an axis or an id": Weight(9, 9),
+    "a word among numbered names": Weight(6, 2),
+    "a word among numbers": Weight(2, 7),
+    "a unit of its own": Weight(4, 4),
+    "a name like the rest": Weight(-7, -11),
+    "whole numbers among fractions": Weight(4, 2),
+    "rounder numbers": Weight(1, 4),
+    "a count": Weight(5, 2),
+    "equal steps": Weight(0, 4),
+    "the order of an axis": Weight(1, 5),
+    "first, and in order": Weight(0, 2),
+    "few distinct values": Weight(3, 1),
+    "another scale": Weight(5, 5),
+    "quite another scale": Weight(7, 4),
+    "a range of its own": Weight(1, 3),
+    "no overlap with the rest": Weight(1, 2),
+    "a shape like the rest": Weight(-7, -2),
+}
+RARE = 1 / 3  # a sign that more of the lines show is the table's own way
 CELLS = 100  # of each line, that are compared
-FEW = 4  # among so few cells or lines, a pattern may be chance
-MOSTLY = 2 / 3  # the share of lines or cells that sets a rule, which the rest then break
-FEWER_DIGITS = 0.8  # of those of any other line
+FEW = 4  # among so few cells, a pattern may be chance
+FAR = 4, 20  # times further than the rest that a line reaches on another scale, and on quite another
+FEWER_DIGITS = 0.8  # of those of the usual line
 EVEN = 0.1  # the share by which equal steps may differ, once rounded
-#: Lines that go by a word among others that go by a number.
-CONTROL = re.compile(r"control|ctrl|baseline|placebo|vehicle|untreated|pre|post|start|end|initial|final")
+ALIKE = 0.998  # the correlation of two lines of one shape
+BASELINES = 0, 1, 100  # where all curves may start
 
 
 @np.errstate(all="ignore")
-def weigh(lines: Floats, names: list[str] | None, role: str) -> dict[str, Any]:
-    """Return each sign, with its weight for each line.
-
-    The ``role`` is that of the lines, ``"point"`` or ``"function"``; or ``"names"``, to ask if the first holds those.
-    """
+def signs_of(lines: Floats, names: list[str] | None) -> dict[str, Mask]:
+    """Mark the lines that show each sign."""
     cells = lines[:, :CELLS]
-    vouched = in_series(names) if names else np.zeros(len(lines), dtype=bool)
-    far, apart = _on_another_scale(lines, GAP[role])
-    axis = np.zeros(len(lines))
-    if role == "names":
-        axis[0] = _axis_weight(cells[:CELLS])
-    elif role == "function" and cells.shape[1] >= FEW and _lies_outside(cells):  # a straight curve lies among them
-        axis[0] = _axis_weight(cells[:CELLS]) + FAINT
-    signs = {
-        "whole numbers among fractions": STRONG * _is_whole(cells, role == "names"),
-        "a count": STRONG * (_is_count(cells) & ~vouched),
-        "another scale": STRONG * far + STRONG * (far & apart),
-        "the numbers of an axis": axis,
-        "another quantity": STRONG * (_is_other_quantity(cells, names or []) & ~vouched & (role == "point")),
-        **(_of_names(names, vouched) if names else {}),
-    }
-    return {sign: np.where(vouched, weights / VOUCHED, weights) for sign, weights in signs.items()}
+    is_inner = np.arange(len(lines)) % (len(lines) - 1) > 0  # without names, strangers stand at the ends
+    signs = _of_names(names) if names else {"a name like the rest": is_inner}
+    is_misnamed = np.any([marked for sign, marked in signs.items() if WEIGHTS[sign].as_stranger > 0], axis=0)
+    return signs | _of_settings(cells) | _of_scale(lines) | {"a shape like the rest": _is_alike(cells) & ~is_misnamed}
 
 
-def _of_names(names: list[str], vouched: Mask) -> dict[str, Any]:
-    words = ["0" if is_vouched else fold(name) for name, is_vouched in zip(names, vouched)]
-    is_blank = np.array([not word for word in words])
-    is_corner = np.array([bool(CORNER.fullmatch(word)) for word in words]) & ~is_blank
-    is_word = np.array([not (CONTROL.match(word) or "0" in stem(word)) for word in words])
+def _of_names(names: list[str]) -> dict[str, Mask]:
+    words = list(map(fold, names))
+    numbered = in_series(words)
+    usual, count = Counter(map(stem, words)).most_common(1)[0]
+    is_odd = ~numbered & ~_found(CONTROL.search, words) & ("0" in usual and 2 * count > len(words))
+    is_plain = usual == "0" and len({word[:1] for word in compress(words, numbered)}) > 1  # or wells; not s1, s2
     return {
-        "no name": 2 * STRONG * (is_blank & (is_blank.mean() < 1 / 2)),
-        "the name of an axis or an id": 2 * STRONG * is_corner,
-        "a word among numbered names": STRONG * (is_word & (vouched.mean() >= MOSTLY)),
+        "no name": _rare(np.array(words) == ""),
+        "the name of an axis or an id": _found(is_corner, words) & ~numbered,
+        "a word among numbered names": is_odd,
+        "a word among numbers": is_odd & is_plain,
+        "a unit of its own": _rare(_found(HAS_UNIT.search, words)),
+        "a name like the rest": numbered,
     }
 
 
-def _is_whole(cells: Floats, is_suspect: bool) -> Mask:
-    """Mark the lines of whole numbers, if that is no chance. Less is asked if the first line ``is_suspect`` anyway."""
-    whole = (cells == np.rint(cells)).all(axis=1) & (np.ptp(cells, axis=1) > 0)
-    if is_suspect and cells.shape[1] > 2 and _only_first(whole):
-        return whole
-    is_fine = (cells != cells.round(2)).any()  # among coarse fractions, many lines may be whole
-    return whole & (cells.shape[1] > FEW) & (is_fine or FEW * whole.sum() <= len(cells))
+def _of_settings(cells: Floats) -> dict[str, Mask]:
+    """Mark the lines that look set by a person, as doses, ids and replicates are, rather than measured."""
+    length = cells.shape[1]
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(cells)), axis=1)
+    varies = (distinct > 1) & (length > 2)
+    is_integer = cells == np.rint(cells)
+    mostly_whole = ((is_integer & (cells != 0)).mean(axis=1) > 1 - RARE) & (distinct > FEW)
+    whole = is_integer.all(axis=1) | mostly_whole
+    # Among coarse fractions, a few whole numbers are chance.
+    whole &= varies & (length > FEW) & (np.count_nonzero(is_integer[~whole]) < RARE * cells[~whole].size)
+    rounder = _rare(varies & _is_rounder(cells)) | _rare(varies & (cells % 5 == 0).all(axis=1))
+    ordered = is_ordered(cells) & (length > 1)
+    return {
+        "whole numbers among fractions": whole,
+        "rounder numbers": whole | rounder,
+        "a count": _is_count(cells) & (length > FEW) & ~whole,
+        "equal steps": _rare(varies & (is_even(cells) | is_even(np.log(cells)))),
+        "the order of an axis": _rare(ordered) & (length > FEW),
+        "first, and in order": ordered & (np.arange(len(cells)) == 0),
+        "few distinct values": _rare(2 * distinct <= length) & ~np.isin(cells, BASELINES).all(axis=1),
+    }
 
 
-def _is_other_quantity(cells: Floats, names: list[str]) -> Mask:
-    """Mark the lines with two of three things that the others lack: a unit, mostly whole numbers, and their range."""
-    unit = np.array([bool(HAS_UNIT.search(name)) for name in names or [""]])
-    whole = (cells == np.rint(cells)).mean(axis=1)
-    low = np.percentile(cells.min(axis=1), 25)
-    high = np.percentile(cells.max(axis=1), 75)
-    hints = [
-        unit & (unit.mean() <= 1 - MOSTLY),
-        (whole >= MOSTLY) & (np.median(whole) < 1 - MOSTLY) & (np.ptp(cells, axis=1) > FEW) & (cells.shape[1] > FEW),
-        ((low <= cells) & (cells <= high)).mean(axis=1) < MOSTLY,
-    ]
-    return np.sum(np.broadcast_arrays(*hints), axis=0) >= 2
+def _of_scale(lines: Floats) -> dict[str, Mask]:
+    low = lines.min(axis=1)
+    high = lines.max(axis=1)
+    centre = np.median(high / 2 + low / 2)
+    gap = _gap(np.maximum(high - centre, centre - low))
+    cells = lines[:, :CELLS]
+    inside = ((np.quantile(low, RARE) <= cells) & (cells <= np.quantile(high, 1 - RARE))).mean(axis=1)
+    return {
+        "another scale": gap > FAR[0],
+        "quite another scale": gap > FAR[1],
+        "a range of its own": _rare(inside < 1 - RARE) | _rare(inside == 0),
+        "no overlap with the rest": _rare(inside == 0),
+    }
+
+
+def _found(find: Callable[[str], object], words: list[str]) -> Mask:
+    return np.array([bool(find(word)) for word in words])
+
+
+def _rare(marked: Mask) -> Mask:
+    return marked & (marked.sum() <= max(1, RARE * len(marked)))
+
+
+def _gap(reach: Floats) -> Floats:
+    """Return the widest jump in reach, as a ratio, that sets each line apart from most of the others."""
+    ranked = np.sort(reach)[::-1]
+    gap = np.ones(len(reach))
+    for count in np.flatnonzero(ranked[:-1] > FAR[0] * ranked[1:]) + 1:
+        jump = ranked[count - 1] / ranked[count]
+        # Curves that grow or decay jump all the time; what counts is a jump that is wider than the spread below it.
+        if count <= min(RARE * len(reach), len(reach) - 3) and jump > ranked[count] / np.median(ranked[count:]):
+            gap[reach > ranked[count]] = gap[reach > ranked[count]].clip(jump)
+    return gap
+
+
+def _is_alike(cells: Floats) -> Mask:
+    """Mark the lines that are the next or the last but for a shift and a factor, as in a table made by a formula."""
+    shapes = cells - cells.mean(axis=1, keepdims=True)
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
+    alike = (np.vecdot(shapes[1:], shapes[:-1]) > ALIKE) & (cells.shape[1] >= FEW)
+    return np.append(alike, False) | np.append(False, alike)
+
+
+def _is_rounder(cells: Floats) -> Mask:
+    """Mark the lines that have fewer digits than the usual one, and not only because their numbers are smaller."""
+    given = cells != 0
+    powers = np.floor(np.log10(np.abs(cells)), where=given, out=np.zeros(cells.shape))
+    seven = np.rint(cells / 10**powers * 1e6).astype(np.int32)
+    digits = sum(np.count_nonzero(seven % 10**k, axis=1) for k in range(1, 8)) / given.sum(axis=1)
+    last_place = powers.sum(axis=1) / given.sum(axis=1) - digits
+    usual_digits, usual_place = np.median(np.nan_to_num([digits, last_place]), axis=1)
+    return (digits <= FEWER_DIGITS * usual_digits) & (last_place > usual_place + 1 / 2)
 
 
 def _is_count(cells: Floats) -> Mask:
     """Mark the lines that count up by ones. A long one may pause, as months do, or start again, as days do."""
     steps = np.diff(cells)
-    if cells.shape[1] <= 3 * FEW:
-        return (steps == 1).all(axis=1) & np.isin(cells[:, 0], (0, 1)) & (cells.shape[1] > FEW)
     restarts = (steps <= -FEW) & (cells[:, 1:] == cells.min(axis=1, keepdims=True))
-    return ((steps == 0) | (steps == 1) | restarts).all(axis=1) & (np.ptp(cells, axis=1) > 1)
-
-
-def _on_another_scale(lines: Floats, gap: float) -> tuple[Mask, Mask]:
-    """Mark the few lines that reach much further than the usual ones; and those that lie wholly outside these."""
-    high = lines.max(axis=1)
-    low = lines.min(axis=1)
-    centre = np.median(high / 2 + low / 2)
-    reach = np.maximum(high - centre, centre - low)
-    ranked = np.sort(reach)[::-1]
-    jumps = np.flatnonzero(ranked[:-1] > gap * ranked[1:]) + 1
-    jumps = jumps[jumps <= min(len(ranked) // 3, len(ranked) - 3)]
-    # Curves that grow or decay jump all the time; what counts is a jump that is wider than the spread below it.
-    wide = [k for k in jumps if ranked[k - 1] / ranked[k] > ranked[k] / np.median(ranked[k:])]
-    far = reach > (ranked[wide[-1]] if wide else np.inf)
-    return far, (low > high[~far].max()) | (high < low[~far].min())
-
-
-def _lies_outside(cells: Floats) -> bool:
-    """Say whether the first line lies mostly above the others, or below."""
-    low, high = np.percentile(cells[1:], [5, 95])
-    return not low <= np.median(cells[0]) <= high
-
-
-def _axis_weight(cells: Floats) -> int:
-    """Weigh the ways in which the first line, and no other, looks set by a person rather than measured."""
-    if np.ptp(cells[0]) == 0:
-        return 0
-    cells = cells[np.ptp(cells, axis=1) > 0]  # a constant is round and regular anyway
-    length = cells.shape[1]
-    rounded = np.array([cells.round(places) for places in range(5)])
-    decimals = (~np.isclose(cells, rounded, rtol=1e-12, atol=0)).any(axis=2).sum(axis=0)
-    digits = _digits(cells)
-    weak = [
-        length > 2 and is_ordered(cells[0]),
-        length > 2 and _only_first(is_even(cells)),
-        length == FEW and cells[0, 0] == 0 and is_counting(cells[0]),  # as pandas numbers a few columns
-        length >= FEW and _only_first(is_even(np.log(cells))),  # a series of dilutions
-        length >= FEW and _only_first((cells % 5 == 0).all(axis=1)),
-        _only_first(FEWER_DIGITS * digits <= digits[0]) and not is_counting(cells[0]),  # a count is a sign of its own
-    ]
-    strong = [length >= 2 * FEW and _only_first(is_ordered(cells)), _only_first(decimals < decimals[0] + 2)]
-    return WEAK * sum(map(bool, weak)) + STRONG * sum(map(bool, strong))
-
-
-def _digits(cells: Floats) -> Floats:
-    """Return each line's mean number of significant digits, counting up to seven."""
-    seven = np.nan_to_num(np.rint(cells / 10 ** np.floor(np.log10(np.abs(cells))) * 1e6))
-    used = seven[..., None] % 10 ** np.arange(1, 8) != 0
-    return used.sum(axis=(1, 2)) / np.count_nonzero(cells, axis=1)
-
-
-def _only_first(marked: Mask) -> bool:
-    return bool(len(marked) > 1 and marked[0] and not marked[1:].any())
+    pauses = ((steps == 0) | restarts) & (cells.shape[1] > 3 * FEW)
+    return ((steps == 1) | pauses).all(axis=1) & (np.ptp(cells, axis=1) > 1)
 
 
 def is_even(lines: Floats) -> Mask:
     """Mark the lines that move in equal steps."""
     steps = np.diff(lines)
-    return np.ptp(steps, axis=-1) < EVEN * np.abs(steps).max(axis=-1)
+    return np.abs(steps - steps[..., :1]).max(axis=-1, initial=0) < EVEN * np.abs(steps).max(axis=-1, initial=0)
 
 
 def is_ordered(lines: Floats) -> Mask:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..arrays import Floats, Indices, Mask
 from ..labels import listing
-from .grid import Grid
+from .grid import SAMPLE, Grid
 from .names import in_series, plain
-from .suspects import ENDS, doubt_lines
+from .suspects import doubt_lines
 
 #: The first word of a name, and what such a line may hold. The name alone proves nothing: "Max" may be anyone's.
 STATISTICS: dict[str, Callable[[Floats], list[Floats]]] = {
@@ -29,25 +29,26 @@ SUMMARY = re.compile(rf"\W*(?:{'|'.join(STATISTICS)})\b", re.IGNORECASE)
 TOTAL = re.compile(r"(sub|grand )?totals?|sum|mean|average|avg|median|sd|std|stdev")
 WITHIN = 5000  # lines from the end, among which names are looked at
 MOST = 16  # summaries that are checked
-TAIL = 4  # lines at the end, which are checked whatever their names
-CELLS = 50  # of each of those
-ALONE = 20  # times nearer to the mean than any other line, which is seldom chance
+TAIL = 4  # lines at the end, which may summarise those before them whatever their names
+ALONE = 4  # times nearer to a sum or a mean than any other line, which is seldom chance
 
 
+@np.errstate(all="ignore")
 def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
     """Mark the lines that are not summaries of the others, by name and by value; stop at one that is so in one way."""
     values = lines.to_numpy()
     names = lines.index.get_level_values(0)
-    named, sure = np.zeros((2, len(values)), dtype=bool)
+    named, sure, doubtful = np.zeros((3, len(values)), dtype=bool)
     named[-WITHIN:] = [isinstance(name, str) and bool(SUMMARY.match(name)) for name in names[-WITHIN:].tolist()]
-    with np.errstate(all="ignore"):
-        doubtful = _from_first_summary(values[:, :CELLS], names) | _is_mean_of_rest(values[:, :CELLS], names)
-        others = ~named & ~doubtful
-        for line in np.flatnonzero(~others)[-MOST:] if others.sum() > 1 else ():
-            word = plain(names[line])
-            meant = [find for first, find in STATISTICS.items() if not word or re.match(rf"({first})\b", word)]
-            sure[line] = any(_agrees(values[line], each) for find in meant for each in find(values[others]))
-            doubtful[line] |= bool(TOTAL.fullmatch(word))
+    is_free = isinstance(names, pd.RangeIndex) | ~in_series(names[-SAMPLE:].tolist())  # "day 9" vouches for its line
+    if is_free.any() and min(values.shape) > 2:
+        doubtful[-SAMPLE:] = is_free & _is_sum_or_mean(values[:, :SAMPLE], is_free)
+    others = ~named & ~doubtful
+    for line in np.flatnonzero(~others)[-MOST:] if others.sum() > 1 else ():
+        word = plain(names[line])
+        meant = [find for first, find in STATISTICS.items() if not word or re.match(rf"({first})\b", word)]
+        sure[line] = any(_agrees(values[line], each) for find in meant for each in find(values[others]))
+        doubtful[line] |= bool(TOTAL.fullmatch(word))
     if (doubtful & ~sure).any():
         raise doubt_lines(grid, kind, lines, doubtful & ~sure, "may only summarise the others")
     if sure.any():
@@ -65,41 +66,29 @@ def ends_in_total(grid: Grid, rows: Indices) -> bool:
     return any(_agrees(grid.numbers[rows[-1]], sums / count) for count in (1, len(rows) - 1))
 
 
-def _from_first_summary(values: Floats, names: pd.Index) -> Mask:
-    """Mark one of the last lines that is the sum or the mean of all before it, and those that follow it.
-
-    A name such as "day 9" among "day 1" to "day 8" vouches for its line.
-    """
-    unlabelled = isinstance(names, pd.RangeIndex)
-    free = np.ones(len(values), dtype=bool)
-    free[-ENDS:] = unlabelled or ~in_series(names[-ENDS:].tolist())
-    start = max(len(values) - TAIL, 3)
-    head = values[:start].sum(axis=0)
-    for position in range(start, len(values)):
-        line = values[position]
-        before = values[:position]
-        if not free[position] or len(line) < 3 or np.ptp(line) == 0 or np.count_nonzero(before[:ENDS], 0).max() < 3:
-            continue  # among few numbers, or mostly zeros, it would be no surprise
-        total = head + before[start:].sum(axis=0)
-        spread = before[:ENDS].std(axis=0).max()
-        slack = np.clip(0 if unlabelled else _rounding(line), 0.001 * spread, 0.05 * spread)
-        is_mean = position > 3 and np.abs(line - total / position).max() < slack
-        if is_mean or (_agrees(line, total) and not _agrees(line, before.max(axis=0))):  # or one line dwarfs the rest
-            return free & (np.arange(len(values)) >= position)
-    return np.zeros(len(values), dtype=bool)
-
-
-def _is_mean_of_rest(values: Floats, names: pd.Index) -> Mask:
-    """Mark a line with a name of its own that is the mean of all the others, and not just midway along a ramp."""
-    marked = np.zeros(len(values), dtype=bool)
-    if TAIL <= len(values) <= ENDS and values.shape[1] > TAIL:
-        distances = np.abs(values - values.mean(axis=0)).max(axis=1)  # the mean of the others is that of all
-        nearest, second, third = np.argsort(distances)[:3]
-        is_near = distances[nearest] <= _rounding(values[:, 0]) + _rounding(values[nearest]) + 1e-6 * distances[second]
-        is_alone = ALONE * distances[nearest] < distances[second]
-        is_midway = np.abs(values[second] + values[third] - 2 * values[nearest]).max() < distances[second] / ALONE
-        marked[nearest] = is_near and is_alone and not (is_midway or in_series(names.tolist())[nearest])
+def _is_sum_or_mean(values: Floats, is_free: Mask) -> Mask:
+    """Among the last lines, mark the mean of all others; or the sum or mean of those before it, and what follows."""
+    lines = values[-SAMPLE:]
+    total = values.sum(axis=0)
+    marked = _is_alone_at(lines, total / len(values))
+    for after in range(1, min(TAIL, len(values) - 3) + 1):
+        before = total - lines[-after:].sum(axis=0)
+        if is_free[-after] and any(_is_alone_at(lines, before / count)[-after] for count in (1, len(values) - after)):
+            marked[-after:] = True
     return marked
+
+
+def _is_alone_at(lines: Floats, statistic: Floats) -> Mask:
+    """Mark the one line that is a statistic but for rounding, unless it is just midway between two that are next."""
+    given = np.isfinite(statistic)
+    offsets = lines[:, given] - statistic[given]
+    distances = np.abs(offsets).sum(axis=1) / given.sum()
+    nearest, second, third = np.argsort(distances)[:3]
+    is_near = distances[nearest] <= _rounding(lines[nearest, given]) + 1e-6 * distances[second]
+    is_midway = ALONE * np.abs(offsets[second] + offsets[third]).sum() / given.sum() < distances[second]
+    is_midway &= nearest < len(lines) - 1
+    is_alone = ALONE * distances[nearest] < distances[second] and np.count_nonzero(statistic[given]) > 2
+    return (np.arange(len(lines)) == nearest) & (is_near and is_alone and not is_midway)
 
 
 def _agrees(line: Floats, statistic: Floats) -> bool:

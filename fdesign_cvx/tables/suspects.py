@@ -6,64 +6,60 @@ import pandas as pd
 from ..arrays import Floats, Mask
 from ..labels import listing, show
 from .advice import Doubt, Remedy
-from .cells import fold
-from .grid import Grid
-from .names import AXIS, CORNER
-from .signs import FEW, STRONG, WEAK, is_even, is_ordered, weigh
+from .cells import is_number
+from .grid import SAMPLE, Grid
+from .names import is_axis, is_corner
+from .signs import WEIGHTS, is_ordered, signs_of
 
 #: The weight of signs that puts a line in doubt. Functions differ among themselves more than points do.
-DOUBT = {"point": STRONG, "function": 2 * STRONG}
-DOUBT_OF_FIRST = 2 * WEAK  # the first line is where names and axes stand
-SURE = DOUBT_OF_FIRST + STRONG  # from which a first line that is in order is taken for an axis
-ENDS = 200  # among very many functions, this many at each end are examined
+DOUBT = {"point": 5, "function": 8, "names": 6}
+SURE = 11  # from which a first line that is in order is taken for names
 
 
-def is_axis(lines: Floats, names: list[str] | None) -> bool | None:
-    """Say whether the first line was set by a person, as doses and ids are. None means that it is unclear."""
+def weight_as_names(lines: Floats, names: list[str] | None) -> int:
+    """Weigh the signs that the first line holds the names of the others, or their settings."""
     lines = lines[:, np.isfinite(lines[0])]
+    if not np.isfinite(lines[1:]).all(axis=1).any():  # then leave out the cells with gaps, and not the lines
+        lines = lines[:, np.isfinite(lines).all(axis=0)]
     others = np.flatnonzero(np.isfinite(lines).all(axis=1) & (lines != lines[0]).any(axis=1))
-    if not len(others) or len(set(lines[0])) < np.clip(lines.shape[1], 2, 3):
-        return False
+    if not len(others) or len(set(lines[0])) < 2:
+        return 0
     compared = [0, *others]
-    signs = weigh(lines[compared], names and [names[k] for k in compared], "names")
-    weight = sum(weights[0] for weights in signs.values())
-    is_chance = lines.shape[1] < FEW and not is_even(lines[0])  # so few numbers are often in order
-    if weight >= SURE + is_chance * DOUBT_OF_FIRST and is_ordered(lines[0]):
-        return True
-    return None if weight >= DOUBT_OF_FIRST else False
+    signs = signs_of(lines[compared], names and [names[k] for k in compared])
+    return sum(WEIGHTS[sign].as_names for sign, marked in signs.items() if marked[0])
 
 
 def names_the_rest(grid: Grid, lines: Floats, names: list[str] | None, shown: str, *remedies: Remedy) -> bool:
     """Say whether the first row or column holds names, by its own name or by its numbers; stop if it is unclear."""
-    if names and CORNER.fullmatch(fold(names[0])):
+    if names and (is_corner(names[0]) or not (names[0] or is_number(names[-1]))):  # among numbers, no name is a gap
         return True
-    if (verdict := is_axis(lines, names)) is None:
+    if (weight := weight_as_names(lines, names)) < DOUBT["names"]:
+        return False
+    if weight < SURE or not is_ordered(lines[0, np.isfinite(lines[0])]):
         raise Doubt(grid.refusal(f"{shown} may hold names, or data."), *remedies)
-    if verdict:
-        grid.note(f"{shown} is taken for names.")
-    return verdict
+    grid.note(f"{shown} is taken for names.")
+    return True
 
 
 def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> None:
     """Stop at the rows of ``lines`` that do not belong. In the file each is a ``kind``, and it would be a ``role``."""
     if len(lines) < 2:
         return
-    if role == "function" and len(lines) > 2 * ENDS:
-        lines = lines.iloc[np.r_[:ENDS, -ENDS:0]]
+    if role == "function" and len(lines) > 2 * SAMPLE:
+        lines = lines.iloc[np.r_[:SAMPLE, -SAMPLE:0]]
     names = ["".join(map(show, name)) if isinstance(name, tuple) else show(name) for name in lines.index.tolist()]
-    signs = weigh(lines.to_numpy(), names, role)
-    weights = np.sum(list(signs.values()), axis=0)
-    strange = weights >= DOUBT[role]
-    strange[0] |= weights[0] >= DOUBT_OF_FIRST
-    if not strange.any():
+    signs = signs_of(lines.to_numpy(), None if isinstance(lines.index, pd.RangeIndex) else names)
+    weights = np.sum([WEIGHTS[sign].as_stranger * marked for sign, marked in signs.items()], axis=0)
+    if not (strange := weights >= DOUBT[role]).any():
         return
-    reasons = "; ".join(reason for reason, weight in signs.items() if weight[strange].any())
+    reasons = "; ".join(
+        sign for sign, marked in signs.items() if WEIGHTS[sign].as_stranger > 0 and marked[strange].any()
+    )
     first = names[strange.argmax()]
-    is_scan = AXIS.fullmatch(fold(first)) and is_ordered(lines.to_numpy()[strange.argmax()])
     remedies: list[Remedy] = []
     if (kind, role) == ("column", "function") and strange.sum() == 1:
         remedies.append(("Does it name the rows?", {"labels": first}))
-    if (kind, role) == ("column", "point") and is_scan:
+    if (kind, role) == ("column", "point") and is_axis(first) and is_ordered(lines[strange].to_numpy()[0]):
         remedies.append((f"Is there a row for each {first}?", {"labels": first, "transpose": True}))
     what = f"{role}s" if strange.sum() > 1 else f"a {role}"
     raise doubt_lines(grid, kind, lines, strange, f"may not be {what} ({reasons})", *remedies)

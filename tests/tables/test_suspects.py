@@ -1,5 +1,7 @@
 """What is unclear stops with the option that settles it, and the option does."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -187,7 +189,7 @@ GROUPED = SPECTRA.set_axis(pd.MultiIndex.from_product([["am", "noon", "pm"], [1,
         ),
         (SPECTRA.replace(SCORES[2, 3], -999).to_csv(), "row 4 .*column 5 .*'-999", {"columns": "*"}, (12, 9)),
         (SPECTRA.assign(year=[2019, 2020] * 6).to_csv(header=False), "column 9", {"exclude": "9"}, (12, 9)),
-        (pd.DataFrame(SCORES).to_csv(index=False) * 2, "row 14 .*header again", {"header": True}, (25, 9)),
+        (pd.DataFrame(SCORES).to_csv(index=False) * 2, "row 14 .*header again", {"header": True, "rows": "*"}, (25, 9)),
         ("f,dose,y\n" + "a,1,0.5\na,2,0.6\nb,1,0.2\nb,2,0.3\n" * 2, "long='f,dose,y", {"long": "f,dose,y"}, (2, 2)),
     ],
     ids=["below", "beside", "transposed", "placeholder", "years", "joined", "replicates"],
@@ -232,7 +234,7 @@ def test_the_middle_of_a_ramp_is_no_summary(path):
 @pytest.mark.parametrize(("name", "values"), [("#Params (B)", SIZES), ("size", SIZES), ("size [GB]", SIZES + 0.3)])
 def test_a_column_of_another_quantity(name, values, path):
     BOARD.assign(**{name: values}).to_csv(path)
-    with pytest.raises(fd.InputError, match="another quantity"):
+    with pytest.raises(fd.InputError, match=f"column {re.escape(name)} may not be a point"):
         fd.read_table(path)
     pd.testing.assert_frame_equal(fd.read_table(path, exclude=name), BOARD)
 

@@ -12,10 +12,10 @@ import fdesign_cvx as fd
 from ... import tables
 from ...classes.base import FunctionClass
 from ...errors import InputError
+from ...tables.candidates import ALL_COLUMNS, VARIABLE
 from ...tables.cells import fold
 from ...tables.options import Options
 from ...tables.point_records import BLOCK, OBSERVATION
-from ...tables.records import ALL_COLUMNS, VARIABLE
 from ...tables.runs import COST, NOISE
 from ...tables.sheets import own_worksheet
 from ..parser.options import keywords
