@@ -27,7 +27,8 @@ def one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indice
             groups[-1].append(piece[1:])
         else:
             groups.append([piece])
-    tables = _major(grid, [np.concatenate(pieces) if pieces[1:] else pieces[0] for pieces in groups], expected)
+    blocks = [np.concatenate(pieces) if len(pieces) > 1 else pieces[0] for pieces in groups]
+    tables = _major(grid, blocks, expected) if len(blocks) > 1 else blocks
     titles = [_title(grid, table) for table in tables]
     if options.block is not None:
         numbered = [(str(number), title) for number, title in enumerate(titles, 1)]
@@ -48,7 +49,7 @@ def one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indice
 
 def _after_preamble(grid: Grid) -> Indices:
     """Return the rows that hold anything but comments, or an instrument's settings above a blank row or the names."""
-    rows = np.flatnonzero(grid.widths)
+    rows = np.flatnonzero(grid.widths > 0)
     if not len(rows):
         raise grid.refusal("it holds no table.")
     prose = np.flatnonzero(~grid.is_wide(rows) & (grid.sizes[as_slice(rows)] == 0))

@@ -12,7 +12,9 @@ from .cells import fold
 _UNIT = r"s?( ?[(\[/\\].*)?"
 _IDENTIFIER = re.compile(r"|#|(\w+ )?(id|no\.?|nr\.?|number)|index|row ?(names?)?|unnamed: ?0|names?|labels?|run|point")
 _AXIS = re.compile(rf"(time|dose|wavelength|wavenumber|conc\.?|concentration){_UNIT}")
-_FUNCTION = re.compile(rf"(curve|function|model|sample|subject|patient|year){_UNIT}")
+_CORNER = re.compile(
+    rf"{_IDENTIFIER.pattern}|{_AXIS.pattern}|(curve|function|model|sample|subject|patient|year){_UNIT}"
+)
 #: Lines that go by a word among others that go by a number.
 CONTROL = re.compile(r"\b(control|ctrl|baseline|placebo|vehicle|untreated|pre|post|start|end|initial|final)(dose)?\b")
 #: A unit in brackets at the end of a name, or the sign of a count at its start.
@@ -35,7 +37,7 @@ def is_axis(name: str) -> bool:
 
 def is_corner(name: str) -> bool:
     """Say whether a word may stand in the corner of a table, where a row of names meets a column of them."""
-    return bool(name) and (is_identifier(name) or is_axis(name) or bool(_FUNCTION.fullmatch(fold(name))))
+    return bool(name and _CORNER.fullmatch(fold(name)))
 
 
 def stem(name: object) -> str:
