@@ -11,7 +11,7 @@ from .arrays import Floats, Indices, Nu0
 from .classes.base import FunctionClass, require_class
 from .classes.linear.protocol import Linear
 from .classes.linear.whitening import WhitenedFeatures
-from .classes.protocols import Predictive
+from .classes.protocols import Estimated, Predictive
 from .criteria import Criterion, MatrixCriterion, Reduction, checked_criterion
 from .criteria.scenario_class import ScenarioClass
 from .description import Description
@@ -133,6 +133,12 @@ class Problem:
         else:
             return None
         return float(self.noise.scale * np.sqrt(largest / runs))
+
+    def on_new_cases(self, error: float | None, counts: Floats | Indices) -> float | None:
+        """Raise the standard error of whole runs to what cases that the class has not seen would show."""
+        if error is None or self.noise is None or not isinstance(self.functions, Estimated):
+            return error
+        return max(error, self.functions.left_out_error(counts, self.noise))
 
     def describe(self) -> Description:
         """Return what summaries show of the problem, and what `verify` compares."""

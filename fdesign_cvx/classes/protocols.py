@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from ..arrays import Floats, Nu0, Seed
+from ..arrays import Floats, Indices, Nu0, Seed
+from ..noise import Noise
 
 if TYPE_CHECKING:
     from .base import FunctionClass
@@ -89,6 +90,14 @@ class Predictive(Protocol):
 
     def largest_variance(self, weights: Floats, nu0: Nu0) -> float:
         """Return the variance of the prediction at the worst target, from one run with a noise of 1."""
+
+
+@runtime_checkable
+class Estimated(Protocol):
+    """A class that is fitted to past cases, so that its own variances flatter a design."""
+
+    def left_out_error(self, counts: Floats | Indices, noise: Noise) -> float:
+        """Return the root mean square error at the worst target, on cases that are left out in turn; or else 0."""
 
 
 @runtime_checkable

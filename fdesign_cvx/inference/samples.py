@@ -6,17 +6,16 @@ import numpy as np
 
 from ..arrays import Floats
 from ..classes.linear.gaussian import GaussianClass
+from ..classes.linear.regression import EXACT, Regression
+from ..classes.linear.selection import optimism
 from ..errors import InputError
 from ..results.band import Band
 from . import kernel
 from .observations import FALSE_ALARM, HUGE, Observations
-from .regression import Regression
-from .selection import optimism
 from .widths import ball_radius
 
 FLOOR = 0.25  # the share of the mean squared error that is added at each target, since a rare error may miss every row
 UNLIKE = 3  # observations may lie this many times as far out as the most unusual row
-EXACT = 1e-6  # the error of a count that cannot vary, as a share of the noise's scale; the regression divides by it
 
 
 def band(functions: GaussianClass, data: Observations) -> Band:

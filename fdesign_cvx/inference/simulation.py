@@ -7,9 +7,9 @@ import numpy as np
 
 from ..arrays import Floats, Indices, blocks
 from ..classes.finite import FiniteClass
+from ..classes.linear.regression import Regression
 from ..noise import Noise, Normal
 from .observations import HUGE, Observations
-from .regression import Regression
 from .splits import MOST_CELLS
 
 EXPERIMENTS = 200  # about this many are simulated for each design and split, so few functions are each used again

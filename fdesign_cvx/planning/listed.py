@@ -148,7 +148,7 @@ def _result(search: PlanSearch, status: Status) -> Plan:
     assert counts is not None
     return replace(
         _plan(search.relaxed, search.limits, counts, search.value, status),
-        standard_error=_standard_error(search, counts),
+        standard_error=search.relaxed.problem.on_new_cases(_standard_error(search, counts), counts),
         singular=search.plan_loss.is_singular(counts),
         hardest=search.hardest,
     )
@@ -169,7 +169,7 @@ def _unscored(relaxed: BestBounds, limits: CountLimits, oracle: Oracle | None, p
     if value == np.inf:
         return None
     plan = _plan(relaxed, limits, counts, value, Status.TIME_LIMIT)
-    error = problem.standard_error(weights, value, limits.total)
+    error = problem.on_new_cases(problem.standard_error(weights, value, limits.total), counts)
     return replace(plan, value_is_bound=oracle is not None, standard_error=error)
 
 

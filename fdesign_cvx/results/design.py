@@ -64,7 +64,8 @@ class Scored(Report):
         bounds, and `evaluate` gives the exact ones.
     standard_error
         Given a noise, the largest standard error of the fitted response at a target, in the response's units. For
-        weights it is that of one run: divide it by the root of the number of runs.
+        weights it is that of one run: divide it by the root of the number of runs. For whole runs on few sample
+        curves it is no less than the error on those curves, each left out in turn.
     """
 
     value: float

@@ -71,6 +71,9 @@ def evaluate(
         value, pointwise, hardest = _score(listed, weights)
         if scoring.listing.averages:
             value = scorer(scoring.averaged())(weights)
+    error = listed.standard_error(weights, value, runs or 1)
+    if runs and placed.blocks is None:
+        error = listed.on_new_cases(error, placed.totals)
     stated = problem.settings()
     stated["certified"] &= functions.domain.region is None and functions.target_domain.region is None
     return Evaluation(
@@ -79,7 +82,7 @@ def evaluate(
         pointwise=pointwise,
         hardest=hardest,
         runs=runs,
-        standard_error=listed.standard_error(weights, value, runs or 1),
+        standard_error=error,
         targets=listed.measured.target_points,
         coordinates=dict(listed.measured.target_domain.coordinates),
         _find_optimum=partial(_least_loss, problem),

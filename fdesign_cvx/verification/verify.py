@@ -175,5 +175,7 @@ def _false_error(
         return
     runs = design.total_counts.sum() if isinstance(design, Plan) else 1
     error = problem.noise.scale * np.sqrt(variance / runs)
+    if isinstance(design, Plan) and design.run_points is None:
+        error = problem.on_new_cases(error, design.total_counts_on(problem.functions.points))
     if not np.isclose(design.standard_error, error, rtol=100 * AGREE + found.rounding, atol=0):
         yield f"The design claims the standard error {design.standard_error:.9g}, but has {error:.9g}."

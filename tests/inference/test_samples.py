@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fdesign_cvx as fd
-from fdesign_cvx.inference.regression import Regression
+from fdesign_cvx.classes.linear.regression import Regression
 from tests.reference import smooth_table
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import checks
-from ...arrays import Floats, read_only
+from ...arrays import Floats, Indices, read_only
 from ...description import Description
 from ...domain import Domain
 from ...domain.domain import span
@@ -16,7 +16,10 @@ from ...noise import Noise
 from ..base import FunctionClass
 from .covariance import covariance_of, root_of_covariance, root_of_samples
 from .linear_class import MOST_FEATURES, LinearClass
+from .regression import EXACT, Regression
+from .selection import optimism
 
+AMPLE_CASES = 100  # for each sensor; with so many, fitting and choosing flatter a plan by only a few percent
 CANCELLED = 0.1  # of the samples' usual noise; a mean with less would count a reading there 100 times over
 
 
@@ -110,6 +113,20 @@ class GaussianClass(LinearClass):
                     "were measured, not centred; or give a standard deviation for each point."
                 )
         return super().measured(noise)
+
+    def left_out_error(self, counts: Floats | Indices, noise: Noise) -> float:
+        """Return the root mean square error at the worst target, on samples left out in turn; 0 if there is no need."""
+        used = np.flatnonzero(counts)
+        if self.samples is None or self.target_samples is None or len(self.samples) >= AMPLE_CASES * len(used):
+            return 0.0
+        values = self.samples[:, used].astype(float)
+        deviations = noise.at(used).deviation(values.clip(*noise.limits))
+        noises = np.hypot.reduce(deviations) / np.sqrt(len(values) * counts[used])
+        regression = Regression(values, self.target_samples, np.where(noises > 0, noises, EXACT * noise.scale))
+        errors = regression.left_out_rms()
+        if not self.predicts_points:  # no choice is lucky for a whole curve
+            errors *= optimism(self.samples, self.target_samples, noises, errors[None])
+        return float(errors.max())
 
     def default_nu0(self, noise: float | None, runs: int) -> float:
         return FunctionClass.default_nu0(self, noise, runs)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ...arrays import Floats
 
+EXACT = 1e-6  # the error of a count that cannot vary, as a share of the noise's scale; the regression divides by it
 NO_SIGNAL = 1e-13  # a direction with this share of the largest spread is a rounding error
 OWN_DIRECTION = 1e-12  # a curve with a leverage within this of 1 has a direction to itself
 
@@ -58,6 +59,11 @@ class Regression:
             residuals += (self.centred - self.rows @ self.parts) * shared[:, None]
             spare += outside * shared
         return residuals / spare[:, None], np.sqrt(np.maximum((count - 1) / spare - count, 0))
+
+    def left_out_rms(self) -> Floats:
+        """Return the root mean square of those errors at each target, with the noise averaged in."""
+        residuals = self.left_out()[0]
+        return np.hypot.reduce(np.vstack([residuals / np.sqrt(len(residuals)), self.gain]))
 
     def _whiten(self, values: Floats) -> Floats:
         return (values - self.value_mean) / self.errors

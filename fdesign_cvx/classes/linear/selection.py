@@ -4,10 +4,7 @@ from math import comb, exp, log
 
 import numpy as np
 
-from ..arrays import Floats, spaced
-from ..planning.checked_limits import count_limits
-from ..planning.sensors.greedy import GreedyForMean
-from ..planning.sensors.prior import Aim, Prior
+from ...arrays import Floats, spaced
 from .regression import Regression
 
 MOST_SENSORS = 30  # more share the work, so that no one choice is lucky
@@ -40,18 +37,34 @@ def optimism(samples: Floats, targets: Floats, noises: Floats, errors: Floats) -
 
 def _errors_when_chosen(samples: Floats, targets: Floats, noises: Floats) -> Floats:
     """Return the root mean square error at each target, of greedy's sensors on a row that it has not seen."""
-    count, width = samples.shape
     noise = max(float(np.sqrt(np.square(noises).mean())), LEAST_NOISE * np.abs(samples).max()) or 1.0
-    limits = count_limits(range(width), len(noises), None, 1, None, ())
     squares = []
-    for row in spaced(count, FOLDS):
+    for row in spaced(len(samples), FOLDS):
         known = np.delete(samples, row, axis=0)
         wanted = np.delete(targets, row, axis=0)
-        chosen = GreedyForMean(Prior(_root(known) / noise, _root(wanted), 1.0, Aim.MEAN, limits)).plan() > 0
+        chosen = _greedy(_root(known) / noise, _root(wanted), len(noises))
         regression = Regression(known[:, chosen], wanted, np.full(len(noises), noise))
         missed = targets[row] - regression.predict(samples[row, chosen])
         squares.append(np.square(missed) + np.square(regression.gain).sum(axis=0))
     return np.sqrt(np.mean(squares, axis=0))
+
+
+def _greedy(features: Floats, targets: Floats, sensors: int) -> list[int]:
+    """Add the point that lowers the targets' summed variance most, given roots of covariances and a noise of 1."""
+    variances = np.vecdot(features, features)
+    with_targets = features @ targets.T
+    factor = np.zeros((sensors, len(features)))  # the posterior covariance is the prior's less factor.T @ factor
+    chosen: list[int] = []
+    for step in range(sensors):
+        gains = np.vecdot(with_targets, with_targets) / (1 + variances)
+        gains[chosen] = -1
+        best = int(gains.argmax())
+        deviation = np.sqrt(1 + variances[best])
+        factor[step] = (features @ features[best] - factor[:, best] @ factor) / deviation
+        with_targets -= np.outer(factor[step], with_targets[best] / deviation)
+        variances = np.maximum(variances - factor[step] ** 2, 0)
+        chosen.append(best)
+    return chosen
 
 
 def _root(table: Floats) -> Floats:
