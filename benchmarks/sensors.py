@@ -9,6 +9,7 @@ The files are Tecator's ``meats.csv`` from Rdatasets, ``openclip_results.csv`` f
 import argparse
 import sys
 from importlib.util import find_spec
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,23 +19,25 @@ import fdesign_cvx as fd
 
 FOLDS = 5
 SHUFFLES = 4
-SENSORS = 3, 5
+SENSORS = 2, 3, 5
+CURVE = "the curve"
+PYSENSORS = "QR, modes", "QR, cases", "TPGR"
 KERNEL_SEEDS = range(3)
 
 
 def meats(path):
     table = pd.read_csv(path)
-    return "Tecator", table.filter(like="x_").to_numpy(), 0.005, "fat", table["fat"].to_numpy()
+    return "Tecator", table.filter(like="x_").to_numpy(), 0.005, dict(table[["fat", "water", "protein"]])
 
 
 def openclip(path):
     scores = pd.read_csv(path).iloc[:, -38:].to_numpy()
-    return "OpenCLIP", scores, 0.02, "mean score", scores.mean(axis=1)
+    return "OpenCLIP", scores, 0.02, {"mean score": scores.mean(axis=1)}
 
 
 def weather(path):
     temperatures = pd.read_csv(path, index_col=0).to_numpy()
-    return "Weather", temperatures, 0.5, "annual mean", temperatures.mean(axis=1)
+    return "Weather", temperatures, 0.5, {"annual mean": temperatures.mean(axis=1)}  # the table has no target
 
 
 def gain_of(values, targets, chosen, noise):
@@ -76,72 +79,80 @@ def pysensors(values, count, noise):
 
     centred = values - values.mean(axis=0)
     modes = min(centred.shape) - 1
-    models = {
-        "QR, modes": SSPOR(basis=SVD(n_basis_modes=count, random_state=0), n_sensors=count),
-        "QR, cases": SSPOR(basis=Identity(), n_sensors=count),
-        "TPGR": SSPOR(
-            basis=SVD(n_basis_modes=modes, random_state=0), optimizer=TPGR(count, noise=noise), n_sensors=count
-        ),
-    }
-    return {name: list(model.fit(centred, quiet=True, seed=0).get_selected_sensors()) for name, model in models.items()}
+    models = (
+        SSPOR(basis=SVD(n_basis_modes=count, random_state=0), n_sensors=count),
+        SSPOR(basis=Identity(), n_sensors=count),
+        SSPOR(basis=SVD(n_basis_modes=modes, random_state=0), optimizer=TPGR(count, noise=noise), n_sensors=count),
+    )
+    chosen = (list(model.fit(centred, quiet=True, seed=0).get_selected_sensors()) for model in models)
+    return dict(zip(PYSENSORS, chosen))
 
 
-def sensors_of(functions, count, **options):
-    return fd.plan(functions, count, criterion="I", max_per_point=1, **options).counts.nonzero()[0]
+def sensors_of(functions, count, criterion="I", **options):
+    return fd.plan(functions, count, criterion=criterion, max_per_point=1, **options).counts.nonzero()[0]
 
 
-def planned(values, targets, count, noise):
-    return sensors_of(fd.LinearClass.from_samples(values, targets=targets), count, noise=noise)
+def oracle(values, target, count, noise):
+    """The best set of sensors for these very cases. It takes no prior."""
+    root = np.hstack([values, target]).T
+    root = (root - root.mean(axis=1, keepdims=True)) / np.sqrt(len(values) - 1)
+    return sensors_of(fd.LinearClass(root[:-1], targets=root[-1:]), count, nu0=noise**2 / count)
 
 
-def held_out(values, target, count, noise):
+def held_out(values, targets, count, noise):
     """Return each case's squared error when held out, over shuffled folds, with a column for each aim and method."""
     distinct = np.unique(values, axis=0, return_index=True)[1]  # a copy of a held-out case must not stay behind
+    targets = {aim: np.asarray(target)[:, None] for aim, target in targets.items()}
+    oracles = {aim: oracle(values[distinct], target[distinct], count, noise) for aim, target in targets.items()}
     records = []
-    # The oracle is the best set of sensors for all the cases, the held-out ones among them. It takes no prior.
-    root = np.hstack([values, target[:, None]])[distinct].T
-    root = (root - root.mean(axis=1, keepdims=True)) / np.sqrt(len(distinct) - 1)
-    oracle = sensors_of(fd.LinearClass(root[:-1], targets=root[-1:]), count, nu0=noise**2 / count)
     for seed in range(SHUFFLES):
         for fold in np.array_split(np.random.default_rng(seed).permutation(distinct), FOLDS):
             rest = np.setdiff1d(distinct, fold)
-            for_curve = planned(values[rest], None, count, noise)
-            rivals = pysensors(values[rest], count, noise)
-            for aim, targets in ("curve", values), ("target", target[:, None]):
-                known = values[rest], targets[rest]
-                ours = for_curve if aim == "curve" else planned(*known, count, noise)
-                choices = {"plan": ours, "greedy": greedy(*known, count, noise), "curve plan": for_curve, **rivals}
-                for method, chosen in (choices | {"oracle": oracle}).items():
-                    errors = squared_errors(known, (values[fold], targets[fold]), chosen, noise)
+            curves = fd.LinearClass.from_samples(values[rest])
+            for_curve = {criterion: sensors_of(curves, count, criterion, noise=noise) for criterion in "IG"}
+            unaimed = for_curve | pysensors(values[rest], count, noise)
+            for aim, wanted in ({CURVE: values} | targets).items():
+                known = values[rest], wanted[rest]
+                choices = unaimed | {"greedy": greedy(*known, count, noise)}
+                if aim == CURVE:
+                    choices["plan"] = for_curve["I"]
+                else:
+                    aimed = fd.LinearClass.from_samples(values[rest], targets=wanted[rest])
+                    choices["plan"] = sensors_of(aimed, count, noise=noise)
+                    choices["oracle"] = oracles[aim]
+                for method, chosen in choices.items():
+                    errors = squared_errors(known, (values[fold], wanted[fold]), chosen, noise)
                     records += [(aim, method, case, error) for case, error in zip(fold, errors)]
     table = pd.DataFrame(records, columns=["aim", "method", "case", "error"])
     return table.pivot_table("error", "case", ["aim", "method"])
 
 
-def excess(errors, method):
-    """A method's rms error relative to the plan's, with a standard error from the cases, on which they are paired."""
+def saving(errors, method):
+    """By how much the plan's rms error is lower than a method's, with a standard error from the paired cases."""
     means = errors.mean()
-    ratio = np.sqrt(means[method] / means["plan"])
+    ratio = np.sqrt(means["plan"] / means[method])
     spread = (errors[method] / means[method] - errors["plan"] / means["plan"]).sem() * ratio / 2
-    return f"{ratio - 1:+.1%} ± {100 * spread:.1f}"
+    return f"{1 - ratio:.1%} ± {100 * spread:.1f}"
+
+
+def savings(errors, aim):
+    """Return the cells from greedy's on. Of PySensors' methods, the one that did best on these cases stands for all."""
+    theirs = errors.mean().filter(PYSENSORS)
+    cells = [saving(errors, "greedy"), saving(errors, theirs.idxmin()) if len(theirs) else ""]
+    return cells + ["" if aim == CURVE else saving(errors, method) for method in ("I", "G", "oracle")]
 
 
 def tables(jobs):
     if not find_spec("pysensors"):
         print("Skipped: PySensors is not installed.", file=sys.stderr)
-    print("| Table | Predicts | Sensors | Plan's rms error | Greedy | PySensors, best | Plan for the curve | Oracle |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
-    for name, values, noise, target_name, target in jobs:
-        for count in SENSORS:
-            both = held_out(values, target, count, noise)
-            for aim, label in ("curve", "the curve"), ("target", target_name):
-                errors = both[aim]
-                theirs = errors.mean().drop(["plan", "greedy", "curve plan", "oracle"])
-                rival = f"{excess(errors, theirs.idxmin())} ({theirs.idxmin()})" if len(theirs) else ""
-                others = [excess(errors, method) if aim == "target" else "" for method in ("curve plan", "oracle")]
-                rms = f"{errors['plan'].mean() ** 0.5:.3g}"
-                cells = name, label, count, rms, excess(errors, "greedy"), rival, *others
-                print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print("| Table | Predicts | Sensors | Plan's error | Greedy | PySensors | Curve, I | Curve, G | Oracle |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name, values, noise, targets in jobs:
+        found = {count: held_out(values, targets, count, noise) for count in SENSORS}
+        for aim, count in product([CURVE, *targets], SENSORS):
+            errors = found[count][aim]
+            cells = name, aim, count, f"{errors['plan'].mean() ** 0.5:.3g}", *savings(errors, aim)
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def kernel():

@@ -13,6 +13,7 @@ Seed = int | np.random.Generator | None
 #: A constant, or a function from a block of differences (rows) to one value each.
 Nu0 = float | Callable[[Floats], ArrayLike]
 
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 CACHE_CELLS = 1 << 15
 COPIED_CELLS = 250_000
 FEWEST_ABOVE = 8  # of a sample lie above a level that is read off it; with fewer, the level is a matter of chance
@@ -104,12 +105,17 @@ def spaced(size: int, count: int) -> Indices:
     return np.linspace(0, size - 1, min(size, count)).round().astype(np.intp)
 
 
+def golden_sequence(count: int) -> Floats:
+    """Return distinct numbers in [0, 1), any stretch of which is evenly spread. Saved fingerprints depend on them."""
+    turns = np.arange(count) * (GOLDEN_RATIO - 1)
+    return turns - np.floor(turns)  # several times quicker than % 1
+
+
 def spread_sample(count: int, size: int) -> Indices:
     """Return about ``size`` of ``count`` positions. Even steps would fall in line with a grid; these do not."""
     if count <= size:
         return np.arange(count)
-    turns = np.arange(size) * 0.6180339887498949
-    return union(((turns - np.floor(turns)) * count).astype(np.intp))  # several times quicker than % 1
+    return union((golden_sequence(size) * count).astype(np.intp))
 
 
 def promising(scores: Floats, count: int) -> Indices:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Indices, golden_sequence
 from .pivoting import FEASIBLE, SOLVED, UNFINISHED, pivot
 
 NOISE = 1e-13  # a variable with less effect than this is a zero, but for rounding
 PERTURBATIONS = (1e-7, 1e-7, 1e-9, 1e-9, 1e-11, 1e-11)
-GOLDEN = (5**0.5 - 1) / 2
 WORST_GAP = 1e-8  # relative: a vertex that leaves more is not optimal, whatever the tableau said
 BLURRED = 1e-10  # a step of refinement about squares the residual, which takes this one down to rounding
 PIVOTS_PER_VARIABLE = 20  # a method that needs more is cycling
@@ -118,7 +117,7 @@ def _dual_of(tableau: Floats) -> Floats:
 def _dual_simplex(tableau: Floats, basic: Indices, free: Indices, perturbation: float, deadline: float) -> bool:
     """Pivot in place until no basic variable is negative. Return whether that worked."""
     # The ratio test runs on positive, distinct stand-ins for the costs: no start is infeasible and no pivot stalls.
-    tableau[-1, :-1] = np.abs(tableau[-2, :-1]) + perturbation * (1 + np.arange(len(free)) * GOLDEN % 1)
+    tableau[-1, :-1] = np.abs(tableau[-2, :-1]) + perturbation * (1 + golden_sequence(len(free)))
     edges = np.vecdot(tableau, tableau)
     row = np.empty(tableau.shape[1])
     most = PIVOTS_PER_VARIABLE * sum(tableau.shape)

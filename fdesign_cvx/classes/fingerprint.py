@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import blocks
+from ..arrays import blocks, golden_sequence
 from ..description import Description
 from .protocols import Tabular
 
 FACT = "numbers"
-GOLDEN = (5**0.5 - 1) / 2
 
 
 def fingerprint(functions: Any) -> Description:
@@ -43,4 +42,4 @@ def _sums(table: np.ndarray) -> list[float]:
 
 def _shares(count: int) -> np.ndarray:
     """Return distinct positive weights that sum to about 1, and are the same on every machine."""
-    return (0.5 + np.arange(count) * GOLDEN % 1) / count
+    return (0.5 + golden_sequence(count)) / count

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, Nu0, blocks, support_of
+from ...arrays import Floats, Indices, Nu0, blocks, golden_sequence, support_of
 from ...clock import Clock
 from ..differences import peaks_of, subtract
 from . import cuts
@@ -31,7 +31,6 @@ TILE_WORK = 10  # nanoseconds that tiles take for a pair of a class with few par
 CURVE_WORK = 600  # allowed for each row and target on one axis, where pairs tie and tiles take far longer
 HEAD_START = 0.1  # the share of its budget by which a scan by cuts may run ahead
 LEAST_HEAD_START = 3  # and the budget of this many targets more, since some are far harder than others
-GOLDEN = 0.618034  # its multiples spread evenly
 TARGETS_PER_PIECE = 8  # they share a line of the cache
 LEAST_PIECES = 32  # so that few targets still keep the workers busy
 
@@ -152,7 +151,7 @@ def by_cuts(
     rows = len(workers.data.codes.order)
     targets = np.flatnonzero(floors < np.inf)
     pieces = [targets[block] for block in blocks(len(targets), 1, min(TARGETS_PER_PIECE, len(targets) // LEAST_PIECES))]
-    pieces = [pieces[k] for k in np.argsort(np.arange(len(pieces)) * GOLDEN % 1)]  # so early ones are a fair sample
+    pieces = [pieces[k] for k in np.argsort(golden_sequence(len(pieces)))]  # so early ones are a fair sample
     per_target = max(TILE_WORK * rows * rows / 2 / len(floors), CURVE_WORK * rows / axes.shape[1])
     allowed = per_target * (HEAD_START * len(floors) + LEAST_HEAD_START)
     others = float(floors[targets].max(initial=0))

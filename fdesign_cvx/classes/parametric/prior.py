@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import checks
-from ...arrays import Floats, spaced
+from ...arrays import GOLDEN_RATIO, Floats, spaced
 from ...errors import InputError, argument
 from ...labels import is_frame
 from .box import Box, Ranges
@@ -19,7 +19,6 @@ from .quadrature import gauss_rule, node_counts, sobol_shares
 
 TAIL = 0.005  # of an unbounded distribution, cut off at each end
 FINE_NODES = 200  # of the discrete measure from which a Gauss rule is built
-GOLDEN_RATIO = (1 + 5**0.5) / 2
 QUARTILES = np.array([0.25, 0.5, 0.75])
 CONSTANT_MARGIN = 1e-3  # of its value: the room for derivatives on either side of a column of draws that never varies
 

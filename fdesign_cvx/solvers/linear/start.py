@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Indices, smallest, spread_sample, support_of, union
+from ...arrays import Floats, Indices, golden_sequence, smallest, spread_sample, support_of, union
 from ...classes.linear.whitening import Information
 from ...criteria.newton import LowRank, NewtonObjective
 from ...errors import InfeasibleError, argument
@@ -19,7 +19,6 @@ SAMPLE = 20  # points in the first design, and so many more for each feature:
 SAMPLE_PER_RANK = 3
 FIRST_TARGETS = 10  # of the worst targets and of all, and so many more for each feature:
 FIRST_TARGETS_PER_RANK = 2
-GOLDEN_RATIO = 0.618034  # its multiples order the points with no regard to a grid
 MANY_CONSTRAINTS = 30  # with more, the simplex method takes longer to find feasible weights than the whole search
 MANY_FILLED = 5000  # points that the caps force into use
 POINTS_PER_CONSTRAINT = 3  # random constraints can seldom be met on fewer than two points each
@@ -82,7 +81,7 @@ def _feasible_sample(limits: Limits | None, count: int, sample: Indices) -> Floa
     weights[sample] = 1 / len(sample)
     if limits is None:
         return weights
-    preference = weights + np.arange(count) * GOLDEN_RATIO % 1 / count
+    preference = weights + golden_sequence(count) / count  # ties are broken with no regard to a grid
     if len(limits.bound) > MANY_CONSTRAINTS and (inside := _inside(limits, preference, len(sample))) is not None:
         return inside
     if len(limits.bound) and limits.upper.max() * MANY_FILLED < 1:
