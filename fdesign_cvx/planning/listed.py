@@ -73,15 +73,13 @@ def plan_on_list(
                 relaxed.clock = clock
                 search = PlanSearch(plan_loss, limits, relaxed, _best_weights(relaxed), rng, tie_break)
                 proved = find_best(search, chain([] if pilot is None else [pilot], starts))
-        except (OutOfTime, KeyboardInterrupt) as stop:
+        except OutOfTime:
+            kept = _best_so_far(search) or _unscored(relaxed, limits, oracle, pilot)
+            return kept or plan_on_list(problem, limits, clock, rng, starts, tie_break)  # again, with no cutoff
+        except KeyboardInterrupt as stop:
             if isinstance(stop, Interrupted):  # the pilot's plan stands, but its value is another problem's
                 pilot = stop.design.total_counts
-            if search is not None and search.value < np.inf:
-                kept: Plan | None = _result(search, Status.TIME_LIMIT)
-            else:
-                kept = _unscored(relaxed, limits, oracle, pilot)
-            if isinstance(stop, OutOfTime):
-                return kept or plan_on_list(problem, limits, clock, rng, starts, tie_break)
+            kept = _best_so_far(search) or _unscored(relaxed, limits, oracle, pilot)
             if kept is None:
                 raise
             raise Interrupted(kept) from None
@@ -152,6 +150,11 @@ def _result(search: PlanSearch, status: Status) -> Plan:
         singular=search.plan_loss.is_singular(counts),
         hardest=search.hardest,
     )
+
+
+def _best_so_far(search: PlanSearch | None) -> Plan | None:
+    """Return the plan of a search that was stopped, if it has scored one with a finite loss."""
+    return _result(search, Status.TIME_LIMIT) if search is not None and search.value < np.inf else None
 
 
 def _unscored(relaxed: BestBounds, limits: CountLimits, oracle: Oracle | None, pilot: Indices | None) -> Plan | None:
