@@ -151,12 +151,17 @@ class Table:
         step = max(1, CELLS // max(self.values.shape[1], self.targets.shape[1]))
         return (pairs[start : start + step] for start in range(0, len(pairs), step))
 
-    def _places(self, rows: slice, weights: np.ndarray, unit: float) -> np.ndarray:
-        """Return points whose squared distances are at most ``weights @ h**2``, with h in this unit."""
+    def _placer(self, weights: np.ndarray, unit: float) -> Callable[[slice], np.ndarray]:
+        """Return a map from rows to points whose squared distances are at most ``weights @ h**2``, h in this unit."""
         support = np.flatnonzero(weights)
         centre = self.values[:: 1 + len(self.values) // 100, support].mean(axis=0, dtype=float)
-        with np.errstate(over="ignore"):
-            return np.clip((self.values[rows][:, support] - centre) / unit, -1e100, 1e100) * weights[support] ** 0.5
+        roots = weights[support] ** 0.5
+
+        def place(rows: slice) -> np.ndarray:
+            with np.errstate(over="ignore"):
+                return np.clip((self.values[rows][:, support] - centre) / unit, -1e100, 1e100) * roots
+
+        return place
 
     def _least_nu0(self, unit: float) -> float:
         return 0.0 if callable(self.nu0) else min(self.nu0 / unit / unit, 1e300)
@@ -171,7 +176,8 @@ class Table:
         count, width = self.targets.shape
         low = self.targets.min(axis=0).astype(float)
         unit = max(float((self.targets.max(axis=0) - low).max()), 1e-300)
-        pruning = Pruning(self._places(slice(None), weights, unit), self._least_nu0(unit), level)
+        place = self._placer(weights, unit)
+        pruning = Pruning(place(slice(None)), self._least_nu0(unit), level)
         size = int(np.clip(GROUP_CELLS // count, *GROUP))
         allowed = min(tiled_cells / width, MOST_TESTS * TEST_CELLS * count)
         scored = 0
@@ -191,9 +197,10 @@ class Table:
         high = self.targets.max(axis=0)
         unit = max(float((high - low).max()) / 2 / SHARPNESS, 1e-300)
         base = self._least_nu0(unit)
+        place = self._placer(weights, unit)
 
         def view(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            places = self._places(rows, weights, unit)
+            places = place(rows)
             norms = np.vecdot(places, places) * (1 - (places.shape[1] + 20) * 1e-15) - 1e-290
             return places, norms, np.exp(((self.targets[rows] - low) - (high - low) / 2) / unit)
 
