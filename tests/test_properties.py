@@ -18,6 +18,7 @@ from tests.reference import full_game, optimum_of, smooth_table
 PROBLEMS = int(os.environ.get("FDESIGN_PROBLEMS", 200))
 OUTLIERS = 510, 3740  # their games have entries that are clipped, in rows that bind
 BLURRED = 3400  # its last tableau holds an inverse that is too inexact to refine
+MERGED = 10109  # two rows differ in their last bits, which the roots of counts lose
 GRID = np.linspace(0, 1, 12)
 
 
@@ -57,7 +58,7 @@ def value_by_brute_force(measured, targets, weights, nu0):
     return value
 
 
-@pytest.mark.parametrize("seed", sorted({*range(PROBLEMS), *OUTLIERS, BLURRED}))
+@pytest.mark.parametrize("seed", sorted({*range(PROBLEMS), *OUTLIERS, BLURRED, MERGED}))
 def test_a_hard_table_is_solved_and_proved_in_rationals(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     table = awkward_table(rng, rng.integers(1, 14), points := rng.choice([1, 3, 8, 20, 160]))
@@ -72,6 +73,10 @@ def test_a_hard_table_is_solved_and_proved_in_rationals(seed, monkeypatch):
         limits["weight_bounds"] = rng.choice([0, 0.3]) / points, max(1.5 / points, rng.choice([0.1, 1]))
     if seed % 4 == 0:
         limits["constraints"] = LinearConstraint(cost, rng.choice([0, cost.mean()]), cost.mean() + 1e-15)
+    if not nu0 and len(np.unique(measured, axis=0)) < len(np.unique(np.c_[measured, functions.targets], axis=0)):
+        with pytest.raises(fd.InfeasibleError, match="nu0"):
+            fd.solve(functions, nu0=nu0, noise=noise, **limits)
+        return
     design = fd.solve(functions, nu0=nu0, noise=noise, method="bisection" if seed % 7 == 0 else "auto", **limits)
 
     bracket = fd.verify(functions, design, exact=True)
