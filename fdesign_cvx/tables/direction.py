@@ -25,14 +25,11 @@ def refuse_transposed(grid: Grid, frame: pd.DataFrame, has_header: bool) -> None
     if not (are_moments(index) if steps is None else is_ordered(steps)) or corner.startswith("year"):
         return
     has_points = has_header and (quantities(frame.columns[:2]) is not None or are_moments(frame.columns[:2]))
-    if steps is None:
-        may_be_axis = not has_points
-    else:
-        may_be_axis = (len(frame) > TALL * frame.shape[1] and not is_counting(steps)) or not (
-            has_points or _are_ids(steps)
-        )
+    are_ids = steps is not None and _are_ids(steps)
+    is_tall = steps is not None and len(frame) > TALL * frame.shape[1] and not is_counting(steps)
+    may_be_axis = is_tall or not (has_points or are_ids)
     # Days are often functions, as when stations are to be chosen; and "sample" may be said of the header.
-    needs_curves = steps is None or is_corner(corner)
+    needs_curves = steps is None or are_ids or is_corner(corner)
     if is_axis(corner) or (may_be_axis and (not needs_curves or _are_curves(top.to_numpy()))):
         as_functions = {"labels": index.name} if index.name else {"rows": "*"}
         remedies = ("Are those points?", {"transpose": True}), ("Are they functions?", as_functions)

@@ -41,14 +41,15 @@ def without_gaps(
         "drop-rows": (gaps[:, ~empty_columns].any(axis=1), empty_columns),
         "drop-columns": (empty_rows, gaps[~empty_rows].any(axis=0)),
     }
-    left = {way: (~rows).sum() * (~columns).sum() for way, (rows, columns) in lost.items()}
-    if options.missing and left[options.missing]:
+    shapes = {way: [np.count_nonzero(~marks) for marks in both] for way, both in lost.items()}
+    if options.missing and all(shapes[options.missing]):
         rows, columns = lost[options.missing]
         grid.note(f"left out, as they have gaps: {shares(rows, columns)}.")
         return ~rows, ~columns
     cells = f"{gaps.sum():,} cells have" if gaps.sum() > 1 else "1 cell has"
     advice = f"{cells} no number, in {shares(gaps.any(axis=1), gaps.any(axis=0))}. Mend the file, or leave them out."
-    ways = sorted(zip(lost, kinds), key=lambda way: -left[way[0]])
-    drops = [(f"Drop those {kind}?", {"missing": way}) for way, kind in ways if left[way]]
+    ways = [(way, axis) for axis, way in enumerate(lost) if 1 < shapes[way][axis] < gaps.shape[axis]]
+    ways.sort(key=lambda way: -np.prod(shapes[way[0]]))  # the least loss first
+    drops = [(f"Drop those {kinds[axis]}?", {"missing": way}) for way, axis in ways]
     row, column = np.unravel_index(gaps.argmax(), gaps.shape)
     raise Doubt(bad_cell(int(row), int(column), advice), *remedies, *drops)

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from .advice import Doubt
+from .advice import Doubt, Remedy
 from .layout import Layout
 from .names import in_series, is_axis, is_corner, is_identifier
 from .options import Options
@@ -41,17 +41,20 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
     axes = [title for title in titles if is_axis(title)]
     if not used or in_series(titles).mean() > (1 / 2 if axes else 1 / 3):  # then those are the points
         return
-    numbers = [k for k in used if layout.numeric[k]]
-    # Among many numbers an id comes first, or after a column that only numbers the rows.
-    ids = numbers if len(numbers) <= 2 * FEW_NUMBERS else used[: 1 + layout.numeric[used[0]]]
+    numbers = [k for k in used if layout.numeric[k] and (layout.titles[k] or not layout.header)]  # but row numbers
+    ids = [k for k in numbers if k < 2 or len(numbers) <= 3 * FEW_NUMBERS]  # among many numbers, an id comes first
     if not (axes or len(numbers) <= FEW_NUMBERS or any(_may_be_id(layout, k) for k in ids)):
         return
     cells = cells_of(layout)
     if found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.header else cells):
         problem = "it seems to have a row for each value." + " If so, add a header." * (not layout.header)
-        question = "Is {2} the value of each {0} at each {1}?".format(*found)
-        remedies = [(question, {"long": ",".join(found)})] if layout.header else []
-        if found[1] not in axes:
+        function, point, value = found
+        orders = [(function, point)] if point in axes else [(function, point), (point, function)]
+        remedies: list[Remedy] = [
+            (f"Is {value} the value of each {first} at each {second}?", {"long": f"{first},{second},{value}"})
+            for first, second in (orders if layout.header else ())
+        ]
+        if point not in axes:
             remedies.append(("Is each row a function?", {"columns": "*"}))
         raise Doubt(layout.grid.refusal(problem), *remedies)
 

@@ -16,7 +16,9 @@ _CORNER = re.compile(
     rf"{_IDENTIFIER.pattern}|{_AXIS.pattern}|(curve|function|model|sample|subject|patient|year){_UNIT}"
 )
 #: Lines that go by a word among others that go by a number.
-CONTROL = re.compile(r"\b(control|ctrl|baseline|placebo|vehicle|untreated|pre|post|start|end|initial|final)(dose)?\b")
+CONTROL = re.compile(
+    r"\b(control|ctrl|baseline|placebo|vehicle|untreated|pre|post|before|after|start|end|initial|final)(dose)?\b"
+)
 #: A unit in brackets at the end of a name, or the sign of a count at its start.
 HAS_UNIT = re.compile(r"[(\[][^\d]{1,8}[)\]]\W*$|^# ?[^\W\d]")
 _DECORATION = re.compile(r"(?<=.)[(\[].*|\W+")

@@ -31,13 +31,13 @@ WEIGHTS = {
     "a word among numbers": Weight(2, 7),
     "a unit of its own": Weight(4, 4),
     "a name like the rest": Weight(-7, -11),
-    "whole numbers among fractions": Weight(4, 2),
+    "whole numbers among fractions": Weight(5, 2),
     "rounder numbers": Weight(1, 4),
     "a count": Weight(5, 2),
     "equal steps": Weight(0, 4),
     "the order of an axis": Weight(1, 5),
     "first, and in order": Weight(0, 2),
-    "few distinct values": Weight(3, 1),
+    "few distinct values": Weight(2, 1),
     "another scale": Weight(5, 5),
     "quite another scale": Weight(7, 4),
     "a range of its own": Weight(1, 3),
@@ -50,6 +50,7 @@ FEW = 4  # among so few cells, a pattern may be chance
 FAR = 4, 20  # times further than the rest that a line reaches on another scale, and on quite another
 FEWER_DIGITS = 0.8  # of those of the usual line
 EVEN = 0.1  # the share by which equal steps may differ, once rounded
+DILUTION = 1.9  # the least ratio of two steps in a series, which is 2 before rounding
 ALIKE = 0.998  # the correlation of two lines of one shape
 BASELINES = 0, 1, 100  # where all curves may start
 
@@ -88,15 +89,16 @@ def _of_settings(cells: Floats) -> dict[str, Mask]:
     is_integer = cells == np.rint(cells)
     mostly_whole = ((is_integer & (cells != 0)).mean(axis=1) > 1 - RARE) & (distinct > FEW)
     whole = is_integer.all(axis=1) | mostly_whole
-    # Among coarse fractions, a few whole numbers are chance.
-    whole &= varies & (length > FEW) & (np.count_nonzero(is_integer[~whole]) < RARE * cells[~whole].size)
+    is_chance = length <= FEW or np.count_nonzero(is_integer[~whole]) >= RARE * cells[~whole].size  # as among halves
+    whole = _rare(whole & varies) & (not is_chance)
+    is_dilution = is_even(np.log(cells)) & (np.ptp(np.log(cells[:, :2]), axis=1) > np.log(DILUTION))
     rounder = _rare(varies & _is_rounder(cells)) | _rare(varies & (cells % 5 == 0).all(axis=1))
     ordered = is_ordered(cells) & (length > 1)
     return {
         "whole numbers among fractions": whole,
         "rounder numbers": whole | rounder,
         "a count": _is_count(cells) & (length > FEW) & ~whole,
-        "equal steps": _rare(varies & (is_even(cells) | is_even(np.log(cells)))),
+        "equal steps": _rare(varies & (is_even(cells) | is_dilution)),
         "the order of an axis": _rare(ordered) & (length > FEW),
         "first, and in order": ordered & (np.arange(len(cells)) == 0),
         "few distinct values": _rare(2 * distinct <= length) & ~np.isin(cells, BASELINES).all(axis=1),
@@ -143,7 +145,7 @@ def _is_alike(cells: Floats) -> Mask:
     shapes = cells - cells.mean(axis=1, keepdims=True)
     shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
     alike = (np.vecdot(shapes[1:], shapes[:-1]) > ALIKE) & (cells.shape[1] >= FEW)
-    return np.append(alike, False) | np.append(False, alike)
+    return (np.append(alike, False) | np.append(False, alike)) & (alike.mean() > 1 / 2)  # two axes are alike too
 
 
 def _is_rounder(cells: Floats) -> Mask:

@@ -353,3 +353,85 @@ def test_an_offer_does_not_contradict_its_question(read):
     with pytest.raises(fd.InputError, match="may hold names") as refusal:
         read(SCORES.set_axis([0, 100, 5, 50, 10, 25, 75, "blank"], axis=1).to_csv(index=False))
     assert "Is it data? Give header=True" not in str(refusal.value)
+
+
+WELLS = [f"{row}{column}" for row in "AB" for column in range(1, 7)]
+
+
+@pytest.mark.parametrize("is_row", [False, True])
+@pytest.mark.parametrize(
+    ("name", "values"), [("T° 485,528", np.full(10, 30.0)), ("Elapsed", 8 * np.arange(10)), ("Temp", [29, 31] * 5)]
+)
+def test_a_word_among_wells_is_no_curve_even_on_their_scale(name, values, is_row, read):
+    counts = pd.DataFrame(np.random.default_rng(0).integers(5, 80, (10, 12)), columns=WELLS)
+    plate = counts.set_axis([f"0:{minute:02}:00" for minute in range(0, 50, 5)])
+    plate.insert(0, name, values)
+    text = (plate.T if is_row else plate).to_csv(index_label="Time")
+    with pytest.raises(fd.InputError, match="may not be a function") as refusal:
+        read(text, transpose=not is_row)
+    np.testing.assert_array_equal(read(text, transpose=not is_row, **offers(refusal.value)[0][0]), counts.T)
+
+
+@pytest.mark.parametrize("titles", [("600", "485,528"), ("OD", "GFP")])
+def test_a_title_may_be_a_number(titles, read):
+    text = "".join(f"{title}\n\n{(k * SCORES).to_csv(sep=';')}\n" for k, title in enumerate(titles, 1))
+    for k, title in enumerate(titles, 1):
+        np.testing.assert_array_equal(read(text, block=title), k * SCORES)
+
+
+def test_plates_that_differ_only_in_their_corner_are_blocks(read):
+    plate = SCORES.set_axis(range(1, 9), axis=1)
+    text = plate.to_csv(index_label="Killing") + ",,,,,,,,\n" + (2 * plate).to_csv(index_label="Viability")
+    with pytest.raises(fd.InputError, match="2 tables"):
+        read(text)
+    np.testing.assert_array_equal(read(text, block=2), 2 * SCORES)
+
+
+def test_a_block_of_one_row_is_no_part_of_the_plate(read):
+    about = "Plate information\nPlate,Repeat,Height,Warm,Cold,Wet,Dry\n1,1,14.35,22,22.1,42,41.5\n\nResults\n"
+    np.testing.assert_array_equal(read(about + SCORES.to_csv()), SCORES)
+
+
+def test_a_line_with_no_number_goes_with_either_kind_of_gap(read, caplog):
+    table = SCORES.assign(w=np.nan).add_prefix("year ").set_axis(range(2005, 2013), axis=1)
+    table.iloc[2, 3] = np.nan
+    with pytest.raises(fd.InputError, match="9 cells") as refusal:
+        read(table.to_csv())
+    assert offers(refusal.value) == [({"missing": "drop-rows"}, (7, 7)), ({"missing": "drop-columns"}, (8, 6))]
+    np.testing.assert_array_equal(read(table.to_csv(), missing="drop-rows"), SCORES.drop(index="elm", columns="w"))
+    assert "1 of 8 rows and 1 of 8 columns" in caplog.text
+
+
+def test_an_axis_is_known_beside_curves_that_all_have_gaps(read):
+    scan = pd.DataFrame(np.random.default_rng(0).random((20, 4)), range(360, 380), WOODS[:4])
+    text = scan.where(scan.index.to_numpy()[:, None] > [362, 361, 360, 362]).to_csv(index_label="nm", na_rep="nan")
+    np.testing.assert_array_equal(read(text, transpose=True, missing="drop-rows"), scan[3:].T)
+
+
+@pytest.mark.parametrize(
+    "order", [["value", "other", "third", "firm", "year"], ["year", "firm", "other", "third", "value"]]
+)
+def test_the_keys_of_a_long_file_may_stand_anywhere(order, read):
+    table = SCORES.set_axis(range(1935, 1943), axis=1).rename_axis(index="firm", columns="year")
+    records = table.stack().rename("value").reset_index().assign(other=[0.5, 1.5] * 32, third=2.5)
+    text = records[order].to_csv(index=False)
+    with pytest.raises(fd.InputError, match="a row for each value") as refusal:
+        read(text)
+    assert {"long": "firm,year,value"} in [arguments for arguments, _ in offers(refusal.value)]
+
+
+def test_replicates_in_columns_beside_doses_are_no_points(read):
+    records = pd.DataFrame({"drug": np.repeat(WOODS[:2], 4), "dose": [0.1, 1, 10, 100] * 2}).assign(note="a")
+    text = records.join(SCORES[["p", "q", "r"]].set_axis(["y1", "y2", "y3"], axis=1).reset_index(drop=True)).to_csv(
+        index=False
+    )
+    with pytest.raises(fd.InputError, match="long='drug,dose,y"):
+        read(text)
+
+
+@pytest.mark.parametrize("ids", [range(101, 161), range(1961, 2021)])
+def test_many_numbered_subjects_are_no_scan(ids, read):
+    table = pd.DataFrame(np.random.default_rng(0).random((60, 4)), ids, [0, 5, 10, 25])
+    np.testing.assert_array_equal(read(table.to_csv()), table)
+    with pytest.raises(fd.InputError, match="transpose=True"):
+        read(table.cumsum().to_csv())

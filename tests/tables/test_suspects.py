@@ -269,3 +269,32 @@ def test_a_line_of_times_named_above_the_last_of_several_labels(path):
 def test_a_low_function_on_three_points_is_no_axis(tmp_path):
     (path := tmp_path / "t.csv").write_text("curve,1,2,4\na,0.2,0.4,0.6\nb,1.5,0.8,1.9\nc,1.9,1.7,0.7\n")
     assert fd.read_table(path).index.tolist() == ["a", "b", "c"]
+
+
+def test_a_mean_of_numbers_that_were_rounded_later_is_noticed(path):
+    months = np.random.default_rng(0).normal(5, 1, (40, 9))
+    pd.DataFrame(months, [f"s{k}" for k in range(40)], WORDS).assign(Annual=months.mean(axis=1)).round(1).to_csv(path)
+    with pytest.raises(fd.InputError, match="Annual may only summarise"):
+        fd.read_table(path)
+
+
+def test_many_tasks_may_have_whole_scores(path):
+    (table := BOARD.round(dict.fromkeys(WORDS[:4], 0))).to_csv(path)
+    np.testing.assert_array_equal(fd.read_table(path), table)
+
+
+def test_covariates_beside_a_few_numbered_points(path):
+    counts = np.random.default_rng(0).integers(0, 40, (30, 7))
+    pd.DataFrame(counts, columns=["y1", "y2", "y3", "y4", "treated", "earlier", "age"]).to_csv(path)
+    with pytest.raises(fd.InputError, match="columns treated, earlier, age may not"):
+        fd.read_table(path)
+
+
+@pytest.mark.parametrize("place", [0, -1])
+def test_classes_at_an_end_of_a_table_without_names(place, path):
+    rng = np.random.default_rng(0)
+    series = rng.normal(size=(30, 40)).round(5)
+    series[:, place] = rng.integers(0, 3, 30)
+    np.savetxt(path, series)
+    with pytest.raises(fd.InputError, match="first column may hold names|column 39 may not"):
+        fd.read_table(path)
