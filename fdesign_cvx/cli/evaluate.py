@@ -12,11 +12,13 @@ from ..classes.base import FunctionClass
 from ..problem import Problem
 from ..results.design import Bounded
 from .inputs.runs import design_in, noise_of
+from .inputs.stored import restore_table_class
 from .parser.options import keywords
 from .report import Result, entries, finish, records, start, summary_at_targets
 
 
 def run(args: Namespace) -> None:
+    restore_table_class(args, args.design)
     functions = start(args)
     noise = noise_of(args, functions)
     design = design_in(args, functions, args.design)

@@ -124,6 +124,13 @@ def test_a_target_column_of_samples_cannot_be_measured(fdesign):
     assert (result["points"], result["value"]) == (5, pytest.approx(fd.plan(functions, 2, noise=0.1).value))
 
 
+def test_a_saved_plan_is_evaluated_for_its_own_target(fdesign):
+    plan = fdesign("plan t.csv --class samples --target-columns '*100' --runs 2 --noise 0.1 --output p.json --json")
+    assert fdesign("evaluate t.csv p.json --json")["value"] == pytest.approx(plan["value"])
+    other = fdesign("evaluate t.csv p.json --class samples --exclude '*100' --json")
+    assert len(other["pointwise"]) == 5
+
+
 def test_a_row_with_a_gap_in_its_target_is_dropped_whole(fdesign):
     TABLE.mask(TABLE.iloc[2, 5] == TABLE).mask(TABLE.iloc[4, 1] == TABLE).to_csv("t.csv")
     result = fdesign("solve t.csv --class samples --target-columns '*100' --missing drop-rows --nu0 0.1 --json")

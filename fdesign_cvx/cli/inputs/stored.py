@@ -5,10 +5,12 @@ Only plain data is taken back from a file. Code is kept as text, to be compared,
 
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ...errors import InputError
 from ...results.design import Bounded
+from ...tables import saved_options
 from ...tables.grid import log
 from ..parser.options import OPTIONS, attribute, value_of
 from ..parser.spelling import as_option, quoted
@@ -31,14 +33,8 @@ def options_to_store(args: Namespace) -> dict[str, Any]:
 def restore(args: Namespace, stored: Mapping[str, Any], design: Bounded) -> None:
     """Fill in the options that were not given from those that a design holds. What was given is kept."""
     stored = stored or _from_facts(design)
-    held = _with_given_parameters(args, _held(stored))
     has_other_class = args.kind is not None
-    taken = {option: held[option] for option in _wanted(args, held) if option in held}
-    for option, value in taken.items():
-        setattr(args, attribute(option), value + getattr(args, attribute(option)) if option in FOR_MODELS else value)
-    if taken:
-        spelt = (as_option(option.removeprefix("--"), str(value)) for option, value in taken.items())
-        log.warning("%s: taken from it: %.400s", args.saved, " ".join(filter(None, spelt)))
+    _take(args, _with_given_parameters(args, _held(stored)), args.saved)
     if not has_other_class:
         _require_what_is_never_taken(args, stored, design)
     if not design.problem.facts and args.kind is None and not (args.model or args.formula):
@@ -47,6 +43,26 @@ def restore(args: Namespace, stored: Mapping[str, Any], design: Bounded) -> None
     if not args.seed and type(stored.get("--seed")) is int:
         args.seed = stored["--seed"]
     args.own_candidates = stored.get("runs are candidates") is True
+
+
+def restore_table_class(args: Namespace, path: str) -> None:
+    """Read a table as it was read for a saved design, if that had a class or targets and no others are given."""
+    is_stated = args.kind or args.formula or args.model or args.target_columns or args.targets
+    if is_stated or args.table is None or not path.lower().endswith(".json"):
+        return
+    with suppress(InputError):  # it may be what --json printed; if it is damaged, reading it will say so
+        held = _held(stored := saved_options(path))
+        if held.keys() & {"--class", "--target-columns"} and not stored.get("has targets"):
+            _take(args, held, path)
+
+
+def _take(args: Namespace, held: Mapping[str, Any], path: str) -> None:
+    taken = {option: held[option] for option in _wanted(args, held) if option in held}
+    for option, value in taken.items():
+        setattr(args, attribute(option), value + getattr(args, attribute(option)) if option in FOR_MODELS else value)
+    if taken:
+        spelt = (as_option(option.removeprefix("--"), str(value)) for option, value in taken.items())
+        log.warning("%s: taken from it: %.400s", path, " ".join(filter(None, spelt)))
 
 
 def other_quantities(args: Namespace, stored: Mapping[str, Any]) -> Iterator[str]:
@@ -58,7 +74,7 @@ def other_quantities(args: Namespace, stored: Mapping[str, Any]) -> Iterator[str
 
 def _held(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that may be taken from a file: well-formed ones that are no code."""
-    from ...classes.linear.formula.parsing import NAMED  # only verify pays for these two
+    from ...classes.linear.formula.parsing import NAMED  # only saved options need these two
     from .models import catalog_name
 
     held = {option: _checked(option, stored.get(option)) for option in DATA}
