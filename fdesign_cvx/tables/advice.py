@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError, argument
@@ -28,6 +29,7 @@ class Doubt(InputError):
         self.remedies = remedies
 
 
+@np.errstate(all="ignore")  # the checks meet gaps, zeros and huge numbers, and a NaN passes for no sign
 def read_or_advise(read: Reader, grid: Grid, options: Options) -> pd.DataFrame:
     """Read a table, or refuse with the options that would give one, and its size."""
     try:

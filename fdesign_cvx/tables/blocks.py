@@ -20,9 +20,8 @@ SENTENCE = 3  # spaces, which a label seldom has
 
 def one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indices:
     """Return the rows of the block that was asked for, or else of the only one that matters; without its footer."""
-    rows = _after_preamble(grid)
     groups: list[list[Indices]] = []
-    for piece in _cut(grid, rows, has_titles=not expected):
+    for piece in _cut(grid, _after_preamble(grid), has_titles=not expected):
         if groups and _continues(grid, groups[-1][0], piece, may_repeat=bool(expected or options.rows)):
             groups[-1].append(piece[1:])
         else:
@@ -40,11 +39,7 @@ def one_block(grid: Grid, options: Options, expected: Collection[str]) -> Indice
         places = [f"{title or 'one'} from row {table[0] + 1}" for title, table in zip(titles, tables)]
         remedies = [(f"{title or f'Table {k}'}?", {"block": k}) for k, title in enumerate(titles, 1)]
         raise Doubt(grid.refusal(f"it holds {len(tables)} tables: {listing(places, 12)}."), *remedies)
-    table = _without_footer(grid, tables[0])
-    for others in rows[: np.searchsorted(rows, table[0])], rows[np.searchsorted(rows, table[-1]) + 1 :]:
-        if len(others):
-            grid.note(f"left out, as they are apart from the table: rows {others[0] + 1} to {others[-1] + 1}.")
-    return table
+    return _without_footer(grid, tables[0])
 
 
 def _after_preamble(grid: Grid) -> Indices:
@@ -73,12 +68,16 @@ def _cut(grid: Grid, rows: Indices, has_titles: bool) -> list[Indices]:
         is_head |= is_lone & ~wide & (after_blank | np.roll(is_blank, -1)[part])
     if not is_head[1:].any():
         return [rows]
-    # Captions go with the header below them. One row of numbers right above a header is a line of it.
     data = np.flatnonzero(~is_head & (wide | (~is_lone & (grid.sizes[part] > 0))))
-    heads = np.flatnonzero(is_head)
-    above, first = np.unique(np.searchsorted(data, heads), return_index=True)
-    ends_block = np.diff(above, prepend=0) + after_blank[heads[first]] > 1
-    return np.split(rows, data[above[ends_block] - 1] + 1)
+    starts = []
+    passed = 0  # rows of data above the last head
+    for head in np.flatnonzero(is_head):
+        above = int(np.searchsorted(data, head))
+        # One row of numbers right above a header is a line of it, and no block.
+        if above - passed > (0 if after_blank[head] else 1):
+            starts.append(data[above - 1] + 1)  # captions go with the header below them
+        passed = above
+    return np.split(rows, starts)
 
 
 def _rows_of_names(grid: Grid, rows: Indices, after_blank: Mask) -> Mask:
@@ -92,6 +91,7 @@ def _rows_of_names(grid: Grid, rows: Indices, after_blank: Mask) -> Mask:
             if 2 * places.sum() > theirs[k] and grid.widths[rows[k]] > 1:
                 words = {text for text in grid.texts(rows[k], places) if any(map(str.isalpha, text))}
                 marked[k] |= 2 * len(words) > theirs[k]
+    marked[-1] &= after_blank[-1] or not sizes[-1]  # with a number, and nothing below it, it is data with gaps
     return marked
 
 
@@ -100,13 +100,13 @@ def _repeats(grid: Grid, rows: Indices, top: int, after_blank: Mask) -> Mask:
     corner, *names = grid.texts(top, slice(None))
     if grid.numeric[top, 0] or not any(names):  # numbers alone may be a function that recurs
         return np.zeros(len(rows), dtype=bool)
-    is_alike = grid.is_like(top, np.flatnonzero(grid.filled[top])[-1]) & (grid.sizes == grid.sizes[top])
-    marked = is_alike[as_slice(rows)]
-    if grid.sizes[top]:  # a function may have the same numbers, so a blank row or the corner must bear it out
-        has_corner = grid.is_like(top, 0)[as_slice(rows)]
-        marked &= (after_blank & (has_corner | (grid.sizes[top] > 2))) | (
-            has_corner & (is_corner(corner) or not corner)
-        )
+    marked = grid.ends_like(top, rows)
+    if grid.sizes[top]:  # a function may have the same numbers, so it takes two more signs
+        is_apart = after_blank[marked]
+        has_corner = np.array(grid.texts(rows[marked], 0)) == corner
+        is_long = grid.sizes[top] > 2
+        is_no_name = is_corner(corner) or not corner
+        marked[marked] = (is_apart & has_corner) | (is_apart & is_long) | (has_corner & is_no_name)
     marked[marked] = [grid.texts(row, slice(1, None)) == names for row in rows[marked]]
     return marked
 

@@ -61,43 +61,29 @@ class Grid:
 
         ``decimal`` is the mark if it is known; else the cells decide, and where they cannot, the one ``told``.
         """
-        rest = pd.DataFrame() if rest is None else rest
-        lengths = np.array([len(row) for row in rows], dtype=int)
-        top = len(rows)
-        shape = (top + len(rest), max(lengths.max(initial=0), rest.shape[1]))
-        numbers = np.full(shape, np.nan, order="F")
-        places: list[Any] = [np.nonzero(np.arange(shape[1]) < lengths[:, None])]
-        parts = [pd.Series([*chain(*rows)], dtype=object)]
-        for position, (_, column) in enumerate(rest.items()):
-            if column.dtype.kind in "biuf":
-                numbers[top:, position] = column.values
-            else:
-                places.append(np.s_[top:, position])
-                parts.append(column)
-        for k, cells in enumerate(parts):
-            if not (separator and infer_dtype(cells) == "string"):
-                parts[k], numbers[places[k]] = _text_and_numbers(cells)
-
+        numbers, places, parts = _in_parts(rows, pd.DataFrame() if rest is None else rest, bool(separator))
         with ThreadPoolExecutor(cores()) as pool:
             kinds, lists, are_ids = zip(*pool.map(_listed, parts))
-        sizes = list(map(len, lists))
         words = pd.Index(pd.concat([pd.Series([""]), *lists]).str.strip())
         words = words.take(np.arange(len(words)))  # in one piece, or each later `take` joins them
-        spelt = np.flatnonzero(np.repeat([True, *np.logical_not(are_ids)], [1, *sizes]))
-        values = np.full(len(words), np.nan)
+        sizes = [1, *map(len, lists)]
         is_word = np.asarray(words != "")
-        own_codes = np.split(np.arange(len(words), dtype=np.int32) * is_word, np.cumsum([1, *sizes]))[1:]
-        values[spelt], is_word[spelt] = read_words(name, words[spelt], decimal, separator, told)
+        every_code = np.arange(len(words), dtype=np.int32) * is_word  # all empty texts have code 0
+        own_codes = np.split(every_code, np.cumsum(sizes))[1:]  # those of each part
 
-        codes = np.zeros(shape, np.int32, order="F")
-        wordy = np.zeros(shape, bool, order="F")
+        values = np.full(len(words), np.nan)
+        to_read = np.flatnonzero(~np.repeat([False, *are_ids], sizes))
+        values[to_read], is_word[to_read] = read_words(name, words[to_read], decimal, separator, told)
+
+        codes = np.zeros(numbers.shape, np.int32, order="F")
+        wordy = np.zeros(numbers.shape, bool, order="F")
         for place, kind, own in zip(places, kinds, own_codes):
             codes[place] = own[kind]
             if is_word[own].all():
                 wordy[place] = True
             else:
                 wordy[place] = is_word[own][kind]
-                numbers[place] = np.fmax(numbers[place], values[own][kind])
+                numbers[place] = np.fmax(numbers[place], values[own][kind])  # whichever is not NaN
         return cls(name, numbers, codes, words, wordy)
 
     @cached_property
@@ -118,13 +104,14 @@ class Grid:
         """How many cells of each row are numbers."""
         return _count_across(self.numeric)
 
-    def is_like(self, row: int, column: int) -> Mask:
-        """Mark the rows that hold the same as this one in a column."""
-        if self.numeric[row, column]:
-            return self.numbers[:, column] == self.numbers[row, column]
-        return np.isin(
-            self.codes[:, column], np.flatnonzero(self.words == self.words[self.codes[row, column]]), kind="sort"
-        )
+    def ends_like(self, row: int, rows: Indices) -> Mask:
+        """Mark the rows that may be copies of one: they have as many numbers, and its last cell."""
+        last = np.flatnonzero(self.filled[row])[-1]
+        marked = self.sizes[as_slice(rows)] == self.sizes[row]
+        if self.numeric[row, last]:
+            return marked & (self.numbers[as_slice(rows), last] == self.numbers[row, last])
+        marked[marked] = self.words.take(self.codes[rows[marked], last]) == self.words[self.codes[row, last]]
+        return marked
 
     def is_wide(self, rows: Indices) -> Mask:
         """Mark the rows that have over half the cells of the row in which the median cell lies, as a title has not."""
@@ -214,6 +201,27 @@ def _must_stay_text(spellings: pd.Index, numbers: Floats) -> bool:
     """Say whether names would lose something as numbers: as 007 would, or the sections 1.1 and 1.10."""
     distinct = spellings.unique().tolist()
     return any(map(is_code, distinct)) or len(distinct) == len(numbers) > len(np.unique(numbers))
+
+
+def _in_parts(
+    rows: Sequence[Sequence[Any]], rest: pd.DataFrame, is_text: bool
+) -> tuple[Floats, list[Any], list[pd.Series]]:
+    """Return the numbers that the format gave; and where its text is, and that text: of the rows, then by column."""
+    lengths = np.array([len(row) for row in rows], dtype=int)
+    width = max(lengths.max(initial=0), rest.shape[1])
+    numbers = np.full((len(rows) + len(rest), width), np.nan, order="F")
+    places: list[Any] = [np.nonzero(np.arange(width) < lengths[:, None])]
+    parts = [pd.Series([*chain(*rows)], dtype=object)]
+    for position, (_, column) in enumerate(rest.items()):
+        if column.dtype.kind in "biuf":
+            numbers[len(rows) :, position] = column.values
+        else:
+            places.append(np.s_[len(rows) :, position])
+            parts.append(column)
+    for k, cells in enumerate(parts):
+        if not (is_text and infer_dtype(cells) == "string"):
+            parts[k], numbers[places[k]] = _text_and_numbers(cells)
+    return numbers, places, parts
 
 
 def _text_and_numbers(cells: pd.Series) -> tuple[pd.Series, list[float]]:

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Indices
 from .advice import Doubt
 from .cells import MISSING, fold
-from .grid import SAMPLE, Grid, as_slice
+from .grid import SAMPLE, Grid
 from .names import is_corner
 from .suspects import SURE, names_the_rest, weight_as_names
 
@@ -25,9 +25,12 @@ def split_header(grid: Grid, rows: Indices, told: bool | None, expected: Collect
     header = [top]
     rows = rows[np.searchsorted(rows, top, side="right") :]
     while len(rows) > 1:
-        if grid.sizes[rows[0]] and not expected and _holds_settings(grid, top, rows[:SAMPLE]):
+        if not grid.sizes[rows[0]]:
+            if not _holds_units(grid, rows[0], rows[1:SAMPLE]):
+                break
+        elif not expected and _holds_settings(grid, top, rows[:SAMPLE]):
             header.append(rows[0])
-        elif grid.sizes[rows[0]] or not _holds_units(grid, rows[0], rows[1:SAMPLE]):
+        else:
             break
         grid.note(f"row {rows[0] + 1} is taken for another line of the header.")
         rows = rows[1:]
@@ -49,10 +52,11 @@ def _row_of_names(
     grid: Grid, above: Indices, rows: Indices, told: bool | None, expected: Collection[str]
 ) -> int | None:
     """It holds the ``expected`` names; or it is the fullest row ``above`` the numbers; or the first row of numbers."""
-    wanted = set(map(fold, expected))
-    candidates = rows[:SAMPLE][grid.is_wide(rows[:SAMPLE])][:NAMES_WITHIN] if wanted else rows[:0]
-    if any(hits := [len(wanted.intersection(map(fold, grid.line(row)))) for row in candidates]):
-        return int(candidates[np.argmax(hits)])
+    if expected:
+        wanted = set(map(fold, expected))
+        candidates = rows[:SAMPLE][grid.is_wide(rows[:SAMPLE])][:NAMES_WITHIN]
+        if any(hits := [len(wanted.intersection(map(fold, grid.line(row)))) for row in candidates]):
+            return int(candidates[np.argmax(hits)])
     below = rows[len(above) :][:SAMPLE]
     if (fullest := _fullest_row(grid, above[:SAMPLE], below)) is not None or not len(below):
         return fullest
@@ -64,17 +68,16 @@ def _row_of_names(
 def _fullest_row(grid: Grid, above: Indices, below: Indices) -> int | None:
     """Of the rows above the numbers that reach over most of them, return the one with the most distinct names."""
     columns = grid.mostly_numbers(below) if len(below) else np.ones(grid.numbers.shape[1], dtype=bool)
-    names = {row: columns & (grid.wordy[row] | grid.numeric[row]) for row in above.tolist()}
-    has_corner = ~grid.filled[above, 0] & columns[0]  # left empty above a column of ids
-    spanning = [
-        row
-        for row, corner in zip(names, has_corner)
-        if 2 * (names[row].sum() + corner) > max(columns.sum(), 2 * corner)
-    ]
-    # Prose may be longer than the data. Of two rows alike, the names come after a blank one, and before the units.
-    fits = grid.widths <= grid.filled[below].any(axis=0).sum() + 1
-    blanks = np.cumsum(grid.widths[: above.max(initial=0) + 1] == 0)
-    return max(spanning, key=lambda row: (len(set(grid.texts(row, names[row]))), fits[row], blanks[row]), default=None)
+    width = grid.filled[below].any(axis=0).sum()
+    merits = {}
+    for row in above.tolist():
+        named = columns & (grid.wordy[row] | grid.numeric[row])
+        corner = int(columns[0] and not grid.filled[row, 0])  # left empty above a column of ids, it counts as named
+        if named.any() and 2 * (named.sum() + corner) > columns.sum():
+            fits = grid.widths[row] <= width + 1  # prose may be longer than the data
+            blanks = np.count_nonzero(grid.widths[:row] == 0)  # of two rows alike, the names come after a blank one
+            merits[row] = (len(set(grid.texts(row, named))), fits, blanks)
+    return max(merits, key=merits.__getitem__, default=None)  # or else the first, which is above the units
 
 
 def _lines(grid: Grid, rows: Indices) -> tuple[np.ndarray, list[str] | None]:
@@ -110,7 +113,6 @@ def _holds_units(grid: Grid, row: int, data: Indices) -> bool:
 
 def _refuse_repeat(grid: Grid, top: int, rows: Indices) -> None:
     """Stop at a row that has the very numbers of a header which is nothing but numbers."""
-    alike = rows[grid.is_like(top, np.flatnonzero(grid.numeric[top])[-1])[as_slice(rows)]]
-    if again := [row for row in alike[:SAMPLE] if grid.line(row) == grid.line(top)]:
+    if again := [row for row in rows[grid.ends_like(top, rows)][:SAMPLE] if grid.line(row) == grid.line(top)]:
         problem = f"{grid.quote(again[0])} may be data, or the header again; if so, delete it."
         raise Doubt(grid.refusal(problem), ("Is it data?", {"header": True}))

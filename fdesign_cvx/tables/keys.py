@@ -2,7 +2,6 @@
 
 from itertools import product
 
-import numpy as np
 import pandas as pd
 
 from .advice import Doubt, Remedy
@@ -42,28 +41,29 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
     if not used or in_series(titles).mean() > (1 / 2 if axes else 1 / 3):  # then those are the points
         return
     numbers = [k for k in used if layout.numeric[k] and (layout.titles[k] or not layout.header)]  # but row numbers
-    ids = [k for k in numbers if k < 2 or len(numbers) <= 3 * FEW_NUMBERS]  # among many numbers, an id comes first
-    if not (axes or len(numbers) <= FEW_NUMBERS or any(_may_be_id(layout, k) for k in ids)):
+    if not (axes or len(numbers) <= FEW_NUMBERS or any(_may_be_id(layout, k) for k in numbers)):
         return
     cells = cells_of(layout)
-    if found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.header else cells):
-        problem = "it seems to have a row for each value." + " If so, add a header." * (not layout.header)
-        function, point, value = found
-        orders = [(function, point)] if point in axes else [(function, point), (point, function)]
-        remedies: list[Remedy] = [
-            (f"Is {value} the value of each {first} at each {second}?", {"long": f"{first},{second},{value}"})
-            for first, second in (orders if layout.header else ())
-        ]
-        if point not in axes:
-            remedies.append(("Is each row a function?", {"columns": "*"}))
-        raise Doubt(layout.grid.refusal(problem), *remedies)
+    if not (found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.header else cells)):
+        return
+    function, point, value = found
+    remedies = [_as_long(function, point, value)] if layout.header else []
+    if point not in axes:  # then nothing says which key is the point, nor that the table is long
+        remedies += [_as_long(point, function, value)] if layout.header else []
+        remedies.append(("Is each row a function?", {"columns": "*"}))
+    problem = "it seems to have a row for each value." + " If so, add a header." * (not layout.header)
+    raise Doubt(layout.grid.refusal(problem), *remedies)
+
+
+def _as_long(function: str, point: str, value: str) -> Remedy:
+    return f"Is {value} the value of each {function} at each {point}?", {"long": f"{function},{point},{value}"}
 
 
 def _may_be_id(layout: Layout, column: int) -> bool:
     """Say whether a column has numbers that recur, and is sorted or named as an id."""
     title = layout.titles[column]
     cells = layout.values(column)
-    is_sorted = title and cells[0] < cells[-1] and (np.diff(cells) >= 0).all()
+    is_sorted = title and cells[0] < cells[-1] and pd.Index(cells, copy=False).is_monotonic_increasing
     return bool((is_sorted or is_corner(title)) and (cells[1:] == cells[0]).any())
 
 
@@ -80,10 +80,9 @@ def _likeliest_long(cells: pd.DataFrame) -> tuple[str, str, str] | None:
         tells_apart = 2 * pairs >= len(cells)
         if is_grid or (tells_apart and is_axis(point) and is_corner(function) and not is_axis(function)):
             ranks[function, point] = (tells_apart, is_grid, pairs, is_axis(point))
+    measured = [name for name in cells.select_dtypes(float).columns if not is_identifier(name) and sizes[name] > 1]
     for function, point in sorted(ranks, key=ranks.__getitem__, reverse=True):
-        numbers = cells.select_dtypes(float).drop(columns=[function, point], errors="ignore")
-        if values := [name for name in numbers.columns[::-1] if not is_identifier(name) and sizes[name] > 1]:
-            # The value varies within a function, and is seldom named as an axis.
-            varies = numbers[values].groupby(cells[function]).nunique().mean() > 2
-            return function, point, max(values, key=lambda name: (varies[name], not is_axis(name), sizes[name]))
+        if values := [name for name in reversed(measured) if name not in (function, point)]:
+            # The value is seldom named as an axis, and varies more than a covariate does.
+            return function, point, max(values, key=lambda name: (not is_axis(name), sizes[name]))
     return None

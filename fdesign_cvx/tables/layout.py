@@ -42,6 +42,8 @@ class Layout:
             self.header, self.rows = split_header(grid, one_block(grid, options, expected), options.header, expected)
         if not len(self.rows):
             raise grid.refusal("it has names, but no rows of data.")
+        if options.block is None:
+            self._note_surroundings()
         counts = count(grid.filled, self.rows)
         self.columns: Indices = np.flatnonzero(counts + grid.filled[self.header[:1]].sum(axis=0))
         self.headings: Indices = self.columns
@@ -104,6 +106,14 @@ class Layout:
 
     def bad_cell(self, row: int, column: int, advice: str, row_name: object = None) -> InputError:
         return self.grid.bad_cell(self.rows[row], self.columns[column], (row_name, self.titles[column]), advice)
+
+    def _note_surroundings(self) -> None:
+        """Tell of any numbers above the table, and of whatever is below it."""
+        start = self.header[0] if self.header else self.rows[0]
+        end = self.rows[-1] + 1
+        for rows in np.flatnonzero(self.grid.sizes[:start]), end + np.flatnonzero(self.grid.widths[end:]):
+            if len(rows):
+                self.grid.note(f"left out, as they are apart from the table: rows {rows[0] + 1} to {rows[-1] + 1}.")
 
     def _align_headings(self) -> None:
         """Put each name above its column: R writes none above the row names, and NumPy puts a # before the first."""

@@ -94,8 +94,7 @@ def _spare_keys(records: Layout, options: Options) -> pd.DataFrame:
 def _uneven(records: Layout, options: Options, shape: tuple[int, int]) -> Doubt:
     function, point, value = options.long
     actual = cells_of(records)[records.titles[records.require(point.partition("+")[0])]]
-    with np.errstate(all="ignore"):
-        likeness = _spare_keys(records, options).corrwith(actual)
+    likeness = _spare_keys(records, options).corrwith(actual)
     planned = likeness.index[likeness > PLANNED]
     problem = (
         f"its {shape[0]:,} functions have few of the {shape[1]:,} values of {point} in common. "

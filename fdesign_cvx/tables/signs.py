@@ -55,7 +55,6 @@ ALIKE = 0.998  # the correlation of two lines of one shape
 BASELINES = 0, 1, 100  # where all curves may start
 
 
-@np.errstate(all="ignore")
 def signs_of(lines: Floats, names: list[str] | None) -> dict[str, Mask]:
     """Mark the lines that show each sign."""
     cells = lines[:, :CELLS]

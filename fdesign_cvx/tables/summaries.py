@@ -33,7 +33,6 @@ TAIL = 4  # lines at the end, which may summarise those before them whatever the
 ALONE = 4  # times nearer to a sum or a mean than any other line, which is seldom chance
 
 
-@np.errstate(all="ignore")
 def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
     """Mark the lines that are not summaries of the others, by name and by value; stop at one that is so in one way."""
     values = lines.to_numpy()

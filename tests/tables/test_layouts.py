@@ -435,3 +435,25 @@ def test_many_numbered_subjects_are_no_scan(ids, read):
     np.testing.assert_array_equal(read(table.to_csv()), table)
     with pytest.raises(fd.InputError, match="transpose=True"):
         read(table.cumsum().to_csv())
+
+
+@pytest.mark.parametrize("above", ["larch,0.5\n", "larch,0.5\nalder,0.7\n\n", "tree,p\nlarch,0.5\n\n"])
+@pytest.mark.parametrize("header", [False, True])
+def test_numbers_above_the_table_are_left_out_with_a_note(above, header, read, caplog):
+    np.testing.assert_array_equal(read(above + SCORES.to_csv(header=header)), SCORES)
+    assert "apart from the table" in caplog.text
+
+
+def test_a_last_row_of_several_words_for_gaps_is_no_second_table(read):
+    with pytest.raises(fd.InputError, match=r"row 10 \(larch\).*3 cells"):
+        read(SCORES[list("pqrs")].to_csv() + "larch,<LOD,n.d.,BLQ,0.3\n")
+
+
+def test_names_that_start_again_after_a_blank_row(read):
+    with pytest.raises(fd.InputError, match="row 11 starts a second table"):
+        read(SCORES.to_csv() + "\n" + (SCORES / 2).to_csv(header=False))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_largest_numbers_give_no_warning(read):
+    assert read("curve,p,q,r\na,1e308,-1e308,1e308\nb,1.7e308,1e308,-1e308\nc,-1e308,1.1e308,1e308\n").shape == (3, 3)
