@@ -14,10 +14,12 @@ from .options import Options
 PLACEHOLDERS = (-999, -9999, -99999)
 
 
-def placeholder(values: Floats) -> int | None:
-    """Return the number that stands for a gap, if one of the usual ones is ten times as low as any other."""
-    least = np.fmin.reduce(values, axis=None)
-    return int(least) if least in PLACEHOLDERS and values[values > least].min(initial=0) > least / 10 else None
+def placeholders(values: Floats) -> list[int]:
+    """Return the usual numbers for a gap that are there, and ten times as low as any other."""
+    if np.fmin.reduce(values, axis=None) not in PLACEHOLDERS:
+        return []
+    least = np.nanmin(values[~np.isin(values, PLACEHOLDERS)], initial=0)
+    return [code for code in PLACEHOLDERS if code < 10 * least and code in values]
 
 
 def without_gaps(
@@ -25,9 +27,9 @@ def without_gaps(
 ) -> tuple[Mask, Mask]:
     """Mark the rows and columns that stay, or stop at the first gap with ``bad_cell(row, column, advice)``."""
     gaps = ~np.isfinite(values)
-    if (options.missing or not (options.columns or options.long)) and (code := placeholder(values)):
-        gaps |= values == code
-        remedies = (*remedies, (f"Is {code} a true value?", {"columns": "*"}))
+    if options.has_placeholders and (codes := placeholders(values)):
+        gaps |= np.isin(values, codes)
+        remedies = (*remedies, (f"Is {codes[0]} a true value?", {"columns": "*"}))
     if not gaps.any():
         return np.ones(len(values), dtype=bool), np.ones(values.shape[1], dtype=bool)
     kinds = ("functions", "points") if options.long else ("rows", "columns")

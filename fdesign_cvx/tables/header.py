@@ -43,7 +43,7 @@ def _count_above_numbers(grid: Grid, rows: Indices) -> int:
     """Count the rows before the first that has numbers in most of the columns of numbers."""
     numeric = grid.numeric[rows[: 3 * SAMPLE]]
     counts = numeric.sum(axis=0)
-    usual = (counts > 0) & ((2 * counts > numeric.any(axis=1).sum()) | (counts == counts.max()))
+    usual = 2 * counts > counts.max()
     is_data = 2 * numeric[:, usual].sum(axis=1) > usual.sum()
     return int(is_data.argmax()) if is_data.any() else len(rows)
 

@@ -38,7 +38,7 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
     used = [k for k, title in enumerate(layout.titles) if not options.excludes(title)]
     titles = [layout.titles[k] for k in used]
     axes = [title for title in titles if is_axis(title)]
-    if not used or in_series(titles).mean() > (1 / 2 if axes else 1 / 3):  # then those are the points
+    if not used or in_series(titles).mean() > 1 / 2:  # then those are the points
         return
     numbers = [k for k in used if layout.numeric[k] and (layout.titles[k] or not layout.header)]  # but row numbers
     if not (axes or len(numbers) <= FEW_NUMBERS or any(_may_be_id(layout, k) for k in numbers)):

@@ -7,10 +7,10 @@ import pandas as pd
 
 from ..arrays import Floats, Indices
 from ..errors import InputError
-from ..labels import show
+from ..labels import listing, show
 from .advice import Doubt, Remedy
 from .cells import fold
-from .gaps import without_gaps
+from .gaps import placeholders, without_gaps
 from .grid import Grid
 from .keys import SPARSE, cells_of, recurring
 from .layout import Layout
@@ -40,24 +40,30 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     cells = len(index) * len(columns)
     if cells > SPARSE * len(numbers) and (cells > MOST_CELLS or not options.missing):
         raise _uneven(records, options, (len(index), len(columns)))
-    values: Floats = np.full(cells, np.nan)
     given = np.isfinite(numbers)
     places = functions * len(columns)
     places += points
-    values[places] = numbers
-    if not given.all():  # a gap, such as a dose, must not hide a value at the same place
-        values[places[given]] = numbers[given]
-    is_shared = np.count_nonzero(np.isfinite(values)) < np.count_nonzero(given)
     if options.replicates == "mean":
-        values = _means(places, numbers, cells)
-    elif is_shared and (differs := given & (values[places] != numbers)).any():
-        first = int(differs.argmax())
-        advice = f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
-        raise Doubt(records.bad_cell(first, column, advice), *_for_replicates(records, options))
+        values = _means(places, numbers, cells, placeholders(numbers) if options.has_placeholders else [])
+    else:
+        values = np.full(cells, np.nan)
+        valued = slice(None) if given.all() else given  # a gap, such as a dose, must not hide a value at its place
+        values[places[valued]] = numbers[valued]
+        is_shared = np.count_nonzero(np.isfinite(values)) < np.count_nonzero(given)
+        if is_shared and (differs := given & (values[places] != numbers)).any():
+            first = int(differs.argmax())
+            advice = (
+                f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
+            )
+            raise Doubt(records.bad_cell(first, column, advice), *_for_replicates(records, options))
+        if len(hidden := records.rows[~given][np.isfinite(values[places[~given]])]):
+            grid.note(
+                f"left out, as other rows have the value that they lack: rows {listing(grid.row_number(hidden))}."
+            )
 
     def bad_cell(function: int, point: int, advice: str) -> InputError:
         if len(record := np.flatnonzero(places == function * len(columns) + point)):
-            return records.bad_cell(int(record[0]), column, advice)
+            return records.bad_cell(int(record[numbers[record].argmin()]), column, advice)
         return grid.refusal(f"{show(index[function])!r} has no value at {show(columns[point])!r}. {advice}")
 
     values = values.reshape(len(index), len(columns))
@@ -67,10 +73,12 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     return table if rows_used.all() and columns_used.all() else table.loc[rows_used, columns_used]
 
 
-def _means(places: Indices, numbers: Floats, size: int) -> Floats:
+def _means(places: Indices, numbers: Floats, size: int, gaps: list[int]) -> Floats:
     """Average the numbers at each place; one gap among them leaves a gap, since the others may be the higher ones."""
     counts = np.bincount(places, minlength=size)
-    return np.bincount(places, numbers, size) / np.where(counts, counts, np.nan)
+    return np.bincount(places, np.where(np.isin(numbers, gaps), np.nan, numbers), size) / np.where(
+        counts, counts, np.nan
+    )
 
 
 def _keys(records: Layout, name: str) -> tuple[Indices, pd.Index]:

@@ -12,7 +12,7 @@ from ..errors import argument
 from ..labels import listing
 from .cells import fold
 from .formats import File, read_grid
-from .gaps import placeholder
+from .gaps import placeholders
 from .grid import Grid
 from .point_records import AMOUNT, OBSERVATION, PointRecords
 
@@ -41,7 +41,7 @@ def read_observations(
     records.keep_filled(column)
     places = records.places()
     values = records.numbers(column, "It must be a number; or empty, to leave the run out.")
-    if placeholder(values):
+    if placeholders(values):
         raise records.bad_cell(int(values.argmin()), column, "That marks a gap; empty the cell to leave the run out.")
     return places, values
 

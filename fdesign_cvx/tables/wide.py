@@ -1,6 +1,7 @@
 """A table with a column for each point, or for each function: its labels, and its block of numbers."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,18 @@ from .summaries import not_summaries
 from .suspects import names_the_rest, refuse_strangers
 
 QUANTITY = re.compile(r"\W{0,2}\d+([.,]\d+)?\s?\D{0,8}")  # a number with a unit, a bracket or a sign of its own
+BELOW_LIMIT = re.compile(r"<.*|BLQ|BQL|N\.?D\.?", re.IGNORECASE)
+
+
+class Part(NamedTuple):
+    """Some numbers with their names, and which of the layout's rows and columns they are."""
+
+    frame: pd.DataFrame
+    rows: Indices
+    columns: Indices
+
+    def only(self, rows: Mask | slice, columns: Mask | slice) -> "Part":
+        return Part(self.frame.loc[rows, columns], self.rows[rows], self.columns[columns])
 
 
 def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
@@ -29,46 +42,50 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
         refuse_long_form(layout, options)
     holds_values = np.array([layout.numeric[k] or _is_spoilt(layout, k) for k in range(len(layout.titles))])
     naming = _label_columns(layout, holds_values, options)
-    frame, rows, columns = _chosen(layout, naming, holds_values, options)
+    part = _chosen(layout, naming, holds_values, options)
     if not (options.rows or options.columns):
         _refuse_second_table(layout, naming)
 
-    if not options.rows and not (stay := not_summaries(grid, frame, "row")).all():  # first, as totals often have gaps
-        frame, rows = frame[stay], rows[stay]
+    part = _without_summaries(grid, part, options)  # first, as a total may have gaps, or count the lines that have
     if not (options.rows or options.columns or options.transpose or options.labels):
-        refuse_transposed(grid, frame, bool(layout.header))
+        refuse_transposed(grid, part.frame, bool(layout.header))
 
     def bad_cell(row: int, column: int, advice: str) -> InputError:
-        return layout.bad_cell(rows[row], columns[column], advice, frame.index[row] if naming.any() else None)
+        name = part.frame.index[row] if naming.any() else None
+        return layout.bad_cell(part.rows[row], part.columns[column], advice, name)
 
-    may_be_header = not layout.header and frame.iloc[0].isna().any()
+    may_be_header = not layout.header and part.frame.iloc[0].isna().any()
     remedies = [("Is the first row names?", {"header": True})] if may_be_header else []
-    whole_rows, whole_columns = without_gaps(grid, frame.to_numpy(), options, bad_cell, *remedies)
-    if not (whole_rows.all() and whole_columns.all()):
-        frame, columns = frame.loc[whole_rows, whole_columns], columns[whole_columns]
+    rows, columns = without_gaps(grid, part.frame.to_numpy(), options, bad_cell, *remedies)
+    if not (rows.all() and columns.all()):
+        part = _without_summaries(grid, part.only(rows, columns), options)  # again, as an empty line hides them
 
+    frame = part.frame
     row_role, column_role = ("point", "function") if options.transpose else ("function", "point")
     if not options.columns:
-        if not (stay := not_summaries(grid, frame.T, "column")).all():
-            frame, columns = frame.loc[:, stay], columns[stay]
         refuse_strangers(grid, frame.T, "column", column_role)
     if not options.rows and (options.transpose or options.columns != ("*",)):  # features may be of any scale
         refuse_strangers(grid, frame, "row", row_role)
     if layout.header:
-        frame.columns = _header(layout, columns)
+        frame.columns = _header(layout, part.columns)
     return frame
 
 
-def _chosen(
-    layout: Layout, naming: Mask, holds_values: Mask, options: Options
-) -> tuple[pd.DataFrame, Indices, Indices]:
-    """Return the numbers that the options choose, under the names that they go by there; and their rows and columns."""
+def _without_summaries(grid: Grid, part: Part, options: Options) -> Part:
+    if not options.rows and not (stay := not_summaries(grid, part.frame, "row")).all():
+        part = part.only(stay, slice(None))
+    if not options.columns and not (stay := not_summaries(grid, part.frame.T, "column")).all():
+        part = part.only(slice(None), stay)
+    return part
+
+
+def _chosen(layout: Layout, naming: Mask, holds_values: Mask, options: Options) -> Part:
+    """Return the numbers that the options choose, under the names that they go by there."""
     grid = layout.grid
     titles = np.array(layout.titles, dtype=object)
-    parts = [grid.index(*layout.cells(k)).rename(titles[k] or None) for k in np.flatnonzero(naming).tolist()]
-    index = (
-        pd.MultiIndex.from_arrays(parts) if len(parts) > 1 else parts[0] if parts else pd.RangeIndex(len(layout.rows))
-    )
+    levels = [grid.index(*layout.cells(k)).rename(titles[k] or None) for k in np.flatnonzero(naming).tolist()]
+    levels = levels or [pd.RangeIndex(len(layout.rows))]
+    index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
     others = np.flatnonzero(~naming)
     if layout.header:
         names = _header(layout, others) if len(layout.header) > 1 else pd.Index(titles[others])
@@ -81,9 +98,9 @@ def _chosen(
         grid.note(f"left out, as they hold no values: {listing(remarks)}.")
     if not (used := used & ~is_spare).any():
         raise grid.refusal("none of the chosen columns holds numbers.")
-    rows = as_slice(np.flatnonzero(used_rows))
-    values = grid.block(layout.rows[rows], layout.columns[others[used]])
-    return pd.DataFrame(values, index[rows], names[used], copy=False), np.flatnonzero(used_rows), others[used]
+    rows = np.flatnonzero(used_rows)
+    values = grid.block(layout.rows[as_slice(rows)], layout.columns[others[used]])
+    return Part(pd.DataFrame(values, index[as_slice(rows)], names[used], copy=False), rows, others[used])
 
 
 def _header(layout: Layout, columns: Indices) -> pd.Index:
@@ -141,15 +158,14 @@ def _is_spoilt(layout: Layout, column: int) -> bool:
     """Say whether a column with few numbers or none is meant as data, and must not pass for names or remarks."""
     numbers = layout.values(column)[layout.grid.numeric[layout.cells(column)]]
     texts = layout.texts(column, SAMPLE)
-    if column < layout.numeric.argmax():  # names come before the numbers, and may be whole numbers themselves
-        is_suspect = bool((numbers % 1).any())
-    else:
-        is_suspect = len(numbers) > 0 or (any(texts) and not layout.filled(column).any())
+    # Names come before the numbers, and may be whole numbers themselves.
+    has_values = bool((numbers % 1).any() if column < layout.numeric.argmax() else len(numbers))
     if column == 0:
-        return is_suspect and len(set(texts)) < len(texts)
+        return has_values and len(set(texts)) < len(texts)
+    are_gaps = any(texts) and not layout.filled(column).any()
     are_quantities = 2 * sum(bool(QUANTITY.fullmatch(text)) for text in texts) > len(texts)
-    is_lost_point = len(set(texts)) == 1 and bool(in_series(layout.titles)[column])  # all empty, or all BLQ
-    return is_suspect or are_quantities or is_lost_point
+    is_lost_point = len(set(texts)) == 1 and bool(BELOW_LIMIT.fullmatch(texts[0]) or in_series(layout.titles)[column])
+    return has_values or are_gaps or are_quantities or is_lost_point
 
 
 def _refuse_second_table(layout: Layout, naming: Mask) -> None:

@@ -457,3 +457,45 @@ def test_names_that_start_again_after_a_blank_row(read):
 @pytest.mark.filterwarnings("error")
 def test_the_largest_numbers_give_no_warning(read):
     assert read("curve,p,q,r\na,1e308,-1e308,1e308\nb,1.7e308,1e308,-1e308\nc,-1e308,1.1e308,1e308\n").shape == (3, 3)
+
+
+@pytest.mark.parametrize("gap", ["NA", "BLQ", "<LOD"])
+def test_a_first_point_with_no_number_is_no_label_whatever_its_name(gap, read):
+    with pytest.raises(fd.InputError, match=f"{gap}.*8 cells"):
+        read(SCORES.assign(p=gap).to_csv())
+
+
+def test_a_mean_is_noticed_though_a_column_in_it_is_dropped(read):
+    table = SCORES.assign(annual=SCORES.mean(axis=1).round(4))
+    table.loc["elm", ["q", "annual"]] = np.nan, table.loc["elm", "p":"w"].drop("q").mean().round(4)
+    with pytest.raises(fd.InputError, match="annual may only summarise"):
+        read(table.to_csv(), missing="drop-columns")
+
+
+def test_a_gap_in_a_total_costs_no_row(read):
+    table = SCORES.assign(Total=SCORES.sum(axis=1).round(4).drop("elm"))
+    np.testing.assert_array_equal(read(table.to_csv(), missing="drop-rows"), SCORES)
+
+
+RECORDS = "id,time,conc\n1,1,4.5\n1,4,3.3\n2,1,4.1\n2,4,2.2\n3,1,3.9\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (RECORDS + "3,4,-999\n", {"long": "id,time,conc"}),
+        (RECORDS + "3,4,2.5\n3,4,-999\n", {"long": "id,time,conc", "replicates": "mean"}),
+        ("id,x1,x2\n1,4.5,3.3\n2,4.1,2.2\n3,3.9,-999\n", {"columns": "x*"}),
+        ("id,x1,x2\n1,4.5,3.3\n2,4.1,2.2\n3,3.9,-999\n4,3.8,-9999\n", {}),
+    ],
+    ids=["long", "averaged", "chosen", "two codes"],
+)
+def test_a_placeholder_is_a_gap_in_any_layout(text, options, read):
+    with pytest.raises(fd.InputError, match="holds '-999'"):
+        read(text, **options)
+    assert read(text, missing="drop-rows", **options).to_numpy().tolist() == [[4.5, 3.3], [4.1, 2.2]]
+
+
+def test_a_gap_beside_a_value_is_left_out_with_a_note(read, caplog):
+    assert read(RECORDS + "3,4,2.5\n3,4,BLQ\n", long="id,time,conc").loc[3, 4] == 2.5
+    assert "lack: rows 8" in caplog.text
