@@ -14,9 +14,10 @@ from .options import Options
 PLACEHOLDERS = (-999, -9999, -99999)
 
 
-def placeholders(values: Floats) -> list[int]:
-    """Return the usual numbers for a gap that are there, and ten times as low as any other."""
-    if np.fmin.reduce(values, axis=None) not in PLACEHOLDERS:
+def placeholders(values: Floats, options: Options | None = None) -> list[int]:
+    """Return the usual numbers for a gap that are there, and ten times as low as any other; unless they are wanted."""
+    are_wanted = options and "*" in options.columns and not options.missing
+    if are_wanted or np.fmin.reduce(values, axis=None) not in PLACEHOLDERS:
         return []
     least = np.nanmin(values[~np.isin(values, PLACEHOLDERS)], initial=0)
     return [code for code in PLACEHOLDERS if code < 10 * least and code in values]
@@ -27,7 +28,7 @@ def without_gaps(
 ) -> tuple[Mask, Mask]:
     """Mark the rows and columns that stay, or stop at the first gap with ``bad_cell(row, column, advice)``."""
     gaps = ~np.isfinite(values)
-    if options.has_placeholders and (codes := placeholders(values)):
+    if codes := placeholders(values, options):
         gaps |= np.isin(values, codes)
         remedies = (*remedies, (f"Is {codes[0]} a true value?", {"columns": "*"}))
     if not gaps.any():

@@ -83,6 +83,7 @@ def _likeliest_long(cells: pd.DataFrame) -> tuple[str, str, str] | None:
     measured = [name for name in cells.select_dtypes(float).columns if not is_identifier(name) and sizes[name] > 1]
     for function, point in sorted(ranks, key=ranks.__getitem__, reverse=True):
         if values := [name for name in reversed(measured) if name not in (function, point)]:
-            # The value is seldom named as an axis, and varies more than a covariate does.
-            return function, point, max(values, key=lambda name: (not is_axis(name), sizes[name]))
+            # Unlike a covariate, the value varies within a function; and it is seldom named as an axis.
+            varies = cells[values].groupby(cells[function]).nunique().mean() > 2
+            return function, point, max(values, key=lambda name: (varies[name], not is_axis(name), sizes[name]))
     return None

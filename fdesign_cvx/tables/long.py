@@ -40,45 +40,42 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     cells = len(index) * len(columns)
     if cells > SPARSE * len(numbers) and (cells > MOST_CELLS or not options.missing):
         raise _uneven(records, options, (len(index), len(columns)))
-    given = np.isfinite(numbers)
     places = functions * len(columns)
     places += points
+    given = np.isfinite(numbers)
+    is_complete = given.all()
     if options.replicates == "mean":
-        values = _means(places, numbers, cells, placeholders(numbers) if options.has_placeholders else [])
+        values = _means(places, numbers, cells, options)
     else:
         values = np.full(cells, np.nan)
-        valued = slice(None) if given.all() else given  # a gap, such as a dose, must not hide a value at its place
+        valued = slice(None) if is_complete else given  # a gap, such as a dose, must not hide a value at its place
         values[places[valued]] = numbers[valued]
         is_shared = np.count_nonzero(np.isfinite(values)) < np.count_nonzero(given)
         if is_shared and (differs := given & (values[places] != numbers)).any():
             first = int(differs.argmax())
-            advice = (
-                f"{show(index[functions[first]])} has another value at {show(columns[points[first]])} further down."
-            )
-            raise Doubt(records.bad_cell(first, column, advice), *_for_replicates(records, options))
-        if len(hidden := records.rows[~given][np.isfinite(values[places[~given]])]):
-            grid.note(
-                f"left out, as other rows have the value that they lack: rows {listing(grid.row_number(hidden))}."
-            )
+            function, point = show(index[functions[first]]), show(columns[points[first]])
+            problem = records.bad_cell(first, column, f"{function} has another value at {point} further down.")
+            raise Doubt(problem, *_for_replicates(records, options))
+        if not is_complete and len(hidden := records.rows[~given & np.isfinite(values[places])]):
+            grid.note(f"left out, as others have the value that they lack: rows {listing(grid.row_number(hidden))}.")
 
     def bad_cell(function: int, point: int, advice: str) -> InputError:
         if len(record := np.flatnonzero(places == function * len(columns) + point)):
-            return records.bad_cell(int(record[numbers[record].argmin()]), column, advice)
+            return records.bad_cell(int(record[numbers[record].argmin()]), column, advice)  # NaN counts as least
         return grid.refusal(f"{show(index[function])!r} has no value at {show(columns[point])!r}. {advice}")
 
     values = values.reshape(len(index), len(columns))
-    filters = [] if given.all() else _filters(records, column)
+    filters = [] if is_complete else _filters(records, column)
     rows_used, columns_used = without_gaps(grid, values, options, bad_cell, *filters)
     table = pd.DataFrame(values, index, columns, copy=False)
     return table if rows_used.all() and columns_used.all() else table.loc[rows_used, columns_used]
 
 
-def _means(places: Indices, numbers: Floats, size: int, gaps: list[int]) -> Floats:
+def _means(places: Indices, numbers: Floats, size: int, options: Options) -> Floats:
     """Average the numbers at each place; one gap among them leaves a gap, since the others may be the higher ones."""
     counts = np.bincount(places, minlength=size)
-    return np.bincount(places, np.where(np.isin(numbers, gaps), np.nan, numbers), size) / np.where(
-        counts, counts, np.nan
-    )
+    numbers = np.where(np.isin(numbers, placeholders(numbers, options)), np.nan, numbers)
+    return np.bincount(places, numbers, size) / np.where(counts, counts, np.nan)
 
 
 def _keys(records: Layout, name: str) -> tuple[Indices, pd.Index]:

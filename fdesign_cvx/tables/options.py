@@ -31,11 +31,6 @@ class Options:
     missing: str | None = None
     replicates: str | None = None
 
-    @property
-    def has_placeholders(self) -> bool:
-        """Whether -999 may stand for a gap; asking for all columns, and for no gaps, says that it is a value."""
-        return bool(self.missing) or "*" not in self.columns
-
     def extended(self, arguments: dict[str, Any]) -> Self:
         """Return these options and some more; patterns are added to those that are there."""
         changes = dict(arguments)

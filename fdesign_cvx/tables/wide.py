@@ -31,8 +31,10 @@ class Part(NamedTuple):
     rows: Indices
     columns: Indices
 
-    def only(self, rows: Mask | slice, columns: Mask | slice) -> "Part":
-        return Part(self.frame.loc[rows, columns], self.rows[rows], self.columns[columns])
+    def only(self, rows: Mask | None = None, columns: Mask | None = None) -> "Part":
+        """Return the marked rows and columns; if those are all, no copy."""
+        down, across = (slice(None) if mask is None or mask.all() else mask for mask in (rows, columns))
+        return Part(self.frame.loc[down, across], self.rows[down], self.columns[across])
 
 
 def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
@@ -46,7 +48,11 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
     if not (options.rows or options.columns):
         _refuse_second_table(layout, naming)
 
-    part = _without_summaries(grid, part, options)  # first, as a total may have gaps, or count the lines that have
+    # Summaries go before any gaps do: a total may have gaps itself, or count a line that is dropped for them.
+    if not options.rows:
+        part = part.only(rows=not_summaries(grid, part.frame, "row"))
+    if options.missing and not options.columns:
+        part = part.only(columns=not_summaries(grid, part.frame.T, "column"))
     if not (options.rows or options.columns or options.transpose or options.labels):
         refuse_transposed(grid, part.frame, bool(layout.header))
 
@@ -56,27 +62,17 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
 
     may_be_header = not layout.header and part.frame.iloc[0].isna().any()
     remedies = [("Is the first row names?", {"header": True})] if may_be_header else []
-    rows, columns = without_gaps(grid, part.frame.to_numpy(), options, bad_cell, *remedies)
-    if not (rows.all() and columns.all()):
-        part = _without_summaries(grid, part.only(rows, columns), options)  # again, as an empty line hides them
+    part = part.only(*without_gaps(grid, part.frame.to_numpy(), options, bad_cell, *remedies))
 
-    frame = part.frame
     row_role, column_role = ("point", "function") if options.transpose else ("function", "point")
     if not options.columns:
-        refuse_strangers(grid, frame.T, "column", column_role)
+        part = part.only(columns=not_summaries(grid, part.frame.T, "column"))
+        refuse_strangers(grid, part.frame.T, "column", column_role)
     if not options.rows and (options.transpose or options.columns != ("*",)):  # features may be of any scale
-        refuse_strangers(grid, frame, "row", row_role)
+        refuse_strangers(grid, part.frame, "row", row_role)
     if layout.header:
-        frame.columns = _header(layout, part.columns)
-    return frame
-
-
-def _without_summaries(grid: Grid, part: Part, options: Options) -> Part:
-    if not options.rows and not (stay := not_summaries(grid, part.frame, "row")).all():
-        part = part.only(stay, slice(None))
-    if not options.columns and not (stay := not_summaries(grid, part.frame.T, "column")).all():
-        part = part.only(slice(None), stay)
-    return part
+        part.frame.columns = _header(layout, part.columns)
+    return part.frame
 
 
 def _chosen(layout: Layout, naming: Mask, holds_values: Mask, options: Options) -> Part:

@@ -499,3 +499,10 @@ def test_a_placeholder_is_a_gap_in_any_layout(text, options, read):
 def test_a_gap_beside_a_value_is_left_out_with_a_note(read, caplog):
     assert read(RECORDS + "3,4,2.5\n3,4,BLQ\n", long="id,time,conc").loc[3, 4] == 2.5
     assert "lack: rows 8" in caplog.text
+
+
+def test_a_covariate_with_more_values_than_the_counts_is_not_the_value(read):
+    counts = pd.DataFrame(np.add.outer(range(8), range(4)) % 5, WOODS).rename_axis(index="tree", columns="period")
+    records = counts.stack().rename("nests").reset_index().assign(height=np.repeat(SCORES["p"].to_numpy(), 4))
+    with pytest.raises(fd.InputError, match="long='tree,period,nests'"):
+        read(records.to_csv(index=False))
