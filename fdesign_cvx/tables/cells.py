@@ -16,10 +16,11 @@ TRUTH = {"true": 1.0, "false": 0.0}
 #: Words that are no names, in each usual case.
 RESERVED = ["", "NaN", *(form(word) for word in (*MISSING, *TRUTH) for form in (str.lower, str.upper, str.title))]
 CURRENCY = "[$€£¥₹₩₽]"
-NUMERALS = "0123456789.,'eE% \N{THIN SPACE}\N{NARROW NO-BREAK SPACE}" + CURRENCY  # all but the signs
+NUMERALS = "0123456789.,'eE%* \N{THIN SPACE}\N{NARROW NO-BREAK SPACE}" + CURRENCY  # all but the signs
 # With a decimal mark {0} and a separator of thousands {1}. The groups are a sign, the digits, and a percent sign.
 _DIGITS = r"(?:(?:[1-9]\d{{0,2}}(?:[{1} ']\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?"
-_NUMBER = rf"([+-]?)(?:{CURRENCY} ?)?({_DIGITS}) ?(?:(%)|{CURRENCY})?"
+_BOLD = r"(?:\*\*)?"  # as Markdown marks a best score
+_NUMBER = rf"{_BOLD}([+-]?)(?:{CURRENCY} ?)?({_DIGITS}) ?(?:(%)|{CURRENCY})?{_BOLD}"
 NUMBER = {".": re.compile(_NUMBER.format(r"\.", ",")), ",": re.compile(_NUMBER.format(",", "."))}
 PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 CODE = re.compile(rf"0\d+|\d{{16,}}|\d+E\d+|.*(%|{CURRENCY}).*|[A-Za-z]+")

@@ -27,7 +27,8 @@ def refuse_transposed(grid: Grid, frame: pd.DataFrame, has_header: bool) -> None
     has_points = has_header and (quantities(frame.columns[:2]) is not None or are_moments(frame.columns[:2]))
     are_ids = steps is not None and _are_ids(steps)
     is_tall = steps is not None and len(frame) > TALL * frame.shape[1] and not is_counting(steps)
-    may_be_axis = is_tall or not (has_points or are_ids)
+    is_titled = bool(corner) and not is_corner(corner)  # as cycles are, which count up as ids do
+    may_be_axis = is_tall or (not has_points and (is_titled or not are_ids))
     # Days are often functions, as when stations are to be chosen; and "sample" may be said of the header.
     needs_curves = steps is None or are_ids or is_corner(corner)
     if is_axis(corner) or (may_be_axis and (not needs_curves or _are_curves(top.to_numpy()))):

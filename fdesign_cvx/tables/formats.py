@@ -65,7 +65,7 @@ def read_grid(
         raise InputError(f"{name} is not a table. Save it as {FORMATS}, or give its {argument('encoding')}.")
     if name.lower().endswith((".json", ".jsonl", ".ndjson")) or JSON_START.match(start):
         return _json(name, utf8.decode(), decimal)
-    text = utf8.rstrip(b"\0")
+    text = utf8.replace(b"\0", b"")
     is_on_disk = text == data and path != "-" and Path(path).is_file()
     return split_text(name, text, decimal, Path(path).resolve() if is_on_disk else None)
 

@@ -11,10 +11,10 @@ from .advice import Doubt, Remedy
 from .grid import Grid
 from .options import Options
 
-PLACEHOLDERS = (-999, -9999, -99999)
+PLACEHOLDERS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
 
 
-def placeholders(values: Floats, options: Options | None = None) -> list[int]:
+def placeholders(values: Floats, options: Options | None = None) -> list[float]:
     """Return the usual numbers for a gap that are there, and ten times as low as any other; unless they are wanted."""
     are_wanted = options and "*" in options.columns and not options.missing
     if are_wanted or np.fmin.reduce(values, axis=None) not in PLACEHOLDERS:
@@ -30,7 +30,6 @@ def without_gaps(
     gaps = ~np.isfinite(values)
     if codes := placeholders(values, options):
         gaps |= np.isin(values, codes)
-        remedies = (*remedies, (f"Is {codes[0]} a true value?", {"columns": "*"}))
     if not gaps.any():
         return np.ones(len(values), dtype=bool), np.ones(values.shape[1], dtype=bool)
     kinds = ("functions", "points") if options.long else ("rows", "columns")
@@ -54,5 +53,6 @@ def without_gaps(
     ways = [(way, axis) for axis, way in enumerate(lost) if 1 < shapes[way][axis] < gaps.shape[axis]]
     ways.sort(key=lambda way: -np.prod(shapes[way[0]]))  # the least loss first
     drops = [(f"Drop those {kinds[axis]}?", {"missing": way}) for way, axis in ways]
+    waivers = [(f"Is {code} a true value?", {"columns": "*"}) for code in codes[:1]]
     row, column = np.unravel_index(gaps.argmax(), gaps.shape)
-    raise Doubt(bad_cell(int(row), int(column), advice), *remedies, *drops)
+    raise Doubt(bad_cell(int(row), int(column), advice), *remedies, *drops, *waivers)

@@ -46,11 +46,12 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
     cells = cells_of(layout)
     if not (found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.header else cells)):
         return
-    function, point, value = found
-    remedies = [_as_long(function, point, value)] if layout.header else []
+    function, point, values = found
+    readings = [(function, point, value) for value in values[:2]]
     if point not in axes:  # then nothing says which key is the point, nor that the table is long
-        remedies += [_as_long(point, function, value)] if layout.header else []
-        remedies.append(("Is each row a function?", {"columns": "*"}))
+        readings.insert(1, (point, function, values[0]))
+    remedies = [_as_long(*reading) for reading in readings if layout.header]
+    remedies += [] if point in axes else [("Is each row a function?", {"columns": "*"})]
     problem = "it seems to have a row for each value." + " If so, add a header." * (not layout.header)
     raise Doubt(layout.grid.refusal(problem), *remedies)
 
@@ -67,8 +68,8 @@ def _may_be_id(layout: Layout, column: int) -> bool:
     return bool((is_sorted or is_corner(title)) and (cells[1:] == cells[0]).any())
 
 
-def _likeliest_long(cells: pd.DataFrame) -> tuple[str, str, str] | None:
-    """Return the columns of the function, the point and the value, if the cells have such."""
+def _likeliest_long(cells: pd.DataFrame) -> tuple[str, str, list[str]] | None:
+    """Return the columns of the function and the point, if the cells have such; and of values, the likeliest first."""
     sizes = cells.nunique()
     keys = recurring(cells)
     ranks = {}
@@ -85,5 +86,6 @@ def _likeliest_long(cells: pd.DataFrame) -> tuple[str, str, str] | None:
         if values := [name for name in reversed(measured) if name not in (function, point)]:
             # Unlike a covariate, the value varies within a function; and it is seldom named as an axis.
             varies = cells[values].groupby(cells[function]).nunique().mean() > 2
-            return function, point, max(values, key=lambda name: (varies[name], not is_axis(name), sizes[name]))
+            values.sort(key=lambda name: (varies[name], not is_axis(name), sizes[name]), reverse=True)
+            return function, point, [values[0], *(name for name in values[1:] if varies[name])]
     return None

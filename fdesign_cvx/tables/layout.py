@@ -113,7 +113,8 @@ class Layout:
         end = self.rows[-1] + 1
         for rows in np.flatnonzero(self.grid.sizes[:start]), end + np.flatnonzero(self.grid.widths[end:]):
             if len(rows):
-                self.grid.note(f"left out, as they are apart from the table: rows {rows[0] + 1} to {rows[-1] + 1}.")
+                span = f"rows {rows[0] + 1} to {rows[-1] + 1}" if len(rows) > 1 else f"row {rows[0] + 1}"
+                self.grid.note(f"left out, as no part of the table: {span}.")
 
     def _align_headings(self) -> None:
         """Put each name above its column: R writes none above the row names, and NumPy puts a # before the first."""

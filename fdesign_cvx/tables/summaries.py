@@ -27,9 +27,10 @@ STATISTICS: dict[str, Callable[[Floats], list[Floats]]] = {
 SUMMARY = re.compile(rf"\W*(?:{'|'.join(STATISTICS)})\b", re.IGNORECASE)
 #: Names that are nothing but a summary's.
 TOTAL = re.compile(r"(sub|grand )?totals?|sum|mean|average|avg|median|sd|std|stdev")
+SPREAD = re.compile(r"sd|std|stdev|se|sem|n|count")
 WITHIN = 5000  # lines from the end, among which names are looked at
 MOST = 16  # summaries that are checked
-TAIL = 4  # lines at the end, which may summarise those before them whatever their names
+TAIL = 6  # lines at the end, which may summarise those before them whatever their names
 ALONE = 4  # times nearer to a sum or a mean than any other line, which is seldom chance
 
 
@@ -42,6 +43,8 @@ def not_summaries(grid: Grid, lines: pd.DataFrame, kind: str) -> Mask:
     is_free = isinstance(names, pd.RangeIndex) | ~in_series(names[-SAMPLE:].tolist())  # "day 9" vouches for its line
     if is_free.any() and min(values.shape) > 2:
         doubtful[-SAMPLE:] = is_free & _is_sum_or_mean(values[:, :SAMPLE], is_free)
+    if named.all():  # as with a mean, an SD and an N for each group
+        doubtful = np.array([bool(SPREAD.fullmatch(plain(name))) for name in names])
     others = ~named & ~doubtful
     for line in np.flatnonzero(~others)[-MOST:] if others.sum() > 1 else ():
         word = plain(names[line])
@@ -66,13 +69,14 @@ def ends_in_total(grid: Grid, rows: Indices) -> bool:
 
 
 def _is_sum_or_mean(values: Floats, is_free: Mask) -> Mask:
-    """Among the last lines, mark the mean of all others; or the sum or mean of those before it, and what follows."""
+    """Among the last lines, mark the mean of all others; or a tail that has the sum or mean of all before it."""
     lines = values[-SAMPLE:]
     total = values.sum(axis=0)
     marked = _is_alone_at(lines, total / len(values))
     for after in range(1, min(TAIL, len(values) - 3) + 1):
         before = total - lines[-after:].sum(axis=0)
-        if is_free[-after] and any(_is_alone_at(lines, before / count)[-after] for count in (1, len(values) - after)):
+        statistics = before, before / (len(values) - after)
+        if any((is_free & _is_alone_at(lines, statistic))[-after:].any() for statistic in statistics):
             marked[-after:] = True
     return marked
 

@@ -68,14 +68,9 @@ def refuse_strangers(grid: Grid, lines: pd.DataFrame, kind: str, role: str) -> N
 def doubt_lines(grid: Grid, kind: str, lines: pd.DataFrame, marked: Mask, problem: str, *remedies: Remedy) -> Doubt:
     """Return the refusal of some lines, which offers to leave them out or to use them."""
     names = lines.index[marked]
-    waiver = {f"{kind}s": "*"}
-    if kind == "column" and lines.columns.name and lines.columns.dtype.kind in "if":  # or "*" would take it for data
-        waiver["labels"] = lines.columns.name
     patterns = list(dict.fromkeys(map(show, names)))
     shown = listing((pattern or "with no name" for pattern in patterns), 12)
-    return Doubt(
-        grid.refusal(f"the {kind}{'s' * (len(names) > 1)} {shown} {problem}."),
-        ("Leave that out?", {"exclude": patterns[0] if len(patterns) == 1 else patterns[:12]}),
-        *remedies,
-        (f"Use all {kind}s?", waiver),
-    )
+    leave_out = ("Leave that out?", {"exclude": patterns[0] if len(patterns) == 1 else patterns[:12]})
+    offers = sorted([leave_out, *remedies], key=lambda remedy: "transpose" not in remedy[1])  # an axis is the likelier
+    refusal = grid.refusal(f"the {kind}{'s' * (len(names) > 1)} {shown} {problem}.")
+    return Doubt(refusal, *offers, (f"Use all {kind}s?", {f"{kind}s": "*"}))

@@ -44,7 +44,23 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
         refuse_long_form(layout, options)
     holds_values = np.array([layout.numeric[k] or _is_spoilt(layout, k) for k in range(len(layout.titles))])
     naming = _label_columns(layout, holds_values, options)
-    part = _chosen(layout, naming, holds_values, options)
+    try:
+        part = _checked(layout, _chosen(layout, naming, holds_values, options), naming, options)
+    except Doubt as doubt:
+        if naming[0] and layout.numeric[0] and not (options.labels or _is_id(layout)):
+            labels = [layout.titles[k] or str(k) for k in np.flatnonzero(naming)]
+            for _, arguments in doubt.remedies:
+                if "columns" in arguments:  # which alone would take that first column for data
+                    arguments["labels"] = labels if len(labels) > 1 else labels[0]
+        raise
+    if layout.header:
+        part.frame.columns = _header(layout, part.columns)
+    return part.frame
+
+
+def _checked(layout: Layout, part: Part, naming: Mask, options: Options) -> Part:
+    """Return what stays without summaries and gaps; stop at any doubt."""
+    grid = layout.grid
     if not (options.rows or options.columns):
         _refuse_second_table(layout, naming)
 
@@ -60,7 +76,8 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
         name = part.frame.index[row] if naming.any() else None
         return layout.bad_cell(part.rows[row], part.columns[column], advice, name)
 
-    may_be_header = not layout.header and part.frame.iloc[0].isna().any()
+    top = part.frame.iloc[:SAMPLE]
+    may_be_header = not layout.header and (top.iloc[0].isna() & top.notna().any()).any()
     remedies = [("Is the first row names?", {"header": True})] if may_be_header else []
     part = part.only(*without_gaps(grid, part.frame.to_numpy(), options, bad_cell, *remedies))
 
@@ -70,9 +87,7 @@ def read_wide(grid: Grid, options: Options) -> pd.DataFrame:
         refuse_strangers(grid, part.frame.T, "column", column_role)
     if not options.rows and (options.transpose or options.columns != ("*",)):  # features may be of any scale
         refuse_strangers(grid, part.frame, "row", row_role)
-    if layout.header:
-        part.frame.columns = _header(layout, part.columns)
-    return part.frame
+    return part
 
 
 def _chosen(layout: Layout, naming: Mask, holds_values: Mask, options: Options) -> Part:
@@ -101,7 +116,14 @@ def _chosen(layout: Layout, naming: Mask, holds_values: Mask, options: Options) 
 
 def _header(layout: Layout, columns: Indices) -> pd.Index:
     """Return the first line of the header that tells some columns apart, or else all its lines together."""
-    lines = [layout.grid.index(row, layout.headings[columns]) for row in layout.header]
+    grid = layout.grid
+    places = layout.headings[columns]
+    lines = [grid.index(row, places) for row in layout.header]
+    if not any(line.is_unique for line in lines) and (above := layout.header[0] - 1) >= 0:
+        # The row above may name groups of columns, each over its first.
+        firsts = np.maximum.accumulate(np.arange(grid.numbers.shape[1]) * grid.filled[above])
+        if pd.MultiIndex.from_arrays(grouped := [grid.index(above, firsts[places]), *lines]).is_unique:
+            lines = grouped
     distinct = [line for line in lines if line.is_unique or len(lines) == 1]
     return distinct[0] if distinct else pd.MultiIndex.from_arrays(lines)
 
@@ -118,7 +140,9 @@ def _label_columns(layout: Layout, holds_values: Mask, options: Options) -> Mask
     if len(layout.header) > 1 and (start := layout.grid.numeric[layout.header[1], layout.columns].argmax()) > 1:
         return positions < start  # a point would have a setting
     if not numeric[0]:
-        return ~holds_values & (positions < numeric.argmax())
+        is_untitled = (np.array(layout.titles) == "") & bool(layout.header)  # so may be a well's number, among text
+        text = ~holds_values & (positions < (numeric & ~is_untitled).argmax())
+        return text | (is_untitled & (positions < positions[text].max(initial=0)))
     if numeric.sum() > 1 and _first_names_rows(layout, options):
         if options.transpose and _is_id(layout) and is_axis(layout.titles[1]):
             return positions == 1

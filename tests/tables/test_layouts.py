@@ -441,7 +441,7 @@ def test_many_numbered_subjects_are_no_scan(ids, read):
 @pytest.mark.parametrize("header", [False, True])
 def test_numbers_above_the_table_are_left_out_with_a_note(above, header, read, caplog):
     np.testing.assert_array_equal(read(above + SCORES.to_csv(header=header)), SCORES)
-    assert "apart from the table" in caplog.text
+    assert "no part of the table" in caplog.text
 
 
 def test_a_last_row_of_several_words_for_gaps_is_no_second_table(read):
@@ -506,3 +506,62 @@ def test_a_covariate_with_more_values_than_the_counts_is_not_the_value(read):
     records = counts.stack().rename("nests").reset_index().assign(height=np.repeat(SCORES["p"].to_numpy(), 4))
     with pytest.raises(fd.InputError, match="long='tree,period,nests'"):
         read(records.to_csv(index=False))
+
+
+def test_curves_along_counted_cycles_are_not_taken_for_points(read):
+    text = SEASONS.set_axis(range(1, 21)).to_csv(index_label="Cycle")
+    with pytest.raises(fd.InputError, match="a row for each Cycle") as refusal:
+        read(text)
+    np.testing.assert_array_equal(read(text, **offers(refusal.value)[0][0]), SEASONS.T)
+
+
+@pytest.mark.parametrize("header", [False, True])
+@pytest.mark.parametrize("code", [-99, -99.9, -99.99, -999.9])
+def test_nines_mark_the_rest_of_an_unfinished_year(code, header, read):
+    years = SCORES.set_axis(range(2019, 2027))
+    years.iloc[-1, 2:] = code
+    text = years.to_csv(header=header, index_label="Jahr")
+    with pytest.raises(fd.InputError, match="6 cells") as refusal:
+        read(text)
+    (drop, _), *_, (waiver, _) = offers(refusal.value)
+    np.testing.assert_array_equal(read(text, **drop), SCORES[:-1])
+    np.testing.assert_array_equal(read(text, **waiver), years)
+
+
+def test_means_with_their_spread_go_by_their_groups(read):
+    rows = [
+        [time, *np.ravel([[mean, mean / 7, 6] for mean in means])] for time, means in enumerate(SEASONS.values[:, :2])
+    ]
+    text = "Time,WT,,,KO,,\nTime,Mean,SD,N,Mean,SD,N\n" + pd.DataFrame(rows).to_csv(header=False, index=False)
+    with pytest.raises(fd.InputError, match="SD, N may only summarise") as refusal:
+        read(text, transpose=True)
+    table = read(text, transpose=True, **offers(refusal.value)[0][0])
+    assert table.T.to_dict("list") == {"WT": SEASONS["oak"].tolist(), "KO": SEASONS["ash"].tolist()}
+
+
+def test_a_number_between_labels_is_one(read):
+    wells = SCORES.set_axis(pd.MultiIndex.from_arrays([["A"] * 8, range(1, 9), WOODS]))
+    pd.testing.assert_frame_equal(read(wells.to_csv()), wells, check_index_type=False)
+
+
+def test_a_column_with_units_in_its_cells_is_no_sign_of_a_header(read):
+    text = SEASONS.set_axis([f"{30 * k}s" for k in range(20)]).assign(warmth="37 °C").to_csv(header=False)
+    with pytest.raises(fd.InputError, match="a row for each") as refusal:
+        read(text)
+    np.testing.assert_array_equal(read(text, **offers(refusal.value)[0][0]), SEASONS.T)
+
+
+def test_bold_scores_and_padded_names(read):
+    assert read("| n | x | y |\n|--|--|--|\n| a\0 | **7.5** | 2 |\n| b | 3 | **-1e2** |\n").to_dict("index") == {
+        "a": {"x": 7.5, "y": 2},
+        "b": {"x": 3, "y": -100},
+    }
+
+
+def test_either_value_of_a_long_file_is_offered(read):
+    records = (
+        SCORES.set_axis(range(8), axis=1).rename_axis(index="well", columns="time").stack().rename("OD").to_frame()
+    )
+    with pytest.raises(fd.InputError) as refusal:
+        read(records.assign(GFP=records["OD"] ** 2).to_csv())
+    assert {arguments["long"] for arguments, _ in offers(refusal.value)} == {"well,time,OD", "well,time,GFP"}

@@ -298,3 +298,16 @@ def test_classes_at_an_end_of_a_table_without_names(place, path):
     np.savetxt(path, series)
     with pytest.raises(fd.InputError, match="first column may hold names|column 39 may not"):
         fd.read_table(path)
+
+
+def test_seasons_between_the_months_and_their_mean(path):
+    seasons = {name: BOARD[WORDS[k : k + 3]].mean(axis=1) for k, name in [(0, "spr"), (3, "aut"), (6, "win")]}
+    BOARD.assign(**seasons, ann=BOARD.mean(axis=1)).round(2).to_csv(path)
+    with pytest.raises(fd.InputError, match="columns spr, aut, win, ann may only summarise"):
+        fd.read_table(path)
+
+
+def test_an_average_with_a_remark_in_brackets(path):
+    BOARD.assign(**{"Average (56 datasets)": np.average(BOARD, axis=1, weights=np.arange(9) ** 2)}).to_csv(path)
+    with pytest.raises(fd.InputError, match="may only summarise"):
+        fd.read_table(path)
