@@ -13,6 +13,7 @@ SPARSE = 2  # cells for each record, beyond which the functions do not share the
 MOST_COLUMNS = 60  # in a file that is suspected of being long
 MOST_KEYS = 8  # columns that are tried as the function or the point
 FEW_NUMBERS = 3  # columns of them: a function, a point and a value
+MANY_NUMBERS = 12  # columns of them that are more likely points, as months are, unless an id comes first
 
 
 def cells_of(layout: Layout) -> pd.DataFrame:
@@ -41,7 +42,8 @@ def refuse_long_form(layout: Layout, options: Options) -> None:
     if not used or in_series(titles).mean() > 1 / 2:  # then those are the points
         return
     numbers = [k for k in used if layout.numeric[k] and (layout.titles[k] or not layout.header)]  # but row numbers
-    if not (axes or len(numbers) <= FEW_NUMBERS or any(_may_be_id(layout, k) for k in numbers)):
+    ids = numbers if len(numbers) < MANY_NUMBERS else used[:1]
+    if not (axes or len(numbers) <= FEW_NUMBERS or any(_may_be_id(layout, k) for k in ids)):
         return
     cells = cells_of(layout)
     if not (found := _likeliest_long(cells[list(dict.fromkeys(titles))] if layout.header else cells)):

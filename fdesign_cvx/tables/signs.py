@@ -68,11 +68,12 @@ def _of_names(names: list[str]) -> dict[str, Mask]:
     words = list(map(fold, names))
     numbered = in_series(words)
     usual, count = Counter(map(stem, words)).most_common(1)[0]
-    is_odd = ~numbered & ~_found(CONTROL.search, words) & ("0" in usual and 2 * count > len(words))
+    unnumbered = ["" if is_numbered else word for word, is_numbered in zip(words, numbered.tolist())]
+    is_odd = ~numbered & ~_found(CONTROL.search, unnumbered) & ("0" in usual and 2 * count > len(words))
     is_plain = usual == "0" and len({word[:1] for word in compress(words, numbered)}) > 1  # or wells; not s1, s2
     return {
         "no name": _rare(np.array(words) == ""),
-        "the name of an axis or an id": _found(is_corner, words) & ~numbered,
+        "the name of an axis or an id": _found(is_corner, unnumbered),
         "a word among numbered names": is_odd,
         "a word among numbers": is_odd & is_plain,
         "a unit of its own": _rare(_found(HAS_UNIT.search, words)),

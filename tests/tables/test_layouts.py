@@ -565,3 +565,12 @@ def test_either_value_of_a_long_file_is_offered(read):
     with pytest.raises(fd.InputError) as refusal:
         read(records.assign(GFP=records["OD"] ** 2).to_csv())
     assert {arguments["long"] for arguments, _ in offers(refusal.value)} == {"well,time,OD", "well,time,GFP"}
+
+
+def test_months_beside_crossed_labels_are_not_the_values_of_a_long_file(read):
+    places = pd.MultiIndex.from_product([WOODS[:3], [2000, 2015]], names=["site", "YEAR"])
+    months = pd.DataFrame(
+        np.random.default_rng(0).random((6, 12)), places, pd.date_range("2020", periods=12, freq="MS").month_name()
+    )
+    with pytest.raises(fd.InputError, match="column YEAR may not"):
+        read(months.to_csv())
