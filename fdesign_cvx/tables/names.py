@@ -21,6 +21,8 @@ CONTROL = re.compile(
 )
 #: A unit in brackets at the end of a name, or the sign of a count at its start.
 HAS_UNIT = re.compile(r"[(\[][^\d]{1,8}[)\]]\W*$|^# ?[^\W\d]")
+#: A digit, after any signs such as "<".
+DIGIT = re.compile(r"\W*\d")
 _DECORATION = re.compile(r"(?<=\w)\W*[(\[].*|\W+")
 _NUMBER = re.compile(r"(^[a-z])?[-+]?[\d.,]*\d(e[-+]?\d+)?")  # a well's letter is part of its number
 _MOMENT = re.compile(r"\d+:\d\d|\d{4}-\d\d|\d+([-/.])\w+\1\d\d")

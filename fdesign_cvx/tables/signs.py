@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from .cells import fold
-from .names import CONTROL, HAS_UNIT, in_series, is_corner, stem
+from .names import CONTROL, DIGIT, HAS_UNIT, in_series, is_corner, stem
 
 
 class Weight(NamedTuple):
@@ -27,7 +27,8 @@ class Weight(NamedTuple):
 WEIGHTS = {
     "no name": Weight(9, 9),
     "the name of an axis or an id": Weight(9, 9),
-    "a word among numbered names": Weight(6, 2),
+    "an odd name": Weight(0, 2),
+    "a word among numbered names": Weight(6, 0),
     "a word among numbers": Weight(2, 7),
     "a unit of its own": Weight(4, 4),
     "a name like the rest": Weight(-7, -11),
@@ -69,12 +70,17 @@ def _of_names(names: list[str]) -> dict[str, Mask]:
     numbered = in_series(words)
     usual, count = Counter(map(stem, words)).most_common(1)[0]
     unnumbered = ["" if is_numbered else word for word, is_numbered in zip(words, numbered.tolist())]
-    is_odd = ~numbered & ~_found(CONTROL.search, unnumbered) & ("0" in usual and 2 * count > len(words))
-    is_plain = usual == "0" and len({word[:1] for word in compress(words, numbered)}) > 1  # or wells; not s1, s2
+    is_series = "0" in usual and 2 * count > len(words)
+    starts = {word[:1] for word in compress(words, numbered)}
+    is_plain = usual == "0" and (len(starts) > 1 or starts == {"a"})  # numbers or wells; not s1, s2
+    # "30 min" belongs beside "1 h" or "1", and "week 1" beside "day 1"; but "T 600" does not beside wells.
+    has_number = numbered | _found(DIGIT.match if is_plain else DIGIT.search, unnumbered)
+    is_odd = is_series & ~has_number & ~_found(CONTROL.search, unnumbered)
     return {
         "no name": _rare(np.array(words) == ""),
         "the name of an axis or an id": _found(is_corner, unnumbered),
-        "a word among numbered names": is_odd,
+        "an odd name": is_odd,
+        "a word among numbered names": is_odd & (count > 2),  # cifar10 and cifar100 set no rule for imagenet
         "a word among numbers": is_odd & is_plain,
         "a unit of its own": _rare(_found(HAS_UNIT.search, words)),
         "a name like the rest": numbered,

@@ -311,3 +311,18 @@ def test_an_average_with_a_remark_in_brackets(path):
     BOARD.assign(**{"Average (56 datasets)": np.average(BOARD, axis=1, weights=np.arange(9) ** 2)}).to_csv(path)
     with pytest.raises(fd.InputError, match="may only summarise"):
         fd.read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("other", "form"), [("30 min", "{} h"), ("week 1", "day {}"), ("t0 (mg/L)", "t{}"), ("65+", "{}"), ("<1", "{}")]
+)
+def test_a_point_in_other_units_is_a_point(other, form, path):
+    table = SPECTRA.set_axis([other, *map(form.format, range(1, 9))], axis=1)
+    table.to_csv(path, index_label="curve")
+    np.testing.assert_array_equal(fd.read_table(path), table)
+
+
+@pytest.mark.parametrize("names", [["cifar10", "cifar100", "imagenet"], ["y", "x1", "x2"]])
+def test_two_numbered_names_set_no_rule(names, path):
+    SPECTRA.iloc[:, : len(names)].set_axis(names, axis=1).to_csv(path)
+    assert list(fd.read_table(path)) == names
