@@ -110,8 +110,10 @@ def _chosen(layout: Layout, naming: Mask, holds_values: Mask, options: Options) 
     if not (used := used & ~is_spare).any():
         raise grid.refusal("none of the chosen columns holds numbers.")
     rows = np.flatnonzero(used_rows)
-    values = grid.block(layout.rows[as_slice(rows)], layout.columns[others[used]])
-    return Part(pd.DataFrame(values, index[as_slice(rows)], names[used], copy=False), rows, others[used])
+    columns = np.flatnonzero(used)
+    down, across = map(as_slice, (rows, columns))  # a slice of a RangeIndex is one still, and says "no names"
+    values = grid.block(layout.rows[down], layout.columns[others[across]])
+    return Part(pd.DataFrame(values, index[down], names[across], copy=False), rows, others[across])
 
 
 def _header(layout: Layout, columns: Indices) -> pd.Index:
