@@ -89,17 +89,17 @@ def _keys(records: Layout, name: str) -> tuple[Indices, pd.Index]:
     return codes, labels.set_names(parts)
 
 
-def _spare_keys(records: Layout, options: Options) -> pd.DataFrame:
+def _spare_keys(cells: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Return the columns that ``long`` does not name, and whose cells recur."""
     taken = set(map(fold, "+".join(options.long).split("+")))
-    cells = cells_of(records)
     return cells[[title for title in recurring(cells) if fold(title) not in taken]]
 
 
 def _uneven(records: Layout, options: Options, shape: tuple[int, int]) -> Doubt:
     function, point, value = options.long
-    actual = cells_of(records)[records.titles[records.require(point.partition("+")[0])]]
-    likeness = _spare_keys(records, options).corrwith(actual)
+    cells = cells_of(records)
+    actual = cells[records.titles[records.require(point.partition("+")[0])]]
+    likeness = _spare_keys(cells, options).corrwith(actual)
     planned = likeness.index[likeness > PLANNED]
     problem = (
         f"its {shape[0]:,} functions have few of the {shape[1]:,} values of {point} in common. "
@@ -111,7 +111,7 @@ def _uneven(records: Layout, options: Options, shape: tuple[int, int]) -> Doubt:
 
 def _for_replicates(records: Layout, options: Options) -> list[Remedy]:
     function, point, value = options.long
-    spare = _spare_keys(records, options)
+    spare = _spare_keys(cells_of(records), options)
     return [
         *((f"Does {other} tell them apart?", {"long": f"{function}+{other},{point},{value}"}) for other in spare),
         ("Average the replicates?", {"replicates": "mean"}),
