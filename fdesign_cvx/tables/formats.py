@@ -23,6 +23,7 @@ PARQUET = b"PAR1"
 FORMATS = "CSV, TSV, xlsx, xls, ods, Parquet, JSON Lines or .npy"
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 BINARY = re.compile("\0.?\0|[\1-\10]")
+ZEROED = re.compile(rb"[\d.]\0+[\d.]")
 JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{\s*"|\[\s*\[)')
 EXACT_DIGITS = 15  # a float holds any whole number of this length
 
@@ -65,7 +66,9 @@ def read_grid(
         raise InputError(f"{name} is not a table. Save it as {FORMATS}, or give its {argument('encoding')}.")
     if name.lower().endswith((".json", ".jsonl", ".ndjson")) or JSON_START.match(start):
         return _json(name, utf8.decode(), decimal)
-    text = utf8.replace(b"\0", b"")
+    text = utf8.replace(b"\0", b"")  # fixed-width exports pad with these
+    if len(text) < len(utf8) and ZEROED.search(utf8):
+        raise InputError(f"{name} is damaged: it has zero bytes among the digits of a number. Save it again.")
     is_on_disk = text == data and path != "-" and Path(path).is_file()
     return split_text(name, text, decimal, Path(path).resolve() if is_on_disk else None)
 

@@ -223,6 +223,7 @@ def test_long_form_keeps_the_order_met_and_its_labels(read):
         (CLEAN.replace("0.5", "n/a"), {}, r"row 2 \(a\), column 2 \(low\) holds 'n/a'"),
         (CLEAN.replace("0.5,-1.25", "<1,<2").replace("curve", ""), {}, r"row 2 \(a\), column 2 \(low\) holds '<1'"),
         (CLEAN.replace("0.5,-1.25,1234.5", "NA,NA,NA"), {}, r"row 2 \(a\)"),
+        (CLEAN + BODY * 100 + "z,1,2,12\0\0" + "34\n", {}, "damaged"),
         (CLEAN.replace("3.5", "inf"), {}, "holds 'inf'"),
         (CLEAN.replace(",2234.25", ""), {}, r"row 3 \(b\), column 4 \(high\) is empty"),
         (CLEAN.replace("2234.25", "2234,25"), {}, "row 3, column 5 holds '25'"),
